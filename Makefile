@@ -1,0 +1,38 @@
+# Each target installs what it needs; see scripts/setup.
+SWIFT_FILES = Package.swift Sources Tests
+VENV = .venv/bin
+
+.PHONY: build demo test unit-test system-test lint format clean
+
+build:
+	@scripts/setup build
+	swift build -c release --static-swift-stdlib -Xlinker --gc-sections
+
+demo: build
+	.build/release/blerig run testplans/smoke.yaml --rig rigs/simulated.yaml
+
+test: unit-test system-test
+
+unit-test:
+	@scripts/setup build
+	swift test
+
+system-test: build
+	@scripts/setup test
+	$(VENV)/pytest Tests/system
+
+lint:
+	@scripts/setup lint
+	swift format lint --strict --parallel --recursive $(SWIFT_FILES)
+	scripts/lint-tasks
+	$(VENV)/ruff check .
+	$(VENV)/ruff format --check .
+	git grep -lE '^#!.*sh$$' | xargs shellcheck
+
+format:
+	@scripts/setup lint
+	swift format --in-place --parallel --recursive $(SWIFT_FILES)
+	$(VENV)/ruff format .
+
+clean:
+	rm -rf .build .venv

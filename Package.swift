@@ -1,0 +1,62 @@
+// swift-tools-version: 6.2
+import FoundationEssentials
+import PackageDescription
+
+let strict: [SwiftSetting] = [.treatAllWarnings(as: .error)]
+
+/// Each library and what it uses. docs/architecture.md gives each one's job.
+let libraries: KeyValuePairs<String, [String]> = [
+  "Basics": ["CSystem"],
+  "EventLoop": ["Basics"],
+  "Patterns": ["Basics", "CPCRE2"],
+  "YAML": ["Basics", "CYAML"],
+  "Adverts": ["Basics", "CCrypto"],
+  "HCI": ["EventLoop"],
+  "Transports": ["HCI", "CUSB", "CBluetooth"],
+  "Captures": ["HCI", "Adverts", "CPcap"],
+  "Host": ["HCI", "Adverts"],
+  "Roles": ["Host", "Captures", "YAML"],
+  "Phones": ["EventLoop", "Patterns", "YAML"],
+  "Simulator": ["HCI", "Adverts", "Phones"],
+  "Records": ["Basics"],
+  "Plans": ["Roles", "Phones", "Records"],
+  "Judge": ["Records"],
+  "Runner": ["Plans", "Judge"],
+  "Store": ["Records", "CSQLite"],
+  "Reports": ["Records", "Judge"],
+]
+
+/// What a library's tests use besides the library.
+let testHelpers: [String: [String]] = [
+  "Host": ["Simulator"],
+  "Roles": ["Simulator"],
+  "Runner": ["Simulator"],
+]
+
+func exists(_ path: String) -> Bool {
+  FileManager.default.fileExists(atPath: "\(Context.packageDirectory)/\(path)")
+}
+
+func named(_ names: [String]) -> [Target.Dependency] {
+  names.filter { exists("Sources/\($0)") }.map { .target(name: $0) }
+}
+
+var targets: [Target] = [.target(name: "CSystem")]
+for name in ["CYAML", "CSQLite", "CPCRE2", "CCrypto", "CUSB", "CBluetooth", "CPcap"] {
+  targets.append(.systemLibrary(name: name))
+}
+for (name, uses) in libraries where exists("Sources/\(name)") {
+  targets.append(.target(name: name, dependencies: named(uses), swiftSettings: strict))
+  if exists("Tests/\(name)Tests") {
+    let uses = named([name] + testHelpers[name, default: []])
+    targets.append(.testTarget(name: "\(name)Tests", dependencies: uses, swiftSettings: strict))
+  }
+}
+targets.append(
+  .executableTarget(name: "blerig", dependencies: named(libraries.map(\.key)), swiftSettings: strict))
+
+let package = Package(
+  name: "blerig",
+  products: [.executable(name: "blerig", targets: ["blerig"])],
+  targets: targets
+)

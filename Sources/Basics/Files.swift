@@ -1,0 +1,75 @@
+import Glibc
+
+/// Whole-file and path helpers whose errors name the file.
+package enum Files {
+  /// Refuses a file of more than `limit` bytes without reading the rest.
+  package static func read(_ path: String, limit: Int) throws -> Bytes {
+    let descriptor = try systemCall("read \(path.printable)") { open(path, O_RDONLY | O_CLOEXEC) }
+    defer { close(descriptor) }
+    var bytes = Bytes()
+    var chunk = Bytes(repeating: 0, count: 65_536)
+    while true {
+      let count = try systemCall("read \(path.printable)") { Glibc.read(descriptor, &chunk, 65_536) }
+      if count == 0 { return bytes }
+      bytes += chunk[..<count]
+      guard bytes.count <= limit else {
+        throw InputError("\(path.printable) is larger than the limit of \(limit) bytes")
+      }
+    }
+  }
+
+  /// Replaces a regular file in one step, so that a failure leaves the old one whole.
+  package static func write(_ bytes: Bytes, to path: String, mode: mode_t = 0o666) throws(SystemError) {
+    var status = stat()
+    let inPlace = lstat(path, &status) == 0 && status.st_mode & S_IFMT != S_IFREG
+    let draft = inPlace ? path : "\(path).\(getpid()).part"
+    let action = "write \(path.printable)"
+    let descriptor = try systemCall(action) { open(draft, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, mode) }
+    defer {
+      close(descriptor)
+      if !inPlace { unlink(draft) }
+    }
+    try writeAll(bytes, to: descriptor, action: action)
+    if !inPlace { try systemCall(action) { rename(draft, path) } }
+  }
+
+  package static func writeAll(_ bytes: Bytes, to descriptor: Int32, action: String) throws(SystemError) {
+    var rest = bytes[...]
+    while !rest.isEmpty {
+      let count = try systemCall(action) {
+        rest.withUnsafeBytes { Glibc.write(descriptor, $0.baseAddress, $0.count) }
+      }
+      rest = rest.dropFirst(count)
+    }
+  }
+
+  /// Makes the folder and those above it.
+  package static func makeFolder(_ path: String) throws(SystemError) {
+    if exists(path) { return }
+    if folder(of: path) != path { try makeFolder(folder(of: path)) }
+    if mkdir(path, 0o777) != 0, errno != EEXIST { throw SystemError("make the folder \(path.printable)") }
+  }
+
+  package static func exists(_ path: String) -> Bool { access(path, F_OK) == 0 }
+
+  package static func folder(of path: String) -> String {
+    guard let slash = path.utf8.lastIndex(of: UInt8(ascii: "/")) else { return "." }
+    return slash == path.startIndex ? "/" : String(path[..<slash])
+  }
+
+  /// `path` itself if it is absolute.
+  package static func resolve(_ path: String, in folder: String) -> String {
+    path.utf8.first == UInt8(ascii: "/") || folder == "." ? path : "\(folder)/\(path)"
+  }
+
+  /// With links followed, if it exists.
+  package static func absolute(_ path: String) -> String {
+    guard let real = realpath(path, nil) else { return path }
+    defer { free(real) }
+    return String(cString: real)
+  }
+}
+
+package func environmentVariable(_ name: String) -> String? {
+  getenv(name).map { String(cString: $0) }
+}

@@ -1,0 +1,28 @@
+// Linux calls that Swift's Glibc module leaves out, or that Swift cannot make safely.
+#pragma once
+#include <sys/epoll.h>
+#include <sys/file.h>
+#include <sys/signalfd.h>
+#include <sys/timerfd.h>
+#include <sys/types.h>
+
+/// Starts `argv` in its own process group, with no signal blocked, to die with this process.
+/// `streams` become its standard input, output and error. Returns the pid, or minus an errno.
+pid_t blerig_spawn(char *const argv[], char *const envp[], const char *folder, const int streams[3]);
+
+/// A descriptor that becomes readable when the process ends, or -1.
+int blerig_pidfd(pid_t pid);
+
+/// A pipe whose ends close on exec. Returns 0 or -1.
+int blerig_pipe(int ends[2]);
+
+/// An anonymous file in memory, or -1.
+int blerig_memory_file(void);
+
+/// The terminal's width, or 0 if `descriptor` is no terminal.
+int blerig_columns(int descriptor);
+
+/// The width of a character in terminal cells, whatever the user's locale is.
+int blerig_character_width(unsigned character);
+
+char **blerig_environment(void);

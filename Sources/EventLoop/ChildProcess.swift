@@ -1,0 +1,122 @@
+import Basics
+import CSystem
+import Glibc
+
+/// A program in a process group of its own. The whole group ends when the program does.
+@Loop package final class ChildProcess {
+  /// Takes bytes, stamped when they were read.
+  package typealias Reader = @Loop (Bytes, Instant) -> Void
+
+  /// The exit status, or 128 plus the signal. Set once all output has been delivered.
+  package private(set) var status: Int32?
+  package var onExit: (@Loop (Int32) -> Void)?
+
+  private struct Stream {
+    let descriptor: Int32
+    let reader: Reader
+    var watch: Watch?
+  }
+
+  private var pid: pid_t = 0
+  private var streams: [Stream] = []
+  private var exit: (descriptor: Int32, watch: Watch)?
+  private let changed = Condition()
+
+  package init(_ program: Program, input: Bytes = [], output: @escaping Reader, errors: @escaping Reader)
+    throws
+  {
+    var theirs = [try systemCall("make a program's input") { blerig_memory_file() }]
+    defer { for descriptor in theirs { close(descriptor) } }
+    do {
+      try Files.writeAll(input, to: theirs[0], action: "write a program's input")
+      lseek(theirs[0], 0, SEEK_SET)
+      for reader in [output, errors] {
+        var ends: [Int32] = [0, 0]
+        try systemCall("make a pipe") { blerig_pipe(&ends) }
+        _ = fcntl(ends[0], F_SETFL, O_NONBLOCK)
+        theirs.append(ends[1])
+        let index = streams.count
+        streams.append(Stream(descriptor: ends[0], reader: reader))
+        streams[index].watch = try Watch(ends[0]) { _ in self.readSome(from: index) }
+      }
+      pid = try Self.spawn(program, streams: theirs)
+      let descriptor = try systemCall("watch \(program)") { blerig_pidfd(pid) }
+      exit = (descriptor, try Watch(descriptor) { _ in self.finish() })
+    } catch {
+      finish()
+      throw error
+    }
+  }
+
+  /// Whether it ended within `timeout` of real time.
+  package func wait(upTo timeout: Span) async throws -> Bool {
+    try await RealTimeout.wait(on: changed, upTo: timeout) { status != nil }
+  }
+
+  /// Asks it to end, and kills it if it has not after `grace`. Works in a cancelled task too.
+  package func stop(grace: Span = .seconds(1)) async {
+    guard status == nil else { return }
+    kill(-pid, SIGTERM)
+    _ = await Loop.shielded { try? await self.wait(upTo: grace) }
+    finish()
+  }
+
+  @discardableResult
+  private func readSome(from index: Int) -> Bool {
+    guard streams.indices.contains(index), streams[index].watch != nil else { return false }
+    var count = 0
+    let bytes = withUnsafeTemporaryAllocation(of: UInt8.self, capacity: 65_536) { buffer in
+      count = read(streams[index].descriptor, buffer.baseAddress, buffer.count)
+      return Bytes(buffer[..<max(0, count)])
+    }
+    if count > 0 {
+      streams[index].reader(bytes, Loop.now)
+    } else if count == 0 {
+      streams[index].watch.take()?.cancel()
+    }
+    return count > 0
+  }
+
+  private func finish() {
+    guard status == nil else { return }
+    var raw: Int32 = 0
+    if pid > 0 {
+      // Before reaping, while the group's number cannot have passed to a stranger.
+      kill(-pid, SIGKILL)
+      kill(pid, SIGKILL)
+      _ = try? systemCall("wait for a program") { waitpid(pid, &raw, 0) }
+    }
+    for index in streams.indices {
+      // A daemon that left the group may hold the pipe and write for ever.
+      for _ in 0..<32 where !readSome(from: index) { break }
+      streams[index].watch?.cancel()
+      close(streams[index].descriptor)
+    }
+    streams = []
+    if let exit = exit.take() {
+      exit.watch.cancel()
+      close(exit.descriptor)
+    }
+    let code = raw & 0x7F == 0 ? raw >> 8 & 0xFF : 128 + raw & 0x7F
+    status = code
+    changed.signal()
+    onExit.take()?(code)
+  }
+
+  private static func spawn(_ program: Program, streams: [Int32]) throws -> pid_t {
+    guard !program.arguments.isEmpty else { throw SystemError("run an empty command", code: EINVAL) }
+    var variables = program.environment.map { "\($0.key)=\($0.value)" }
+    var inherited = blerig_environment()
+    while let entry = inherited?.pointee {
+      let text = String(cString: entry)
+      if program.environment[String(text.prefix { $0 != "=" })] == nil { variables.append(text) }
+      inherited = inherited?.successor()
+    }
+    let arguments = program.arguments.map { strdup($0) } + [nil]
+    let environment = variables.map { strdup($0) } + [nil]
+    defer { for text in arguments + environment { free(text) } }
+    let pid = blerig_spawn(arguments, environment, program.folder, streams)
+    guard pid > 0 else { throw SystemError("run \(program)", code: -pid) }
+    return pid
+  }
+}

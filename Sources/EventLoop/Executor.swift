@@ -1,0 +1,100 @@
+import Basics
+import CSystem
+import Glibc
+
+/// The thread's job queue, timers and descriptors. It is Sendable only because executors must be:
+/// nothing but its own thread touches it.
+final class Executor: SerialExecutor, TaskExecutor, @unchecked Sendable {
+  private static let key = {
+    var key = pthread_key_t()
+    pthread_key_create(&key, nil)
+    return key
+  }()
+
+  static var current: Executor {
+    guard let pointer = pthread_getspecific(key) else { preconditionFailure("a task has left its loop") }
+    return Unmanaged<Executor>.fromOpaque(pointer).takeUnretainedValue()
+  }
+
+  let isVirtual: Bool
+  /// The wall time at the clock's origin.
+  let epoch: UnixTime
+  var timers = TimerHeap()
+  private var virtualNow = Instant(sinceOrigin: .zero)
+  private var jobs: [UnownedJob] = []
+  private var spareJobs: [UnownedJob] = []
+  private let poller: Poller
+  private var turns = 0
+
+  init(clock: Loop.Clock) throws {
+    poller = try Poller()
+    switch clock {
+    case .real:
+      isVirtual = false
+      epoch = UnixTime.host - Self.monotonic.sinceOrigin
+    case .virtual(let start):
+      isVirtual = true
+      epoch = start
+    }
+  }
+
+  private static var monotonic: Instant {
+    var time = timespec()
+    clock_gettime(CLOCK_MONOTONIC, &time)
+    return Instant(sinceOrigin: Span(time))
+  }
+
+  var now: Instant { isVirtual ? virtualNow : Self.monotonic }
+  var watches: Poller { poller }
+
+  func enqueue(_ job: consuming ExecutorJob) { jobs.append(UnownedJob(job)) }
+  func asUnownedSerialExecutor() -> UnownedSerialExecutor { UnownedSerialExecutor(ordinary: self) }
+  func asUnownedTaskExecutor() -> UnownedTaskExecutor { UnownedTaskExecutor(ordinary: self) }
+  func checkIsolated() { precondition(Self.current === self, "a task has left its loop") }
+
+  /// Makes this the thread's loop, calls `start`, and runs until `isDone`.
+  func run(start: () -> Void, until isDone: () -> Bool) throws {
+    let outer = pthread_getspecific(Self.key)
+    pthread_setspecific(Self.key, Unmanaged.passUnretained(self).toOpaque())
+    defer { pthread_setspecific(Self.key, outer) }
+    start()
+    while true {
+      runJobs()
+      if isDone() { return }
+      if isVirtual { try turnVirtual() } else { try turnReal() }
+    }
+  }
+
+  private func runJobs() {
+    while !jobs.isEmpty {
+      swap(&jobs, &spareJobs)
+      for job in spareJobs {
+        job.runSynchronously(isolatedTo: asUnownedSerialExecutor(), taskExecutor: asUnownedTaskExecutor())
+      }
+      spareJobs.removeAll(keepingCapacity: true)
+    }
+  }
+
+  /// Input is read before timers fire, so that a stalled host never times out on an answer it has.
+  private func turnReal() throws {
+    let deadline = timers.nextDeadline
+    try poller.poll(deadline.map { $0 <= now ? .never : .until($0) } ?? .forever)
+    let due = now
+    while let action = timers.pop(dueBy: due) { action() }
+  }
+
+  /// Virtual time stands still while a real program runs, so that its speed changes no result.
+  private func turnVirtual() throws {
+    turns &+= 1
+    if let action = timers.pop(dueBy: virtualNow) {
+      action()
+    } else if poller.holdsTime {
+      try poller.poll(.forever)
+    } else if let deadline = timers.nextDeadline {
+      virtualNow = deadline
+    } else {
+      throw Loop.Deadlock()
+    }
+    if turns % 2048 == 0 { try poller.poll(.never) }
+  }
+}

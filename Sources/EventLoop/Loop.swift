@@ -1,0 +1,117 @@
+import Basics
+import Synchronization
+
+/// The current thread's event loop. Everything that keeps state is a plain class on this actor, and
+/// runs unchanged in real time, or in virtual time that jumps to the next deadline.
+@globalActor
+package actor Loop {
+  package static let shared = Loop()
+
+  package nonisolated var unownedExecutor: UnownedSerialExecutor {
+    Executor.current.asUnownedSerialExecutor()
+  }
+
+  package enum Clock: Sendable {
+    case real
+    case virtual(start: UnixTime)
+
+    /// Virtual time from a fixed date, 4 March 2026.
+    package static let virtual = Clock.virtual(start: UnixTime(sinceEpoch: .seconds(1_772_615_700)))
+  }
+
+  /// In virtual time, every task waits and no timer is set.
+  package struct Deadlock: Error, Equatable {}
+
+  /// Runs `body` on a new loop on this thread. `body` must end the tasks that it starts.
+  package static func run<Value: Sendable>(
+    _ clock: Clock, _ body: @escaping @Loop () async throws -> Value
+  ) throws -> Value {
+    let executor = try Executor(clock: clock)
+    let outcome = Outcome<Value>()
+    try executor.run {
+      start(on: executor) {
+        let result = await Result(running: body)
+        outcome.result.withLock { $0 = result }
+      }
+    } until: {
+      outcome.result.withLock { $0 != nil }
+    }
+    guard let result = outcome.result.withLock({ $0 }) else { throw Deadlock() }
+    return try result.get()
+  }
+
+  @discardableResult
+  private static func start<Value: Sendable>(
+    on executor: Executor, _ body: @escaping @Loop @Sendable () async -> Value
+  ) -> Task<Value, Never> {
+    Task(executorPreference: executor) { await body() }
+  }
+
+  private final class Outcome<Value: Sendable>: Sendable {
+    let result = Mutex<Result<Value, any Error>?>(nil)
+  }
+}
+
+extension Loop {
+  @Loop package static var now: Instant { Executor.current.now }
+
+  /// The host's wall time, counted from the loop's start so that it never steps.
+  @Loop package static func unixTime(at instant: Instant) -> UnixTime {
+    Executor.current.epoch + instant.sinceOrigin
+  }
+
+  @Loop package static func instant(at time: UnixTime) -> Instant {
+    Instant(sinceOrigin: time - Executor.current.epoch)
+  }
+
+  @Loop @discardableResult
+  package static func at(_ deadline: Instant, _ action: @escaping @Loop () -> Void) -> Timer {
+    // The executor calls it on this actor's thread, which the type system cannot see.
+    Executor.current.timers.add(at: deadline, unsafeBitCast(action, to: (() -> Void).self))
+  }
+
+  @Loop @discardableResult
+  package static func after(_ delay: Span, _ action: @escaping @Loop () -> Void) -> Timer {
+    at(now + delay, action)
+  }
+
+  @Loop package static func sleep(until deadline: Instant) async throws {
+    try await Condition().wait(until: deadline) { false }
+  }
+
+  @Loop package static func sleep(for span: Span) async throws { try await sleep(until: now + span) }
+
+  /// The only way to start a task: any other leaves the loop and breaks virtual time.
+  @Loop @discardableResult
+  package static func spawn<Value: Sendable>(_ body: @escaping @Loop () async -> Value) -> Task<Value, Never>
+  {
+    start(on: .current, body)
+  }
+
+  /// Runs `body` to its end even if the caller has been cancelled. For cleaning up.
+  @Loop package static func shielded<Value: Sendable>(_ body: @escaping @Loop () async -> Value) async
+    -> Value
+  {
+    await spawn(body).value
+  }
+
+  /// Runs `body` on all items at once, and waits for every one, even after one has failed.
+  @Loop package static func all<Item: Sendable, Value: Sendable>(
+    _ items: [Item], _ body: @escaping @Loop (Item) async throws -> Value
+  ) async -> [Result<Value, any Error>] {
+    let tasks = items.map { item in spawn { await Result(running: { try await body(item) }) } }
+    return await withTaskCancellationHandler {
+      var results: [Result<Value, any Error>] = []
+      for task in tasks { results.append(await task.value) }
+      return results
+    } onCancel: {
+      for task in tasks { task.cancel() }
+    }
+  }
+}
+
+extension Result where Failure == any Error, Success: Sendable {
+  @Loop package init(running body: @Loop () async throws -> Success) async {
+    do { self = .success(try await body()) } catch { self = .failure(error) }
+  }
+}

@@ -1,0 +1,15 @@
+package enum PhoneState: String, CaseIterable, Sendable {
+  case foreground
+  /// The screen is lit.
+  case background
+  /// The screen is dark.
+  case locked
+  case lockedLit = "locked-lit"
+  case suspended
+  /// The old process is gone, by the system's doing.
+  case terminated
+  case forceQuit = "force-quit"
+  case lowPower = "low-power"
+  case doze
+  case airplane
+}

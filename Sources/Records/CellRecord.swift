@@ -1,0 +1,80 @@
+import Basics
+
+/// In order of precedence: a cell gets the first that applies.
+package enum Verdict: String, CaseIterable, Sendable {
+  case skipped, fail, error, inconclusive, known, pass, observed
+}
+
+/// What makes a cell the same cell in another run.
+package struct CellKey: Hashable, Sendable, CustomStringConvertible {
+  package var plan: String
+  package var scenario: String
+  package var matrix: Facts
+  package var phone: String
+
+  package init(plan: String, scenario: String, matrix: Facts = [:], phone: String) {
+    self.plan = plan
+    self.scenario = scenario
+    self.matrix = matrix
+    self.phone = phone
+  }
+
+  /// `reconnect (away=30s)`
+  package var row: String { scenario + (matrix.isEmpty ? "" : " (\(matrix.text))") }
+  package var description: String { "\(row) on \(phone)" }
+}
+
+/// One scenario, on one phone, with one set of matrix values, as judged.
+package struct CellRecord: Equatable, Sendable {
+  package var key: CellKey
+  package var title: String?
+  /// The documented behaviour that it tests, and where sources disagree about it.
+  package var claim: String?
+  package var dispute: String?
+  package var state: String
+  package var plannedTrials: Int
+  package var verdict = Verdict.inconclusive
+  /// One sentence; nil only for `pass`.
+  package var reason: String?
+  /// Remarks that change no verdict, such as a known issue that did not show.
+  package var notes: [String] = []
+  package var measures: [MeasureRecord] = []
+  /// Attempts made, and those of them that a rig fault spoiled.
+  package var attempts = 0
+  package var spoiledAttempts = 0
+
+  package init(key: CellKey, state: String, plannedTrials: Int) {
+    self.key = key
+    self.state = state
+    self.plannedTrials = plannedTrials
+  }
+}
+
+package struct MeasureRecord: Equatable, Sendable {
+  package var name: String
+  package var kind: Probe.Kind
+  package var event: EventName?
+  package var rule: Rule?
+  /// By trial, attempt and pass. A trial and pass has at most one that is not `invalid`.
+  package var samples: [Sample] = []
+
+  package init(name: String, kind: Probe.Kind, event: EventName?, rule: Rule?) {
+    self.name = name
+    self.kind = kind
+    self.event = event
+    self.rule = rule
+  }
+}
+
+/// One try at a trial. A rig fault leads to another.
+package struct Attempt: Equatable, Sendable {
+  package var trial: Int
+  package var number: Int
+  package var timeline: Timeline
+
+  package init(trial: Int, number: Int, timeline: Timeline) {
+    self.trial = trial
+    self.number = number
+    self.timeline = timeline
+  }
+}

@@ -1,0 +1,33 @@
+import Basics
+
+/// What is expected of one measure on one phone.
+package struct Rule: Equatable, Sendable, CustomStringConvertible {
+  package var within: Span?
+  package var notBefore: Span?
+  package var never = false
+  package var atLeast: Int?
+  package var atMost: Int?
+  /// The share of samples that must meet it.
+  package var rate = 1.0
+  package var confidence: Double?
+  /// Why it is expected to be broken.
+  package var known: String?
+  /// A scenario that shows the same event.
+  package var control: String?
+
+  package init() {}
+
+  /// What one sample must do. A rule with no limit is for `verify`.
+  package var demand: String {
+    let limits = [
+      never ? "never" : nil, notBefore.map { "not before \($0)" }, within.map { "within \($0)" },
+      atLeast.map { "at least \($0)" }, atMost.map { "at most \($0)" },
+    ].compactMap(\.self)
+    return limits.isEmpty ? "succeeds" : limits.joined(separator: " and ")
+  }
+
+  package var description: String {
+    demand + (rate < 1 ? " in \((rate * 100).trimmed(places: 3))%" : "")
+      + (confidence.map { " at \(($0 * 100).trimmed(places: 3))% confidence" } ?? "")
+  }
+}

@@ -1,0 +1,74 @@
+import Basics
+
+/// A run, and all that is needed to trust it or repeat it.
+package struct RunRecord: Equatable, Sendable {
+  package enum Status: String, CaseIterable, Sendable {
+    case running, finished, interrupted
+  }
+
+  /// Given by the store.
+  package var id = 0
+  package var rig: String
+  package var seed: Int
+  /// A dongle or a phone is built in, so the run shows nothing about a real phone.
+  package var isSimulated: Bool
+  package var status = Status.running
+  /// By the host's real clock, even when the run keeps virtual time.
+  package var started: UnixTime
+  package var ended: UnixTime?
+  /// How long it took on its own clock.
+  package var duration: Span?
+  package var version: String
+  package var host = ""
+  /// The command line, without the program's name.
+  package var arguments: [String] = []
+  package var files: [SourceFile] = []
+  package var dongles: [Device] = []
+  package var phones: [Device] = []
+  /// The dongle that confirmed the air. With none, reports say that it was not confirmed.
+  package var witness: String?
+  package var warnings: [String] = []
+  /// In the plans' order.
+  package var cells: [CellRecord] = []
+
+  package init(rig: String, seed: Int, isSimulated: Bool, started: UnixTime, version: String) {
+    self.rig = rig
+    self.seed = seed
+    self.isSimulated = isSimulated
+    self.started = started
+    self.version = version
+  }
+}
+
+package struct SourceFile: Equatable, Sendable {
+  package enum Kind: String, CaseIterable, Sendable {
+    case plan, rig
+    /// Included by a plan, or a file of settings.
+    case included
+  }
+
+  package var kind: Kind
+  package var path: String
+  package var text: String
+
+  package init(kind: Kind, path: String, text: String) {
+    self.kind = kind
+    self.path = path
+    self.text = text
+  }
+}
+
+package struct Device: Equatable, Sendable {
+  package var name: String
+  /// A phone has `driver`, `platform`, `os`, `model`, and perhaps `app-build`, `battery`, `charging`.
+  /// A dongle has `at`, and what its controller says of itself.
+  package var facts: Facts
+  /// Its capture or log, from the results folder.
+  package var file: String?
+
+  package init(name: String, facts: Facts, file: String? = nil) {
+    self.name = name
+    self.facts = facts
+    self.file = file
+  }
+}

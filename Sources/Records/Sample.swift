@@ -1,0 +1,38 @@
+import Basics
+
+/// One measure's result in one attempt.
+package struct Sample: Equatable, Sendable {
+  package enum Outcome: String, CaseIterable, Sendable {
+    case seen, missed, invalid
+    case notReached = "not-reached"
+
+    /// Whether it counts toward a rate.
+    package var isCounted: Bool { self == .seen || self == .missed }
+  }
+
+  /// These three count from 1. `pass` rises with each use of the measure in a trial, as in `repeat`.
+  package var trial: Int
+  package var attempt: Int
+  package var pass: Int
+  package var outcome: Outcome
+  /// The time to the event, for a `measure` that was seen. Reports call it `seconds`.
+  package var time: Span?
+  package var bound: Span?
+  /// For a missed `measure`, how long the event is known not to have come: the time of censoring.
+  package var watched: Span?
+  /// A count, or the exit status of `verify`.
+  package var value: Int?
+  /// Whether it meets the rule. Nil with no rule, or when it does not count.
+  package var meetsRule: Bool?
+  /// Its bound straddles a limit.
+  package var isMarginal = false
+  /// Why it is invalid or not reached, or what is odd about it.
+  package var note: String?
+
+  package init(trial: Int, attempt: Int = 1, pass: Int = 1, outcome: Outcome) {
+    self.trial = trial
+    self.attempt = attempt
+    self.pass = pass
+    self.outcome = outcome
+  }
+}

@@ -1,0 +1,142 @@
+import Basics
+
+/// Everything that happened in one attempt at a trial. Samples are a pure function of it. Times count
+/// from the start of its steps, so those of the rest and the set-up are negative.
+package struct Timeline: Equatable, Sendable {
+  /// The host's wall time at zero.
+  package var start: UnixTime
+  /// In the order of their arrival, which for log lines is later than `at`.
+  package var events: [Event] = []
+  /// Every `await`, `measure`, `count` and `verify` of the scenario, with loops unrolled.
+  package var probes: [Probe] = []
+  package var faults: [Fault] = []
+  /// The phone's log is known to be complete up to here, but for its faults.
+  package var logCompleteUntil: Span?
+  /// The phone was untethered, so the app's events are still to be read from a file.
+  package var awaitsLog = false
+
+  package init(start: UnixTime) { self.start = start }
+}
+
+package struct Event: Equatable, Sendable {
+  package enum Lane: String, CaseIterable, Sendable {
+    /// What the runner did: `source` is the role, if any, and `name` the step.
+    case step
+    /// What a role did or noticed.
+    case role
+    /// The witness heard `source` on the air.
+    case witness
+    /// A log line that matched the pattern `name`.
+    case app
+    /// Other log lines (`name` is `log`), states, launches and crashes.
+    case phone
+  }
+
+  package var at: Span
+  /// The true time is within this of `at`.
+  package var bound: Span
+  package var lane: Lane
+  package var source: String
+  package var name: String
+  package var fields: Facts
+  /// A log line's message, or a note.
+  package var text: String?
+
+  package init(
+    at: Span, bound: Span = .zero, lane: Lane, source: String, name: String, fields: Facts = [:],
+    text: String? = nil
+  ) {
+    self.at = at
+    self.bound = bound
+    self.lane = lane
+    self.source = source
+    self.name = name
+    self.fields = fields
+    self.text = text
+  }
+}
+
+/// An event as a plan names it: `app.detected`, `contact.connected`.
+package struct EventName: Hashable, Sendable, CustomStringConvertible {
+  /// `app`, or a role.
+  package var source: String
+  package var name: String
+
+  package init(source: String, name: String) {
+    self.source = source
+    self.name = name
+  }
+
+  package var isApp: Bool { source == "app" }
+  package var description: String { "\(source).\(name)" }
+}
+
+/// A step that asks a question of the timeline.
+package struct Probe: Equatable, Sendable {
+  package enum Kind: String, CaseIterable, Sendable {
+    case precondition = "await"
+    case measure, count, verify
+  }
+
+  package var kind: Kind
+  /// Empty for an `await`.
+  package var name: String
+  /// Nil for `verify`.
+  package var event: EventName?
+  /// The timeout, or how long a count lasts.
+  package var length: Span
+  /// Nil if the trial ended before this step.
+  package var stimulus: Stimulus?
+  /// The fields that the event must have.
+  package var match: Facts = [:]
+  /// The exit status of `verify`.
+  package var status: Int?
+
+  package init(kind: Kind, name: String, event: EventName?, length: Span) {
+    self.kind = kind
+    self.name = name
+    self.event = event
+    self.length = length
+  }
+}
+
+/// What a probe's time runs from.
+package struct Stimulus: Equatable, Sendable {
+  /// Events count from here. It is before `start` only where an earlier command already acts on the
+  /// phone, as the goodbye of a `disconnect` does.
+  package var opens: Span
+  /// The last command was issued.
+  package var start: Span
+  /// It was confirmed. Times and timeouts run from here.
+  package var end: Span
+  /// False after `disconnect` or `notify` with nobody connected.
+  package var hadPeer: Bool
+
+  package init(opens: Span? = nil, start: Span, end: Span, hadPeer: Bool = true) {
+    self.opens = opens ?? start
+    self.start = start
+    self.end = end
+    self.hadPeer = hadPeer
+  }
+}
+
+/// A failure of the rig during an attempt.
+package struct Fault: Equatable, Sendable {
+  package enum Part: String, CaseIterable, Sendable {
+    case dongle, log, phone, witness, program
+  }
+
+  package var part: Part
+  /// The last time that the part is known to have worked. No silence after this proves anything.
+  package var since: Span
+  /// Events up to here are still genuine.
+  package var at: Span
+  package var cause: String
+
+  package init(part: Part, since: Span, at: Span? = nil, cause: String) {
+    self.part = part
+    self.since = since
+    self.at = at ?? since
+    self.cause = cause
+  }
+}

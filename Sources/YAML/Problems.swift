@@ -1,0 +1,47 @@
+import Basics
+
+package struct Problem: Hashable, Sendable, CustomStringConvertible {
+  package var location: Location
+  package var message: String
+  package var isWarning: Bool
+
+  package var description: String { "\(location): \(isWarning ? "warning" : "error"): \(message)" }
+}
+
+/// Gathers everything that is wrong with some files, so that the user hears it all at once.
+package final class Problems {
+  private var found: Set<Problem> = []
+  /// Rises with every error, even a repeated one.
+  package private(set) var errorCount = 0
+
+  package init() {}
+
+  package func error(_ message: String, at location: Location) {
+    errorCount += 1
+    if found.count < 1000 { found.insert(Problem(location: location, message: message, isWarning: false)) }
+  }
+
+  package func warn(_ message: String, at location: Location) {
+    if found.count < 500 { found.insert(Problem(location: location, message: message, isWarning: true)) }
+  }
+
+  /// In the order of their places.
+  package var all: [Problem] {
+    func key(_ problem: Problem) -> (String, Int, Int, String) {
+      (problem.location.file, problem.location.line, problem.location.column, problem.message)
+    }
+    return found.sorted { key($0) < key($1) }
+  }
+
+  package var warnings: [Problem] { all.filter(\.isWarning) }
+
+  package func throwIfErrors() throws(FileErrors) {
+    if errorCount > 0 { throw FileErrors(problems: all) }
+  }
+}
+
+package struct FileErrors: Error, CustomStringConvertible {
+  package let problems: [Problem]
+
+  package var description: String { problems.map(\.description).joined(separator: "\n") }
+}

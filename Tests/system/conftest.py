@@ -1,0 +1,52 @@
+"""What every system test shares: the built program, and a way to say that a tier cannot run."""
+
+import json
+import os
+import subprocess
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).resolve().parents[2]
+BINARY = Path(os.environ.get("BLERIG", ROOT / ".build/release/blerig")).resolve()
+
+
+def cannot_run(reason):
+    """Skips loudly on a developer's machine, and fails in CI."""
+    if os.environ.get("CI") == "true":
+        pytest.fail(f"this test tier cannot run: {reason}", pytrace=False)
+    pytest.skip(f"TIER NOT RUN: {reason}")
+
+
+class Blerig:
+    """Runs blerig in a folder of the test's own, so results land in `folder/results`."""
+
+    def __init__(self, folder):
+        self.folder = folder
+
+    def __call__(self, *arguments, status=0, timeout=300, env=None):
+        done = subprocess.run(
+            [BINARY, *map(str, arguments)],
+            cwd=self.folder,
+            env={**os.environ, **(env or {})},
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            text=True,
+            timeout=timeout,
+        )
+        assert status is None or done.returncode == status, done.stdout + done.stderr
+        return done
+
+    def write(self, name, text):
+        path = self.folder / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(text)
+        return path
+
+    def report(self, run="last"):
+        return json.loads(self("report", run, "--format", "json").stdout)
+
+
+@pytest.fixture
+def blerig(tmp_path):
+    return Blerig(tmp_path)
