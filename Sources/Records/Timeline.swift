@@ -41,6 +41,8 @@ package struct Event: Equatable, Sendable {
   package var fields: Facts
   /// A log line's message, or a note.
   package var text: String?
+  /// When a live log line reached the host. It cannot be the effect of anything later.
+  package var arrived: Span?
 
   package init(
     at: Span, bound: Span = .zero, lane: Lane, source: String, name: String, fields: Facts = [:],
@@ -89,6 +91,8 @@ package struct Probe: Equatable, Sendable {
   package var stimulus: Stimulus?
   /// The fields that the event must have.
   package var match: Facts = [:]
+  /// The fields that it must have with some other value.
+  package var exclude: Facts = [:]
   /// The exit status of `verify`.
   package var status: Int?
 
@@ -127,9 +131,9 @@ package struct Fault: Equatable, Sendable {
   }
 
   package var part: Part
-  /// The last time that the part is known to have worked. No silence after this proves anything.
+  /// The last time that the part is known to have worked. Nothing after this proves anything.
   package var since: Span
-  /// Events up to here are still genuine.
+  /// When it was noticed.
   package var at: Span
   package var cause: String
 

@@ -1,0 +1,111 @@
+import Basics
+
+// The stored form of a timeline, and what `verify` programs read. Times are in seconds.
+
+extension Timeline {
+  package var json: JSON {
+    sparse([
+      "start": .string(start.iso8601), "start-ns": .string(String(start.sinceEpoch.nanoseconds)),
+      "events": .array(events.map(\.json)), "probes": .array(probes.map(\.json)),
+      "faults": .array(faults.map(\.json)), "log-complete-until": JSON(logCompleteUntil),
+      "awaits-log": awaitsLog ? .bool(true) : .null,
+    ])
+  }
+
+  package init?(json: JSON) {
+    guard let start = json["start-ns"].string.flatMap({ Int64($0) }),
+      let events = json["events"].all(Event.init), let probes = json["probes"].all(Probe.init),
+      let faults = json["faults"].all(Fault.init)
+    else { return nil }
+    self.init(start: UnixTime(sinceEpoch: Span(nanoseconds: start)))
+    self.events = events
+    self.probes = probes
+    self.faults = faults
+    logCompleteUntil = json["log-complete-until"].span
+    awaitsLog = json["awaits-log"].bool ?? false
+  }
+}
+
+extension Event {
+  fileprivate var json: JSON {
+    sparse([
+      "at": JSON(at), "bound": bound == .zero ? .null : JSON(bound), "lane": .string(lane.rawValue),
+      "source": .string(source), "name": .string(name), "fields": fields.json, "text": JSON(text),
+      "arrived": JSON(arrived),
+    ])
+  }
+
+  fileprivate init?(json: JSON) {
+    guard let at = json["at"].span, let lane = json["lane"].string.flatMap(Lane.init),
+      let source = json["source"].string, let name = json["name"].string
+    else { return nil }
+    self.init(
+      at: at, bound: json["bound"].span ?? .zero, lane: lane, source: source, name: name,
+      fields: json["fields"].facts, text: json["text"].string)
+    arrived = json["arrived"].span
+  }
+}
+
+extension Probe {
+  fileprivate var json: JSON {
+    sparse([
+      "kind": .string(kind.rawValue), "name": .string(name), "source": JSON(event?.source),
+      "event": JSON(event?.name), "length": JSON(length), "stimulus": stimulus?.json ?? .null,
+      "match": match.json, "exclude": exclude.json, "status": JSON(status),
+    ])
+  }
+
+  fileprivate init?(json: JSON) {
+    guard let kind = json["kind"].string.flatMap(Kind.init), let name = json["name"].string,
+      let length = json["length"].span
+    else { return nil }
+    self.init(kind: kind, name: name, event: nil, length: length)
+    if let source = json["source"].string, let name = json["event"].string {
+      event = EventName(source: source, name: name)
+    }
+    stimulus = Stimulus(json: json["stimulus"])
+    match = json["match"].facts
+    exclude = json["exclude"].facts
+    status = json["status"].integer
+  }
+}
+
+extension Stimulus {
+  fileprivate var json: JSON {
+    ["opens": JSON(opens), "start": JSON(start), "end": JSON(end), "had-peer": .bool(hadPeer)]
+  }
+
+  fileprivate init?(json: JSON) {
+    guard let start = json["start"].span, let end = json["end"].span else { return nil }
+    self.init(opens: json["opens"].span, start: start, end: end, hadPeer: json["had-peer"].bool ?? true)
+  }
+}
+
+extension Fault {
+  fileprivate var json: JSON {
+    ["part": .string(part.rawValue), "since": JSON(since), "at": JSON(at), "cause": .string(cause)]
+  }
+
+  fileprivate init?(json: JSON) {
+    guard let part = json["part"].string.flatMap(Part.init), let since = json["since"].span,
+      let cause = json["cause"].string
+    else { return nil }
+    self.init(part: part, since: since, at: json["at"].span, cause: cause)
+  }
+}
+
+private func sparse(_ object: JSON) -> JSON { .object(object.members?.filter { $0.value != .null } ?? []) }
+
+extension Facts {
+  fileprivate var json: JSON { isEmpty ? .null : JSON(self) }
+}
+
+extension JSON {
+  fileprivate var facts: Facts { (members ?? []).reduce(into: [:]) { $0[$1.key] = $1.value.string } }
+
+  /// Nil unless this is an array whose every item can be read.
+  fileprivate func all<Item>(_ read: (JSON) -> Item?) -> [Item]? {
+    let items = array?.compactMap(read)
+    return items?.count == array?.count ? items : nil
+  }
+}

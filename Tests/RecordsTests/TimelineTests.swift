@@ -1,0 +1,29 @@
+import Basics
+import Records
+import Testing
+
+@Test func aTimelineSurvivesItsStoredFormToTheNanosecond() throws {
+  var timeline = Timeline(start: UnixTime(sinceEpoch: Span(nanoseconds: 1_772_615_700_123_456_789)))
+  var event = Event(
+    at: Span(nanoseconds: 86_400_000_000_001), bound: .microseconds(3), lane: .app, source: "app",
+    name: "detected", fields: ["id": "\"7\"\n\u{1B}é😀"], text: "didDiscover")
+  event.arrived = .seconds(86_401)
+  var probe = Probe(
+    kind: .measure, name: "m", event: EventName(source: "app", name: "detected"), length: .seconds(9))
+  probe.stimulus = Stimulus(opens: -.seconds(1), start: .zero, end: .milliseconds(2), hadPeer: false)
+  probe.match = ["id": "7"]
+  probe.exclude = ["rssi": "0"]
+  var verify = Probe(kind: .verify, name: "v", event: nil, length: .zero)
+  verify.status = 3
+  timeline.events = [event, Event(at: -.seconds(2), lane: .step, source: "", name: "rest")]
+  timeline.probes = [probe, verify]
+  timeline.faults = [Fault(part: .log, since: .seconds(1), at: .seconds(2), cause: "it ended")]
+  timeline.logCompleteUntil = .seconds(1)
+  timeline.awaitsLog = true
+  #expect(Timeline(json: try JSON(parsing: timeline.json.text)) == timeline)
+}
+
+@Test func aDamagedTimelineIsRefusedWhole() throws {
+  let text = #"{"start-ns": "1", "events": [{"at": 1}], "probes": [], "faults": []}"#
+  #expect(Timeline(json: try JSON(parsing: text)) == nil)
+}
