@@ -1,0 +1,143 @@
+import Basics
+import Records
+
+struct StoredCell {
+  let id: Int
+  var record: CellRecord
+}
+
+/// A cell, its measures and their samples, to rows and back.
+extension Database {
+  func insert(_ cell: CellRecord, run: Int, judgement: Int, position: Int) throws -> StoredCell {
+    let key = cell.key
+    try self.run(
+      "INSERT INTO raw_cell VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, '', '', 0, 0, 0, NULL, '[]', NULL, NULL, NULL)",
+      run, judgement, position, key.plan, key.scenario, key.matrix, key.matrix.text, key.phone)
+    let id = lastID
+    try write(cell, id: id, over: [])
+    return StoredCell(id: id, record: cell)
+  }
+
+  func replace(_ old: StoredCell, with cell: CellRecord) throws {
+    if old.record != cell { try write(cell, id: old.id, over: old.record.measures) }
+  }
+
+  private func write(_ cell: CellRecord, id: Int, over old: [MeasureRecord]) throws {
+    try run(
+      """
+      UPDATE raw_cell SET verdict = ?, state = ?, planned_trials = ?, attempts = ?, spoiled_attempts = ?,
+        reason = ?, notes = ?, title = ?, claim = ?, dispute = ? WHERE id = ?
+      """, cell.verdict.rawValue, cell.state, cell.plannedTrials, cell.attempts, cell.spoiledAttempts,
+      cell.reason, cell.notes, cell.title, cell.claim, cell.dispute, id)
+    let kept = zip(old, cell.measures).prefix {
+      ($0.name, $0.kind, $0.event, $0.rule) == ($1.name, $1.kind, $1.event, $1.rule)
+    }.count
+    if kept < old.count { try run("DELETE FROM raw_measure WHERE cell = ? AND position >= ?", id, kept) }
+    for (position, measure) in cell.measures.enumerated() {
+      if position >= kept { try insert(measure, cell: id, position: position) }
+      try write(
+        measure.samples, cell: id, measure: position, over: position < kept ? old[position].samples : [])
+    }
+  }
+
+  private func insert(_ measure: MeasureRecord, cell: Int, position: Int) throws {
+    let rule = measure.rule
+    try run(
+      "INSERT INTO raw_measure VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", cell, position,
+      measure.name, measure.kind.rawValue, measure.event?.source, measure.event?.name, rule?.rate,
+      rule?.confidence, rule?.within, rule?.notBefore, rule?.never, rule?.atLeast, rule?.atMost, rule?.known,
+      rule?.control)
+  }
+
+  private func write(_ samples: [Sample], cell: Int, measure: Int, over old: [Sample]) throws {
+    if samples.count < old.count {
+      try run(
+        "DELETE FROM raw_sample WHERE cell = ? AND measure = ? AND position >= ?", cell, measure,
+        samples.count)
+    }
+    for (position, sample) in samples.enumerated() where position >= old.count || old[position] != sample {
+      try run(
+        "INSERT OR REPLACE INTO raw_sample VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", cell, measure,
+        position, sample.trial, sample.attempt, sample.pass, sample.outcome.rawValue, sample.time,
+        sample.bound,
+        sample.watched, sample.value, sample.meetsRule, sample.isMarginal, sample.note)
+    }
+  }
+
+  func cells(run: Int, judgement: Int) throws -> [CellRecord] {
+    try rows("SELECT id FROM raw_cell WHERE run = ? AND judgement = ? ORDER BY position", run, judgement) {
+      $0.integer()
+    }.compactMap(cell)
+  }
+
+  func cell(id: Int) throws -> CellRecord? {
+    try rows(
+      """
+      SELECT plan, scenario, matrix, phone, state, planned_trials, verdict, attempts, spoiled_attempts, reason,
+        notes, title, claim, dispute FROM raw_cell WHERE id = ?
+      """, id
+    ) { row in
+      let key = CellKey(plan: row.text(), scenario: row.text(), matrix: try row.facts(), phone: row.text())
+      var cell = CellRecord(key: key, state: row.text(), plannedTrials: row.integer())
+      cell.verdict = try row.choice()
+      cell.attempts = row.integer()
+      cell.spoiledAttempts = row.integer()
+      cell.reason = row.optionalText()
+      cell.notes = try row.list()
+      cell.title = row.optionalText()
+      cell.claim = row.optionalText()
+      cell.dispute = row.optionalText()
+      cell.measures = try measures(cell: id)
+      return cell
+    }.first
+  }
+
+  private func measures(cell: Int) throws -> [MeasureRecord] {
+    try rows(
+      """
+      SELECT position, name, kind, event_source, event_name, rate, confidence, within_ns, not_before_ns, never,
+        at_least, at_most, known, control FROM raw_measure WHERE cell = ? ORDER BY position
+      """, cell
+    ) { row in
+      let position = row.integer()
+      var measure = MeasureRecord(name: row.text(), kind: try row.choice(), event: nil, rule: nil)
+      let (source, name) = (row.optionalText(), row.text())
+      measure.event = source.map { EventName(source: $0, name: name) }
+      if let rate = row.optionalNumber() {
+        var rule = Rule()
+        rule.rate = rate
+        rule.confidence = row.optionalNumber()
+        rule.within = row.optionalSpan()
+        rule.notBefore = row.optionalSpan()
+        rule.never = row.flag()
+        rule.atLeast = row.optionalInteger()
+        rule.atMost = row.optionalInteger()
+        rule.known = row.optionalText()
+        rule.control = row.optionalText()
+        measure.rule = rule
+      }
+      measure.samples = try samples(cell: cell, measure: position)
+      return measure
+    }
+  }
+
+  private func samples(cell: Int, measure: Int) throws -> [Sample] {
+    try rows(
+      """
+      SELECT trial, attempt, pass, outcome, time_ns, bound_ns, watched_ns, value, meets_rule, marginal, note
+      FROM raw_sample WHERE cell = ? AND measure = ? ORDER BY position
+      """, cell, measure
+    ) { row in
+      var sample = Sample(
+        trial: row.integer(), attempt: row.integer(), pass: row.integer(), outcome: try row.choice())
+      sample.time = row.optionalSpan()
+      sample.bound = row.optionalSpan()
+      sample.watched = row.optionalSpan()
+      sample.value = row.optionalInteger()
+      sample.meetsRule = row.optionalFlag()
+      sample.isMarginal = row.flag()
+      sample.note = row.optionalText()
+      return sample
+    }
+  }
+}

@@ -1,0 +1,120 @@
+import Basics
+import CSQLite
+import FoundationEssentials
+
+/// A value that can stand for a `?` in a statement.
+protocol Bindable {
+  func bind(to statement: OpaquePointer?, at index: Int32) -> Int32
+}
+
+extension Int: Bindable {
+  func bind(to statement: OpaquePointer?, at index: Int32) -> Int32 {
+    sqlite3_bind_int64(statement, index, Int64(self))
+  }
+}
+
+extension Bool: Bindable {
+  func bind(to statement: OpaquePointer?, at index: Int32) -> Int32 {
+    sqlite3_bind_int(statement, index, self ? 1 : 0)
+  }
+}
+
+extension Double: Bindable {
+  func bind(to statement: OpaquePointer?, at index: Int32) -> Int32 {
+    sqlite3_bind_double(statement, index, self)
+  }
+}
+
+extension Span: Bindable {
+  func bind(to statement: OpaquePointer?, at index: Int32) -> Int32 {
+    sqlite3_bind_int64(statement, index, nanoseconds)
+  }
+}
+
+extension String: Bindable {
+  func bind(to statement: OpaquePointer?, at index: Int32) -> Int32 {
+    let transient = unsafeBitCast(-1, to: sqlite3_destructor_type.self)
+    return sqlite3_bind_text64(statement, index, self, UInt64(utf8.count), transient, UInt8(SQLITE_UTF8))
+  }
+}
+
+/// As a JSON list.
+extension [String]: Bindable {
+  func bind(to statement: OpaquePointer?, at index: Int32) -> Int32 {
+    JSON.array(map(JSON.string)).text.bind(to: statement, at: index)
+  }
+}
+
+/// As a JSON list of pairs, which keeps their order.
+extension Facts: Bindable {
+  func bind(to statement: OpaquePointer?, at index: Int32) -> Int32 {
+    JSON.array(map { [.string($0.name), .string($0.value)] }).text.bind(to: statement, at: index)
+  }
+}
+
+extension Optional: Bindable where Wrapped: Bindable {
+  func bind(to statement: OpaquePointer?, at index: Int32) -> Int32 {
+    self?.bind(to: statement, at: index) ?? sqlite3_bind_null(statement, index)
+  }
+}
+
+/// One row of a result. Each call reads the next column.
+struct Row {
+  struct Unreadable: Error {
+    let what: String
+  }
+
+  private let statement: OpaquePointer?
+  private var column: Int32 = -1
+
+  init(_ statement: OpaquePointer?) { self.statement = statement }
+
+  private mutating func nextIsNull() -> Bool {
+    column += 1
+    return sqlite3_column_type(statement, column) == SQLITE_NULL
+  }
+
+  mutating func optionalInteger() -> Int? {
+    nextIsNull() ? nil : Int(sqlite3_column_int64(statement, column))
+  }
+  mutating func optionalNumber() -> Double? { nextIsNull() ? nil : sqlite3_column_double(statement, column) }
+  mutating func optionalFlag() -> Bool? { optionalInteger().map { $0 != 0 } }
+  mutating func optionalSpan() -> Span? { optionalInteger().map { Span(nanoseconds: Int64($0)) } }
+
+  mutating func optionalText() -> String? {
+    guard !nextIsNull(), let start = sqlite3_column_text(statement, column) else { return nil }
+    let bytes = UnsafeBufferPointer(start: start, count: Int(sqlite3_column_bytes(statement, column)))
+    return String(decoding: bytes, as: UTF8.self)
+  }
+
+  mutating func integer() -> Int { optionalInteger() ?? 0 }
+  mutating func flag() -> Bool { integer() != 0 }
+  mutating func text() -> String { optionalText() ?? "" }
+  mutating func time() -> UnixTime { UnixTime(sinceEpoch: optionalSpan() ?? .zero) }
+
+  mutating func choice<Choice: RawRepresentable<String>>() throws(Unreadable) -> Choice {
+    let word = text()
+    guard let choice = Choice(rawValue: word) else {
+      throw Unreadable(what: "the unknown word \(word.quoted)")
+    }
+    return choice
+  }
+
+  mutating func list<Item: Decodable>() throws(Unreadable) -> [Item] {
+    let json = text()
+    if json == "[]" { return [] }
+    guard let items = try? JSONDecoder().decode([Item].self, from: Data(json.utf8)) else {
+      throw Unreadable(what: "\(json.quoted) where a list belongs")
+    }
+    return items
+  }
+
+  mutating func facts() throws(Unreadable) -> Facts {
+    var facts = Facts()
+    for pair in try list() as [[String]] {
+      guard pair.count == 2 else { throw Unreadable(what: "a name with no value") }
+      facts[pair[0]] = pair[1]
+    }
+    return facts
+  }
+}

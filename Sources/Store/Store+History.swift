@@ -1,0 +1,73 @@
+import Basics
+import Records
+
+/// Questions about many runs.
+extension Store {
+  /// A line of the list of runs.
+  package struct Listing: Sendable {
+    /// Without its cells and files.
+    package let run: RunRecord
+    package let plans: [String]
+    package let verdicts: [Verdict: Int]
+  }
+
+  /// The runs that meet every condition given, newest first.
+  package func ids(since: UnixTime? = nil, rig: String? = nil, isSimulated: Bool? = nil, limit: Int = .max)
+    throws -> [Int]
+  {
+    try database.rows(
+      """
+      SELECT id FROM raw_run WHERE started_ns >= ifnull(?, started_ns) AND rig = ifnull(?, rig)
+        AND simulated = ifnull(?, simulated) ORDER BY started_ns DESC, id DESC LIMIT ?
+      """, since?.sinceEpoch, rig, isSimulated, limit
+    ) { $0.integer() }
+  }
+
+  package func list(_ ids: [Int]) throws -> [Listing] {
+    try read { abandoned in
+      try ids.map { id in
+        var plans: [String] = []
+        var verdicts: [Verdict: Int] = [:]
+        try database.each(
+          """
+          SELECT plan, verdict, count(*) FROM raw_cell WHERE run = ? AND judgement = ?
+          GROUP BY plan, verdict ORDER BY min(position)
+          """, [id, try judgementNumber(nil, of: id)]
+        ) { row in
+          let plan = row.text()
+          if !plans.contains(plan) { plans.append(plan) }
+          let verdict: Verdict = try row.choice()
+          verdicts[verdict, default: 0] += row.integer()
+        }
+        return Listing(run: try header(of: id, abandoned: abandoned), plans: plans, verdicts: verdicts)
+      }
+    }
+  }
+
+  /// For each of `keys`, the last time before `run` that the cell was tested on the same rig, with
+  /// simulated and real runs kept apart. Each run given holds only those cells.
+  package func results(before run: RunRecord, of keys: [CellKey]) throws -> [RunRecord] {
+    try read { abandoned in
+      var cells: [Int: [CellRecord]] = [:]
+      for key in keys {
+        let found = try database.rows(
+          """
+          SELECT c.run, c.id FROM raw_cell c CROSS JOIN raw_run r ON r.id = c.run AND r.judgement = c.judgement
+          WHERE c.scenario = ? AND c.phone = ? AND c.plan = ? AND c.matrix = ? AND c.run < ? AND c.attempts > 0
+            AND r.rig = ? AND r.simulated = ? AND r.started_ns <= ?
+          ORDER BY c.run DESC LIMIT 1
+          """, key.scenario, key.phone, key.plan, key.matrix, run.id, run.rig, run.isSimulated,
+          run.started.sinceEpoch
+        ) { (run: $0.integer(), cell: $0.integer()) }
+        if let (id, cell) = found.first, let cell = try database.cell(id: cell) {
+          cells[id, default: []].append(cell)
+        }
+      }
+      return try cells.sorted { $0.key < $1.key }.map { id, cells in
+        var earlier = try header(of: id, abandoned: abandoned)
+        earlier.cells = cells
+        return earlier
+      }
+    }
+  }
+}

@@ -1,0 +1,126 @@
+import Basics
+import Records
+
+extension Store {
+  /// One pass of the judge over a run. Number 1 is the run's own.
+  package struct Judgement: Equatable, Sendable {
+    package let number: Int
+    package let made: UnixTime
+    package let note: String
+  }
+
+  /// `run` is an id or `last`. With no `judgement`, the cells are those of the newest.
+  package func load(_ run: String, judgement: Int? = nil) throws -> RunRecord {
+    try read { abandoned in
+      var record = try header(of: id(of: run), abandoned: abandoned)
+      record.cells = try database.cells(run: record.id, judgement: judgementNumber(judgement, of: record.id))
+      record.files = try database.rows(
+        "SELECT kind, path, text FROM raw_file WHERE run = ? ORDER BY position", record.id
+      ) { SourceFile(kind: try $0.choice(), path: $0.text(), text: $0.text()) }
+      return record
+    }
+  }
+
+  /// A cell's attempts in order, with the timelines that `judgement` saw, or else the newest.
+  package func attempts(run: Int, cell position: Int, judgement: Int? = nil) throws -> [Attempt] {
+    try database.rows(
+      "SELECT DISTINCT trial, number FROM raw_attempt WHERE run = ? AND cell_position = ? ORDER BY trial, number",
+      run, position
+    ) { (trial: $0.integer(), number: $0.integer()) }.compactMap { trial, number in
+      try timeline(run: run, cell: position, trial: trial, attempt: number, judgement: judgement)
+        .map { Attempt(trial: trial, number: number, timeline: $0) }
+    }
+  }
+
+  package func timeline(run: Int, cell position: Int, trial: Int, attempt: Int, judgement: Int? = nil) throws
+    -> Timeline?
+  {
+    try database.rows(
+      """
+      SELECT timeline FROM raw_attempt WHERE run = ? AND cell_position = ? AND trial = ? AND number = ?
+        AND judgement <= ? ORDER BY judgement DESC LIMIT 1
+      """, run, position, trial, attempt, judgement ?? .max
+    ) { row in
+      guard let json = try? JSON(parsing: row.text()), let timeline = Timeline(json: json) else {
+        throw Row.Unreadable(what: "a timeline that cannot be read, in trial \(trial) of run \(run)")
+      }
+      return timeline
+    }.first
+  }
+
+  package func judgements(of run: Int) throws -> [Judgement] {
+    try database.rows("SELECT number, made_ns, note FROM raw_judgement WHERE run = ? ORDER BY number", run) {
+      Judgement(number: $0.integer(), made: $0.time(), note: $0.text())
+    }
+  }
+
+  /// The run that an id or `last` names.
+  package func id(of run: String) throws -> Int {
+    guard let last = try database.integer("SELECT max(id) FROM raw_run") else {
+      throw Self.noRuns(in: folder)
+    }
+    if run == "last" { return last }
+    guard let id = Int(run) else {
+      throw InputError("\(run.quoted) is not a run; give its number, or 'last'")
+    }
+    guard try database.integer("SELECT id FROM raw_run WHERE id = ?", id) != nil else {
+      throw InputError("there is no run \(id) in \(folder.quoted); the last is \(last)")
+    }
+    return id
+  }
+
+  /// Gives `body` one state of the database, and the runs whose process is gone. Those are found
+  /// first, or a run that ended well in between would seem interrupted.
+  func read<Value>(_ body: ([Int]) throws -> Value) throws -> Value {
+    let abandoned = try abandonedRuns()
+    return try database.transaction(writing: false) { try body(abandoned) }
+  }
+
+  func abandonedRuns() throws -> [Int] {
+    try database.rows("SELECT id FROM raw_run WHERE status = 'running'") { $0.integer() }
+      .filter(locks.isAbandoned)
+  }
+
+  func judgementNumber(_ wanted: Int?, of run: Int) throws -> Int {
+    let newest = try database.integer("SELECT judgement FROM raw_run WHERE id = ?", run) ?? 1
+    guard let wanted else { return newest }
+    guard wanted >= 1, wanted <= newest else {
+      throw InputError("run \(run) has no judgement \(wanted); it has \(newest.counted("judgement"))")
+    }
+    return wanted
+  }
+
+  /// A run without its cells and files.
+  func header(of id: Int, abandoned: [Int]) throws -> RunRecord {
+    let found = try database.rows(
+      """
+      SELECT rig, seed, simulated, started_ns, version, status, ended_ns, duration_ns, host, witness, arguments,
+        warnings FROM raw_run WHERE id = ?
+      """, id
+    ) { row in
+      var run = RunRecord(
+        rig: row.text(), seed: row.integer(), isSimulated: row.flag(), started: row.time(),
+        version: row.text())
+      run.id = id
+      run.status = try row.choice()
+      run.ended = row.optionalSpan().map(UnixTime.init)
+      run.duration = row.optionalSpan()
+      run.host = row.text()
+      run.witness = row.optionalText()
+      run.arguments = try row.list()
+      run.warnings = try row.list()
+      return run
+    }
+    guard var run = found.first else { throw InputError("there is no run \(id) in \(folder.quoted)") }
+    if run.status == .running, abandoned.contains(id) { run.status = .interrupted }
+    run.dongles = try devices("dongle", of: id)
+    run.phones = try devices("phone", of: id)
+    return run
+  }
+
+  private func devices(_ kind: String, of run: Int) throws -> [Device] {
+    try database.rows(
+      "SELECT name, facts, file FROM raw_device WHERE run = ? AND kind = ? ORDER BY position", run, kind
+    ) { Device(name: $0.text(), facts: try $0.facts(), file: $0.optionalText()) }
+  }
+}

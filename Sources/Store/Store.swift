@@ -1,0 +1,159 @@
+import Basics
+import FoundationEssentials
+import Glibc
+import Records
+
+/// The runs in one results folder. Several processes may read and write it at once.
+package final class Store {
+  package let folder: String
+  /// Whether each trial reaches the disk before the next begins. Without that, a power cut can lose
+  /// the last trials, but cannot damage the database.
+  package var isDurable = true
+
+  let database: Database
+  let locks: RunLocks
+  /// The cells of each run that this store began, as last written, so that only changes are written.
+  private var written: [Int: [StoredCell]] = [:]
+  private var isSyncing: Bool?
+
+  /// `create` is for a run: it makes what is missing, and checks the database before writing to it.
+  package convenience init(folder: String, create: Bool) throws {
+    try self.init(folder: folder, create: create, migrations: Schema.migrations)
+  }
+
+  init(folder: String, create: Bool, migrations: [String]) throws {
+    self.folder = folder
+    let path = "\(folder)/blerig.sqlite"
+    if create { try Files.makeFolder(folder) }
+    guard create || access(path, F_OK) == 0 || errno == EACCES else { throw Self.noRuns(in: folder) }
+    database = try Database(path: path, create: create)
+    locks = RunLocks(folder: folder)
+    let format = try database.format(among: migrations)
+    guard create || format > 0 else { throw Self.noRuns(in: folder) }
+    if create { try database.checkIntegrity() }
+    try database.migrate(from: format, through: migrations)
+    if create { try database.useWriteAheadLog() }
+    try database.script("PRAGMA foreign_keys = ON; PRAGMA wal_autocheckpoint = 4000")
+  }
+
+  static func noRuns(in folder: String) -> InputError {
+    InputError("there are no runs in \(folder.quoted); run a plan first, or name the folder with --results")
+  }
+
+  /// Stores a new run with its planned cells, and gives its id. It shows as `running` for no longer
+  /// than this store lives.
+  package func begin(_ run: RunRecord) throws -> Int {
+    let (id, cells) = try write {
+      for id in try abandonedRuns() {
+        try database.run("UPDATE raw_run SET status = 'interrupted' WHERE id = ?", id)
+      }
+      try database.run(
+        "INSERT INTO raw_run VALUES (NULL, ?, ?, 1, ?, ?, ?, '', ?, NULL, NULL, ?, ?, NULL, ?, '[]')",
+        UUID().uuidString.lowercased(), Int(getpid()), run.rig, run.seed, run.isSimulated,
+        run.started.sinceEpoch, run.version, run.host, run.arguments)
+      let id = database.lastID
+      try locks.hold(id)
+      try writeProgress(of: run, id: id)
+      for (position, file) in run.files.enumerated() {
+        try database.run(
+          "INSERT INTO raw_file VALUES (?, ?, ?, ?, ?)", id, position, file.kind.rawValue, file.path,
+          file.text)
+      }
+      return (id, try insertJudgement(1, of: id, made: run.started, note: "", cells: run.cells))
+    }
+    written[id] = cells
+    return id
+  }
+
+  /// One trial, in one transaction. `cell` replaces what is stored at `position` in the run's cells.
+  package func record(_ attempts: [Attempt], cell: CellRecord, at position: Int, run: Int) throws {
+    guard let old = try ownCells(of: run).dropFirst(max(position, 0)).first, old.record.key == cell.key else {
+      throw StoreError(description: "run \(run) has no cell \(cell.key.description.quoted) at \(position)")
+    }
+    try write {
+      try insert(attempts, run: run, position: position, judgement: 1)
+      try database.replace(old, with: cell)
+    }
+    written[run]?[position].record = cell
+  }
+
+  /// Stores the status, end, devices, warnings and every cell of a run that this store began.
+  package func update(_ run: RunRecord) throws {
+    let old = try ownCells(of: run.id)
+    guard old.map(\.record.key) == run.cells.map(\.key) else {
+      throw StoreError(description: "run \(run.id) was begun with other cells")
+    }
+    try write {
+      try writeProgress(of: run, id: run.id)
+      for (old, new) in zip(old, run.cells) { try database.replace(old, with: new) }
+    }
+    written[run.id] = zip(old, run.cells).map { StoredCell(id: $0.id, record: $1) }
+  }
+
+  /// Keeps a new judgement of all of a run's cells beside the earlier ones, and gives its number.
+  /// `attempts` has the timelines that changed, by their cell's position.
+  package func addJudgement(run: Int, cells: [CellRecord], attempts: [Int: [Attempt]], note: String) throws
+    -> Int
+  {
+    try database.checkIntegrity()
+    return try write {
+      guard try header(of: run, abandoned: abandonedRuns()).status != .running else {
+        throw InputError("run \(run) is still running; judge it again when it has ended")
+      }
+      guard try database.cells(run: run, judgement: 1).map(\.key) == cells.map(\.key) else {
+        throw InputError("a new judgement of run \(run) must have the same cells as the run")
+      }
+      let number = try judgementNumber(nil, of: run) + 1
+      _ = try insertJudgement(number, of: run, made: .host, note: note, cells: cells)
+      for (position, attempts) in attempts.sorted(by: { $0.key < $1.key }) {
+        try insert(attempts, run: run, position: position, judgement: number)
+      }
+      try database.run("UPDATE raw_run SET judgement = ? WHERE id = ?", number, run)
+      return number
+    }
+  }
+
+  private func ownCells(of run: Int) throws -> [StoredCell] {
+    guard let cells = written[run] else {
+      throw StoreError(description: "run \(run) was begun elsewhere, so its own results cannot be changed")
+    }
+    return cells
+  }
+
+  private func write<Value>(_ body: () throws -> Value) throws -> Value {
+    if isSyncing != isDurable {
+      try database.script("PRAGMA synchronous = \(isDurable ? "FULL" : "NORMAL")")
+      isSyncing = isDurable
+    }
+    return try database.transaction(writing: true, body)
+  }
+
+  private func writeProgress(of run: RunRecord, id: Int) throws {
+    try database.run(
+      "UPDATE raw_run SET status = ?, ended_ns = ?, duration_ns = ?, witness = ?, warnings = ? WHERE id = ?",
+      run.status.rawValue, run.ended?.sinceEpoch, run.duration, run.witness, run.warnings, id)
+    try database.run("DELETE FROM raw_device WHERE run = ?", id)
+    for (kind, devices) in [("dongle", run.dongles), ("phone", run.phones)] {
+      for (position, device) in devices.enumerated() {
+        try database.run(
+          "INSERT INTO raw_device VALUES (?, ?, ?, ?, ?, ?)", id, kind, position, device.name, device.facts,
+          device.file)
+      }
+    }
+  }
+
+  private func insertJudgement(_ number: Int, of run: Int, made: UnixTime, note: String, cells: [CellRecord])
+    throws -> [StoredCell]
+  {
+    try database.run("INSERT INTO raw_judgement VALUES (?, ?, ?, ?)", run, number, made.sinceEpoch, note)
+    return try cells.enumerated().map { try database.insert($1, run: run, judgement: number, position: $0) }
+  }
+
+  private func insert(_ attempts: [Attempt], run: Int, position: Int, judgement: Int) throws {
+    for attempt in attempts {
+      try database.run(
+        "INSERT INTO raw_attempt VALUES (?, ?, ?, ?, ?, ?)", run, position, attempt.trial, attempt.number,
+        judgement, attempt.timeline.json.text)
+    }
+  }
+}
