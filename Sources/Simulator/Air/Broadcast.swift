@@ -1,0 +1,66 @@
+import Adverts
+import Basics
+import EventLoop
+
+/// One advertiser, from its enable to its disable. Its events are a formula, so they cost no timers.
+@Loop final class Broadcast {
+  let address: Address
+  var data: Bytes
+  /// Nil if it answers no scan request.
+  var scanResponse: Bytes?
+  let interval: Span
+  /// It uses the PDUs of Bluetooth 5, which older scanners cannot hear.
+  var isExtended = false
+  var isCoded = false
+  /// Takes a central's link, and gives the peripheral's end of it. Nil if it is not connectable.
+  var accept: (@Loop (Link) -> any LinkEnd)?
+
+  private let start = Loop.now
+  private let delays: UInt64
+
+  init(address: Address, data: Bytes, scanResponse: Bytes? = nil, interval: Span, seed: UInt64) {
+    self.address = address
+    self.data = data
+    self.scanResponse = scanResponse
+    self.interval = interval
+    delays = seed
+  }
+
+  var isConnectable: Bool { accept != nil }
+
+  /// The first advertising event at or after `time`. Gaps are the interval plus 0 to 10 ms.
+  func event(from time: Instant) -> Instant {
+    let period = interval.nanoseconds + 5_000_000
+    var index = max(0, (time - start).nanoseconds / period)
+    while true {
+      var random = SeededRandom(seed: delays &+ UInt64(index))
+      let event = start + Span(nanoseconds: index * period + Int64(random.next() % 5_000_000))
+      if event >= time { return event }
+      index += 1
+    }
+  }
+}
+
+/// When a receiver is on: for `window` at the start of every `period`.
+struct Duty: Equatable, Sendable {
+  var window: Span
+  var period: Span
+
+  static let always = Duty(window: .seconds(1), period: .seconds(1))
+
+  init(window: Span, period: Span) {
+    self.window = window
+    self.period = period
+  }
+
+  /// In milliseconds.
+  init(_ window: Int, every period: Int) {
+    self.init(window: .milliseconds(window), period: .milliseconds(period))
+  }
+
+  /// `time` if the receiver is then on, else when it next is.
+  func open(from time: Instant, phase: Int64) -> Instant {
+    let into = (time.sinceOrigin.nanoseconds + phase) % period.nanoseconds
+    return into < window.nanoseconds ? time : time + Span(nanoseconds: period.nanoseconds - into)
+  }
+}

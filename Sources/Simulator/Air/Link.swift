@@ -1,0 +1,99 @@
+import Adverts
+import Basics
+import EventLoop
+
+@Loop protocol LinkEnd: AnyObject, Sendable {
+  func received(_ message: Link.Message)
+  /// With the HCI error code that a controller would report.
+  func ended(reason: UInt8)
+}
+
+/// A connection. Messages cross at connection events, which cost nothing while there is nothing to send.
+@Loop final class Link {
+  enum Side: Int, Sendable {
+    case central, peripheral
+
+    var other: Side { self == .central ? .peripheral : .central }
+  }
+
+  struct Parameters: Sendable {
+    var interval: Span
+    var latency = 0
+    var timeout: Span
+  }
+
+  enum Message: Sendable {
+    case data(Bytes, isStart: Bool)
+    case updated(Parameters)
+    /// The central's random number and diversifier.
+    case keyWanted(Bytes)
+    case keyGiven(Bytes?)
+    case encrypted
+  }
+
+  let central: Address
+  let peripheral: Address
+  private(set) var parameters: Parameters
+  private var ends: [(any LinkEnd)?] = [nil, nil]
+  private var anchor = Loop.now + .microseconds(1250)
+  /// For each side, the last event that it has packets in, and how many.
+  private var queued = [(event: Loop.now, count: 0), (event: Loop.now, count: 0)]
+
+  private static let packetsPerEvent = 4
+
+  init(from central: Address, to peripheral: Address, _ parameters: Parameters) {
+    self.central = central
+    self.peripheral = peripheral
+    self.parameters = parameters
+  }
+
+  /// Answers the advertising event that `broadcast` has just sent.
+  func join(_ end: any LinkEnd, to broadcast: Broadcast) {
+    ends[Side.central.rawValue] = end
+    ends[Side.peripheral.rawValue] = broadcast.accept?(self)
+  }
+
+  /// `acknowledged` comes once the other side has it, which is never if that side has fallen silent.
+  func send(_ message: Message, from side: Side, acknowledged: (@Loop () -> Void)? = nil) {
+    Loop.at(slot(for: side)) { [self] in
+      guard ends[side.rawValue] != nil, let peer = ends[side.other.rawValue] else { return }
+      if case .updated(let new) = message { (parameters, anchor) = (new, Loop.now) }
+      acknowledged?()
+      peer.received(message)
+    }
+  }
+
+  /// Says goodbye, after whatever is already queued.
+  func terminate(from side: Side, reason: UInt8) {
+    Loop.at(slot(for: side)) { [self] in
+      guard let own = ends[side.rawValue], let peer = ends[side.other.rawValue] else { return }
+      ends = [nil, nil]
+      peer.ended(reason: reason)
+      own.ended(reason: 0x16)
+    }
+  }
+
+  /// One side stops answering. The other notices a supervision timeout after the last event.
+  func fallSilent(_ side: Side) {
+    guard ends[side.rawValue].take() != nil, ends[side.other.rawValue] != nil else { return }
+    let lastEvent = event(after: Loop.now) - parameters.interval
+    Loop.at(lastEvent + parameters.timeout) { [self] in
+      ends[side.other.rawValue].take()?.ended(reason: 0x08)
+    }
+  }
+
+  private func event(after time: Instant) -> Instant {
+    guard time >= anchor else { return anchor }
+    let passed = (time - anchor).nanoseconds / parameters.interval.nanoseconds
+    return anchor + parameters.interval * Int(passed + 1)
+  }
+
+  private func slot(for side: Side) -> Instant {
+    var last = queued[side.rawValue]
+    if last.event <= Loop.now || last.count == Self.packetsPerEvent {
+      last = (event(after: max(Loop.now, last.event)), 0)
+    }
+    queued[side.rawValue] = (last.event, last.count + 1)
+    return last.event
+  }
+}

@@ -1,0 +1,18 @@
+import Adverts
+import Basics
+import Glibc
+
+extension SeededRandom {
+  mutating func chance(_ probability: Double) -> Bool { fraction() < probability }
+
+  /// The wait for something that may happen at any moment.
+  mutating func exponential(mean: Span) -> Span { Span(seconds: -mean.seconds * log(1 - fraction())) }
+
+  /// Shaped like a resolvable private address.
+  mutating func privateAddress() -> Address {
+    Address(value: next() & 0x3FFF_FFFF_FFFF | 0x4000_0000_0000, isRandom: true)
+  }
+
+  /// A device on the same bench, in dBm.
+  mutating func signalStrength() -> Int { -52 - Int(next() % 12) }
+}

@@ -1,0 +1,77 @@
+import Adverts
+import Basics
+
+/// A built-in dongle as a rig names it: `legacy` or `extended`, then options.
+package struct SimulatedDongle: Sendable {
+  /// Ways in which a dongle always differs.
+  enum Quirk: String, CaseIterable, Sendable {
+    case deaf, mute
+    case noFirmware = "no-firmware"
+    case csrClone = "csr-clone"
+    case sharedBuffers = "shared-buffers"
+    case sharedAddress = "shared-address"
+    case earlyACL = "early-acl"
+    case staleComplete = "stale-complete"
+    case oneLink = "one-link"
+  }
+
+  /// Things that happen to it at some time.
+  enum Mishap: String, CaseIterable, Sendable {
+    case hang, wedge, unplug, remove
+    case hardwareError = "hardware-error"
+  }
+
+  package let isExtended: Bool
+  private(set) var sets = 4
+  private(set) var quirks: Set<Quirk> = []
+  private(set) var mishaps: [(mishap: Mishap, timing: Timing)] = []
+  private(set) var replugDelay = Span.seconds(2)
+  /// The advertising data of somebody else's devices nearby.
+  private(set) var foreigners: [Bytes] = []
+  /// Nil if they are always there.
+  private(set) var foreignersCome: Timing?
+
+  private static let settings = ["sets", "replug", "foreign", "foreign-beacon", "foreign-comes"]
+
+  /// From what follows `sim:`.
+  package init(parsing text: String) throws(InputError) {
+    let words = text.split { $0.isWhitespace || $0 == "," }
+    let kind = String(words.first ?? "")
+    let kinds = ["legacy", "extended"]
+    guard kinds.contains(kind) else {
+      throw InputError("unknown simulated dongle \(kind.quoted)\(kind.suggestion(from: kinds))")
+    }
+    isExtended = kind == "extended"
+    for word in words.dropFirst() { try apply(Option(word)) }
+    if foreignersCome != nil, foreigners.isEmpty {
+      throw InputError("'foreign-comes' needs foreign=UUID or foreign-beacon=UUID beside it")
+    }
+  }
+
+  private mutating func apply(_ option: Option) throws(InputError) {
+    if let quirk = Quirk(rawValue: option.name) {
+      guard option.value == nil else { throw InputError("\(option.name.quoted) takes no value") }
+      quirks.insert(quirk)
+      return
+    }
+    if let mishap = Mishap(rawValue: option.name) { return mishaps.append((mishap, try option.timing())) }
+    switch option.name {
+    case "sets":
+      guard isExtended, let count = Int(try option.required(like: "4")), (1...64).contains(count) else {
+        throw InputError("'sets' is for sim:extended, and takes a number from 1 to 64")
+      }
+      sets = count
+    case "replug": replugDelay = try Span(parsing: option.required(like: "2s"))
+    case "foreign":
+      foreigners.append(Payload.flags + Payload.services([try .init(parsing: option.required(like: "UUID"))]))
+    case "foreign-beacon":
+      let uuid = try BluetoothUUID(parsing: option.required(like: "UUID"))
+      foreigners.append(Payload.flags + Payload.apple([2, 21] + uuid.full + [0xFF, 0xFF, 0xFF, 0xFF, 0xC5]))
+    case "foreign-comes": foreignersCome = try option.timing()
+    default:
+      let names = Quirk.allCases.map(\.rawValue) + Mishap.allCases.map(\.rawValue) + Self.settings
+      throw InputError(
+        "unknown option \(option.name.quoted) of a simulated dongle\(option.name.suggestion(from: names))")
+    }
+  }
+}

@@ -1,0 +1,59 @@
+import Adverts
+import Basics
+import EventLoop
+import HCI
+import Phones
+
+/// A room with simulated dongles and phones in it. The same seed gives the same behaviour.
+@Loop package final class World {
+  /// The rules of HCI that a host has broken, each with its dongle's name.
+  package private(set) var violations: [String] = []
+
+  private let random: SeededRandom
+  private let air = Air()
+  private let injector = Injector()
+  private var ports: [SimulatedPort] = []
+
+  package init(seed: UInt64) { random = SeededRandom(seed: seed).fork("world") }
+
+  /// Who is advertising now.
+  package var advertisers: [Address] { air.broadcasts.map(\.address) }
+
+  package func port(_ name: String, _ dongle: SimulatedDongle) -> any DonglePort {
+    let random = random.fork("dongle \(name)")
+    let chip = Chip(dongle, air: air, random: random) { [weak self] rule in
+      if let self, violations.count < 1000 { violations.append("\(name): \(rule)") }
+    }
+    let port = SimulatedPort(dongle, chip: chip)
+    for (index, (mishap, timing)) in dongle.mishaps.enumerated() {
+      injector.schedule(timing, random: random.fork("mishap \(index)")) { port.suffer(mishap) }
+    }
+    addForeigners(near: dongle, random: random.fork("foreigners"))
+    ports.append(port)
+    return port
+  }
+
+  private func addForeigners(near dongle: SimulatedDongle, random: SeededRandom) {
+    var draws = random.fork("addresses")
+    let arrive: @Loop () -> Void = { [air] in
+      for data in dongle.foreigners {
+        let broadcast = Broadcast(
+          address: draws.privateAddress(), data: data, interval: .milliseconds(200), seed: draws.next())
+        air.add(broadcast)
+        if dongle.foreignersCome != nil { Loop.after(.seconds(20)) { air.remove(broadcast) } }
+      }
+    }
+    if let timing = dongle.foreignersCome {
+      injector.schedule(timing, random: random, arrive)
+    } else {
+      arrive()
+    }
+  }
+
+  /// Ends everything that would go on by itself.
+  package func close() {
+    injector.close()
+    for port in ports { port.close() }
+    ports = []
+  }
+}
