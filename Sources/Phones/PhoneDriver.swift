@@ -12,6 +12,8 @@ import EventLoop
   func automates(_ state: PhoneState) -> Bool
   /// Leaves whatever state it was in, and returns once the phone confirms the new one.
   func enter(_ state: PhoneState) async throws
+  /// Undoes what `enter` set, before the operator or the user's command takes over.
+  func leaveState() async throws
   /// Whether the phone is in the state. Unless it was `justEntered`, only what the rig controls
   /// counts: an app that has since crashed, woken or been relaunched contradicts nothing.
   func check(_ state: PhoneState, justEntered: Bool) async throws -> StateCheck
@@ -24,18 +26,31 @@ import EventLoop
   func readClock() async throws -> ClockReading?
 
   var logFormat: LogFormat { get }
+  /// How to read the times of lines that name no zone.
+  var logZone: LogZone { get }
   /// Starts the log, which may replay old lines. `ended` comes at most once, with the cause.
   func followLog(
     output: @escaping @Loop (Bytes, Instant) -> Void, ended: @escaping @Loop (String) -> Void
   ) async throws -> any LogStream
   /// Whose lines are the app's.
   var appLines: AppLines { get }
+  /// Shows the driver each new line, which may be its only evidence of a state.
+  func notice(_ line: LogLine)
   /// Makes the phone log a line that is not the app's, to show that the stream still flows. False if
   /// this driver cannot; then a stream that has not ended counts as alive.
   func provokeLogLine() async throws -> Bool
 
   /// Undoes every change. Works in a cancelled task.
   func restore() async
+  /// What the user should know and has not yet been told.
+  func takeWarnings() -> [String]
+}
+
+extension PhoneDriver {
+  package func leaveState() async throws {}
+  package var logZone: LogZone { .utc }
+  package func notice(_ line: LogLine) {}
+  package func takeWarnings() -> [String] { [] }
 }
 
 @Loop package protocol LogStream: AnyObject, Sendable {
@@ -49,7 +64,7 @@ package enum StateCheck: Equatable, Sendable {
   case contradicted(String)
 }
 
-package struct ClockReading: Equatable, Sendable {
+package struct ClockReading: Hashable, Sendable {
   package var time: UnixTime
   /// The clock's true time was between `time` and `time + resolution`.
   package var resolution: Span

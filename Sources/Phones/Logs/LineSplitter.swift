@@ -1,0 +1,36 @@
+import Basics
+
+/// Cuts a byte stream into lines, whatever the reads that it came in.
+struct LineSplitter {
+  /// The rest of a longer line is dropped. No phone writes a quarter of this.
+  static let longest = 32_768
+
+  private var partial = Bytes()
+
+  mutating func take(_ bytes: Bytes, each: (ArraySlice<UInt8>) -> Void) {
+    var rest = bytes[...]
+    while let end = rest.firstIndex(of: 0x0A) {
+      if partial.isEmpty {
+        each(Self.trimmed(rest[..<end].prefix(Self.longest)))
+      } else {
+        partial += rest[..<end].prefix(Self.longest - partial.count)
+        finish(each: each)
+      }
+      rest = rest[(end + 1)...]
+    }
+    partial += rest.prefix(Self.longest - partial.count)
+  }
+
+  /// Gives a last line that had no line feed.
+  mutating func finish(each: (ArraySlice<UInt8>) -> Void) {
+    if !partial.isEmpty { each(Self.trimmed(partial[...])) }
+    partial = []
+  }
+
+  /// adb ends lines with CR LF, or CR CR LF.
+  private static func trimmed(_ line: ArraySlice<UInt8>) -> ArraySlice<UInt8> {
+    var line = line
+    while line.last == 0x0D { line.removeLast() }
+    return line
+  }
+}

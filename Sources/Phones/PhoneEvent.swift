@@ -1,0 +1,29 @@
+import Basics
+
+package struct LogLine: Equatable, Sendable {
+  /// On the host's clock.
+  package var at: Instant
+  /// The true time is within this of `at`.
+  package var bound: Span
+  package var message: String
+  /// The process on iOS, the tag on Android.
+  package var process: String?
+  package var isApp: Bool
+
+  package init(at: Instant, bound: Span, message: String, process: String?, isApp: Bool) {
+    self.at = at
+    self.bound = bound
+    self.message = message
+    self.process = process
+    self.isApp = isApp
+  }
+}
+
+package enum PhoneEvent: Equatable, Sendable {
+  case line(LogLine)
+  /// From then on, lines may be missing or wrongly timed.
+  case gap(since: Instant, cause: String)
+  /// The app has `launched`, `crashed` or `exited`.
+  case lifecycle(Instant, String)
+  case warning(String)
+}

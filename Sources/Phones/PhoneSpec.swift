@@ -1,0 +1,104 @@
+import Basics
+import EventLoop
+import YAML
+
+/// One phone of a rig file.
+package struct PhoneSpec: Sendable {
+  package var name: String
+  package var driver: String
+  /// What the rig file says of it.
+  package var declared: PhoneDetails?
+  /// Known for every driver but the simulated one, even where `declared` is not.
+  package var platform: Platform?
+  package var isUntethered = false
+  /// The Android serial number or the UDID.
+  package var identifier: String?
+
+  var states: [PhoneState: Program] = [:]
+  var leave: [PhoneState: Program] = [:]
+  var restart: Program?
+  var parking: (park: Program, unpark: Program)?
+  var log: Program?
+  var logFormat = LogFormat.plain
+  var clock: Program?
+  var usesTunneld = false
+  /// The rig file's, which tells this phone from one of the same name in another rig.
+  var folder: String
+
+  /// False if the app's events cannot be seen during a run.
+  package var hasLiveLog: Bool { !isUntethered && (driver != "command" || log != nil) }
+
+  private static let sharedKeys = ["driver", "states", "leave", "restart", "park", "unpark", "untethered"]
+  private static let driverKeys: KeyValuePairs<String, [String]> = [
+    "command": ["platform", "os", "model", "log", "log-format", "clock"]
+  ]
+
+  package init?(_ field: Field, simulatedKeys: [String]) {
+    let errors = field.problems.errorCount
+    let drivers = Array(Self.driverKeys) + [("simulated", simulatedKeys)]
+    guard let entries = field.entries() else { return nil }
+    let chosen = entries.first { $0.name == "driver" }?.choice(of: drivers.map(\.key))
+    let ownKeys = drivers.filter { chosen == nil || $0.key == chosen }.flatMap(\.value)
+    guard let table = field.table(Self.sharedKeys + Set(ownKeys).subtracting(Self.sharedKeys).sorted()),
+      table.required("driver") != nil, let chosen
+    else { return nil }
+    name = field.name
+    driver = chosen
+    folder = Files.absolute(Files.folder(of: field.node.location.file))
+    isUntethered = table["untethered"]?.bool() ?? false
+    states = Self.programs(table["states"])
+    leave = Self.programs(table["leave"])
+    restart = table["restart"]?.program()
+    if table["park"] != nil || table["unpark"] != nil {
+      let (park, unpark) = (table.required("park")?.program(), table.required("unpark")?.program())
+      if let park, let unpark { parking = (park, unpark) }
+    }
+    if driver != "simulated" { readDevice(table) }
+    guard field.problems.errorCount == errors else { return nil }
+  }
+
+  private mutating func readDevice(_ table: Table) {
+    let (os, model) = (table["os"]?.text(), table["model"]?.text())
+    guard driver == "command" else {
+      platform = Platform(rawValue: driver)
+      identifier = table.required(driver == "ios" ? "udid" : "serial")?.parsed(Self.identifier)
+      usesTunneld = table["tunneld"]?.bool() ?? false
+      if let platform, let os, let model { declared = PhoneDetails(platform: platform, os: os, model: model) }
+      return
+    }
+    platform = table.required("platform")?.choice()
+    declared = platform.map { PhoneDetails(platform: $0, os: os ?? "unknown", model: model ?? name) }
+    log = table["log"]?.program()
+    logFormat = table["log-format"]?.choice() ?? .plain
+    clock = table["clock"]?.program()
+  }
+
+  private static func identifier(_ text: String) throws -> String {
+    guard !text.isEmpty, !text.hasPrefix("-"), text == text.printable else {
+      throw InputError("\(text.quoted) cannot name a phone; 'blerig devices' lists those attached")
+    }
+    return text
+  }
+
+  private static func programs(_ field: Field?) -> [PhoneState: Program] {
+    var programs: [PhoneState: Program] = [:]
+    for entry in field?.table(PhoneState.allCases.map(\.rawValue))?.fields ?? [] {
+      if let state = PhoneState(rawValue: entry.name) { programs[state] = entry.program() }
+    }
+    return programs
+  }
+
+  /// Nil for a simulated phone, whose driver the simulator makes.
+  @Loop package func makeDriver() -> (any PhoneDriver)? {
+    if driver == "command", let declared { return CommandDriver(self, details: declared) }
+    return nil
+  }
+
+  /// One of the user's commands, told which phone and app it is run for.
+  func informed(_ program: Program, app: String?) -> Program {
+    var program = program
+    program.environment["BLERIG_PHONE"] = name
+    program.environment["BLERIG_APP"] = app
+    return program
+  }
+}

@@ -1,0 +1,23 @@
+import Basics
+import YAML
+
+/// How long a rig waits for its parts: the `recovery:` key of a rig file.
+package struct Recovery: Equatable, Sendable {
+  /// For late log lines.
+  package var drain = Span.seconds(1)
+  /// For a log to show life, or to start again.
+  package var logRestart = Span.seconds(5)
+  /// For a lost dongle to come back.
+  package var dongle = Span.seconds(10)
+
+  package init() {}
+
+  package init?(_ field: Field) {
+    let errors = field.problems.errorCount
+    guard let table = field.table(["drain", "log-restart", "dongle"]) else { return nil }
+    drain = table["drain"]?.span() ?? drain
+    logRestart = table["log-restart"]?.positiveSpan() ?? logRestart
+    dongle = table["dongle"]?.positiveSpan() ?? dongle
+    guard field.problems.errorCount == errors else { return nil }
+  }
+}
