@@ -5,6 +5,7 @@ import os
 import subprocess
 from pathlib import Path
 
+import emulated_air
 import pytest
 
 ROOT = Path(__file__).resolve().parents[2]
@@ -23,15 +24,17 @@ class Blerig:
 
     def __init__(self, folder):
         self.folder = folder
+        self.prefix = []
 
     def __call__(self, *arguments, status=0, timeout=300, env=None):
         done = subprocess.run(
-            [BINARY, *map(str, arguments)],
+            [*self.prefix, BINARY, *map(str, arguments)],
             cwd=self.folder,
             env={**os.environ, **(env or {})},
             stdin=subprocess.DEVNULL,
             capture_output=True,
             text=True,
+            check=False,
             timeout=timeout,
         )
         assert status is None or done.returncode == status, done.stdout + done.stderr
@@ -50,3 +53,17 @@ class Blerig:
 @pytest.fixture
 def blerig(tmp_path):
     return Blerig(tmp_path)
+
+
+@pytest.fixture
+def air(blerig):
+    """Rootcanal in a fresh network namespace, in which the test's `blerig` then runs too."""
+    if reason := emulated_air.why_not_here():
+        cannot_run(reason)
+    air = emulated_air.Air(blerig.folder)
+    try:
+        air.wait_until_ready()
+        blerig.prefix = air.inside
+        yield air
+    finally:
+        air.close()

@@ -1,0 +1,107 @@
+import Basics
+import EventLoop
+import Glibc
+import HCI
+
+/// The btsnoop file format, which Wireshark reads. Its numbers are big-endian.
+enum Btsnoop {
+  static let magic = Bytes("btsnoop\0".utf8)
+  static let h4Link: UInt32 = 1002
+  /// Its stamps count microseconds from the year 0.
+  static let unixEpoch: Int64 = 0x00DC_DDB3_0F2F_8000
+}
+
+/// Keeps a dongle's traffic in a btsnoop file, without its keys.
+@Loop package final class BtsnoopWriter {
+  private static let header = Btsnoop.magic + UInt32(1).bigEndianBytes + Btsnoop.h4Link.bigEndianBytes
+  private static let bufferSize = 64 << 10
+
+  private let action: String
+  private var descriptor: Int32?
+  private var buffer = Bytes()
+  /// A failed write must not disturb a trial, so it waits here for `flush`.
+  private var failure: SystemError?
+  private var blanker = KeyBlanker()
+
+  /// Appends if the file exists.
+  package init(path: String) throws {
+    action = "write \(path.printable)"
+    let file = try systemCall(action) { open(path, O_RDWR | O_CREAT | O_APPEND | O_CLOEXEC, 0o666) }
+    var start = Bytes(repeating: 0, count: Self.header.count)
+    let isNew = pread(file, &start, Self.header.count, 0) <= 0
+    do {
+      if isNew { try Files.writeAll(Self.header, to: file, action: action) }
+      guard isNew || start == Self.header else {
+        throw InputError("\(path.printable) exists, and is not a btsnoop capture that blerig can add to")
+      }
+    } catch {
+      Glibc.close(file)
+      throw error
+    }
+    descriptor = file
+  }
+
+  /// The same transport, with both directions recorded. Closing it leaves this writer open.
+  package func wrap(_ transport: any Transport) -> any Transport { Tap(transport, writer: self) }
+
+  /// Throws if this write failed, or an earlier one that has not been reported.
+  package func flush() throws {
+    writeOut()
+    if let failure = failure.take() { throw failure }
+  }
+
+  /// Call `flush` first to learn of a failure.
+  package func close() {
+    writeOut()
+    if let descriptor = descriptor.take() { Glibc.close(descriptor) }
+  }
+
+  fileprivate func record(_ packet: Packet, isReceived: Bool, at stamp: Instant) {
+    guard descriptor != nil else { return }
+    let bytes = blanker.blank(packet, isReceived: isReceived).h4
+    let flags = (isReceived ? 1 : 0) | (packet.kind == .command || packet.kind == .event ? 2 : 0)
+    for number in [bytes.count, bytes.count, flags, 0] { buffer += UInt32(number).bigEndianBytes }
+    buffer += (Loop.unixTime(at: stamp).sinceEpoch.nanoseconds / 1000 + Btsnoop.unixEpoch).bigEndianBytes
+    buffer += bytes
+    if buffer.count >= Self.bufferSize { writeOut() }
+  }
+
+  private func writeOut() {
+    guard let descriptor, !buffer.isEmpty else { return }
+    let whole = lseek(descriptor, 0, SEEK_END)
+    do {
+      try Files.writeAll(buffer, to: descriptor, action: action)
+    } catch {
+      failure = error
+      // Half a record would make nonsense of every later one.
+      _ = ftruncate(descriptor, whole)
+    }
+    buffer.removeAll(keepingCapacity: true)
+  }
+}
+
+@Loop private final class Tap: Transport {
+  private let inner: any Transport
+  private let writer: BtsnoopWriter
+
+  init(_ inner: any Transport, writer: BtsnoopWriter) {
+    self.inner = inner
+    self.writer = writer
+  }
+
+  func listen(packet: @escaping @Loop (Packet, Instant) -> Void, lost: @escaping @Loop (RigFault) -> Void) {
+    inner.listen(
+      packet: { [writer] received, stamp in
+        writer.record(received, isReceived: true, at: stamp)
+        packet(received, stamp)
+      }, lost: lost)
+  }
+
+  func send(_ packet: Packet) {
+    let stamp = Loop.now
+    inner.send(packet)
+    writer.record(packet, isReceived: false, at: stamp)
+  }
+
+  func close() async { await inner.close() }
+}

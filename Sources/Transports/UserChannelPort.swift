@@ -1,0 +1,111 @@
+import Basics
+import EventLoop
+import Glibc
+import HCI
+
+/// The kernel's HCI user channel. The kernel loads the firmware and drives USB; we get the packets.
+@Loop final class UserChannelPort: DonglePort {
+  private let sysfs = Sysfs()
+  private var name: PortAddress.AdapterName
+
+  init(_ name: PortAddress.AdapterName) {
+    self.name = name
+    pinToPort()
+  }
+
+  var facts: Facts {
+    var facts: Facts = [:]
+    if case .port(let port) = name, let device = sysfs.device(at: port) { facts = device.facts }
+    facts["driver"] = "user channel"
+    return facts
+  }
+
+  func resetDevice() async throws -> Bool {
+    guard case .port(let port) = name else { return false }
+    return try await LibUSBPort(port).resetDevice()
+  }
+
+  func open() async throws -> any Transport {
+    pinToPort()
+    let adapter = try findAdapter()
+    if sysfs.isBlocked(adapter) { throw RigFault("rfkill has switched \(adapter) off; \(Advice.unblock)") }
+    let (socket, wasUp) = try await offLoop { try Self.take(adapter) }
+    return DescriptorTransport(socket, medium: .userChannel) { [self] in
+      // After an unplugging, the number may have passed to another dongle.
+      let restores = wasUp && (try? findAdapter()) == adapter
+      try? await offLoop {
+        close(socket)
+        if restores { try adapter.setUp(true) }
+      }
+    }
+  }
+
+  /// After a replug `hci0` may be another dongle, so it is followed by its port.
+  private func pinToPort() {
+    if case .index(let index) = name, let port = sysfs.port(of: Adapter(index: index)) { name = .port(port) }
+  }
+
+  private func findAdapter() throws(RigFault) -> Adapter {
+    switch name {
+    case .index(let index):
+      guard sysfs.adapters.contains(Adapter(index: index)) else {
+        throw RigFault("there is no adapter hci\(index); 'blerig devices' shows what is plugged in")
+      }
+      return Adapter(index: index)
+    case .port(let port):
+      let device = try sysfs.requireDevice(at: port)
+      if let adapter = device.adapter { return adapter }
+      guard device.isBluetooth else { throw device.notADongle }
+      if device.driver == "usbfs" { throw device.inUse }
+      throw RigFault(
+        "the kernel does not drive the dongle in USB port \(port); \(Advice.bindDriver(at: port))")
+    }
+  }
+
+  private nonisolated static func take(_ adapter: Adapter) throws -> (socket: Int32, wasUp: Bool) {
+    var wasUp = false
+    // A new adapter is busy while it gets its firmware, and bluetoothd may then bring it up again.
+    var tries = 100
+    while true {
+      do throws(SystemError) {
+        switch try adapter.state() {
+        case .held: throw SystemError("open \(adapter)", code: EUSERS)
+        case .up:
+          try adapter.setUp(false)
+          wasUp = true
+        case .down: break
+        }
+        return (try adapter.openUserChannel(), wasUp)
+      } catch {
+        tries -= 1
+        guard error.code == EBUSY, tries > 0 else {
+          if wasUp { try? adapter.setUp(true) }
+          throw explain(error, on: adapter)
+        }
+        usleep(50_000)
+      }
+    }
+  }
+
+  private nonisolated static func explain(_ error: SystemError, on adapter: Adapter) -> RigFault {
+    switch error.code {
+    case EPERM, EACCES: RigFault("taking \(adapter) needs CAP_NET_ADMIN; \(Advice.capability)")
+    case EUSERS: RigFault("another program has \(adapter); stop it, or use another dongle")
+    case EBUSY: RigFault("\(adapter) stays busy; look for a firmware error in dmesg, or stop bluetoothd")
+    case ERFKILL: RigFault("rfkill has switched \(adapter) off; \(Advice.unblock)")
+    case EAFNOSUPPORT:
+      RigFault("there are no Bluetooth sockets here; in a container, share the host's network or use usb:")
+    default: RigFault("\(error); replug the dongle, and see dmesg")
+    }
+  }
+}
+
+extension USBDevice {
+  var notADongle: RigFault {
+    RigFault("the device in USB port \(port) (\(id)) is not a Bluetooth dongle; see 'blerig devices'")
+  }
+
+  var inUse: RigFault {
+    RigFault("another program has the dongle in USB port \(port); stop it, or use another dongle")
+  }
+}
