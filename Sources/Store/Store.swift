@@ -23,10 +23,9 @@ package final class Store {
 
   init(folder: String, create: Bool, migrations: [String]) throws {
     self.folder = folder
-    let path = "\(folder)/blerig.sqlite"
     if create { try Files.makeFolder(folder) }
-    guard create || access(path, F_OK) == 0 || errno == EACCES else { throw Self.noRuns(in: folder) }
-    database = try Database(path: path, create: create)
+    guard create || Self.exists(in: folder) else { throw Self.noRuns(in: folder) }
+    database = try Database(path: Self.path(in: folder), create: create)
     locks = RunLocks(folder: folder)
     let format = try database.format(among: migrations)
     guard create || format > 0 else { throw Self.noRuns(in: folder) }
@@ -35,6 +34,12 @@ package final class Store {
     if create { try database.useWriteAheadLog() }
     try database.script("PRAGMA foreign_keys = ON; PRAGMA wal_autocheckpoint = 4000")
   }
+
+  package var path: String { database.path }
+  private static func path(in folder: String) -> String { "\(folder)/blerig.sqlite" }
+
+  /// True too for a folder that cannot be looked into, so that opening it says why.
+  package static func exists(in folder: String) -> Bool { Files.exists(path(in: folder)) || errno == EACCES }
 
   static func noRuns(in folder: String) -> InputError {
     InputError("there are no runs in \(folder.quoted); run a plan first, or name the folder with --results")

@@ -6,7 +6,10 @@ import YAML
 enum Main {
   static let version = "0.1.0"
 
-  static let commands: [Command] = []
+  static let commands: [Command] = [
+    .runs,
+    .report,
+  ]
 
   static func main() {
     let status: ExitStatus

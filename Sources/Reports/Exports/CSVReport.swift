@@ -1,0 +1,49 @@
+import Basics
+import Records
+
+/// RFC 4180, with a row for each sample.
+package enum CSVReport {
+  private static let header = """
+    run,date,rig,simulated,plan,scenario,matrix,title,state,phone,model,platform,os,app_build,verdict,\
+    measure,trial,attempt,pass,outcome,seconds,bound,watched,value,meets_rule,marginal,note
+    """
+
+  package static func render(_ matrix: Matrix) -> String {
+    var output = header + "\r\n"
+    for entry in matrix.entries {
+      let (run, cell, facts) = (entry.run, entry.cell, entry.phone.facts)
+      let texts: [String?] = [
+        cell.key.plan, cell.key.scenario, cell.key.matrix.text, cell.title?.prose, cell.state, cell.key.phone,
+        facts["model"], facts["platform"], facts["os"], facts["app-build"], cell.verdict.rawValue,
+      ]
+      let shared =
+        (["\(run.id)", run.started.iso8601, field(run.rig), "\(run.isSimulated)"] + texts.map(field))
+        .joined(separator: ",")
+      for measure in cell.measures {
+        let name = field(measure.name)
+        for sample in measure.samples {
+          var fields = [
+            shared, name, "\(sample.trial)", "\(sample.attempt)", "\(sample.pass)", sample.outcome.rawValue,
+          ]
+          fields += [sample.time, sample.bound, sample.watched].map { $0?.seconds.trimmed(places: 9) ?? "" }
+          fields += [sample.value.map(String.init) ?? "", sample.meetsRule.map(String.init) ?? ""]
+          fields += ["\(sample.isMarginal)", field(sample.note)]
+          output += fields.joined(separator: ",") + "\r\n"
+        }
+      }
+    }
+    return output
+  }
+
+  /// A leading apostrophe keeps a spreadsheet from taking text for a formula.
+  private static func field(_ text: String?) -> String {
+    var bytes = Bytes((text ?? "").printable.utf8)
+    if let first = bytes.first(where: { $0 != 0x20 }), "=+-@".utf8.contains(first) {
+      bytes.insert(0x27, at: 0)
+    }
+    if bytes.contains(where: "\",;".utf8.contains) {
+      bytes = [0x22] + bytes.flatMap { $0 == 0x22 ? [$0, $0] : [$0] } + [0x22]
+    }
+    return String(decoding: bytes, as: UTF8.self)
+  }
+}

@@ -1,0 +1,123 @@
+import Basics
+import Records
+
+/// The form that docs/report.schema.json describes. Within a format, members are only ever added.
+package enum JSONReport {
+  static let format = 1
+
+  package static func render(_ matrix: Matrix) -> String {
+    let pairs = matrix.changes?.byCell ?? [:]
+    let report: JSON = [
+      "format": .integer(format), "run": matrix.newest.json,
+      "older-runs": .array(matrix.runs.dropFirst().map(\.json)), "remarks": JSON(matrix.remarks),
+      "verdicts": matrix.counts.json,
+      "cells": .array(matrix.entries.map { json($0, pair: pairs[$0.cell.key]) }),
+    ]
+    return report.text(brokenTo: 3) + "\n"
+  }
+
+  private static func json(_ entry: Matrix.Entry, pair: Comparison.Pair?) -> JSON {
+    let cell = entry.cell
+    return cell.key.json.merging([
+      "verdict": .string(cell.verdict.rawValue), "reason": JSON(cell.reason), "run": .integer(entry.run.id),
+      "date": .string(entry.run.started.iso8601), "title": JSON(cell.title), "claim": JSON(cell.claim),
+      "dispute": JSON(cell.dispute), "state": .string(cell.state), "notes": JSON(cell.notes),
+      "planned-trials": .integer(cell.plannedTrials), "attempts": .integer(cell.attempts),
+      "spoiled-attempts": .integer(cell.spoiledAttempts), "change": pair?.json ?? .null,
+      "measures": .object(cell.measures.map { JSON.Member($0.name, $0.json) }),
+    ])
+  }
+}
+
+extension JSON {
+  init(_ texts: [String]) { self = .array(texts.map(JSON.string)) }
+
+  func merging(_ more: JSON) -> JSON { .object((members ?? []) + (more.members ?? [])) }
+}
+
+extension [Verdict: Int] {
+  var json: JSON { .object(Verdict.byUrgency.map { JSON.Member($0.rawValue, .integer(self[$0] ?? 0)) }) }
+}
+
+extension CellKey {
+  var json: JSON {
+    ["plan": .string(plan), "scenario": .string(scenario), "phone": .string(phone), "matrix": JSON(matrix)]
+  }
+}
+
+extension RunRecord {
+  var identity: JSON {
+    [
+      "id": .integer(id), "rig": .string(rig), "seed": .integer(seed), "simulated": .bool(isSimulated),
+      "status": .string(status.rawValue), "started": .string(started.iso8601), "ended": JSON(ended?.iso8601),
+    ]
+  }
+
+  fileprivate var json: JSON {
+    func list(_ devices: [Device]) -> JSON {
+      .array(devices.map { ["name": .string($0.name), "facts": JSON($0.facts), "file": JSON($0.file)] })
+    }
+    return identity.merging([
+      "duration": JSON(duration), "version": .string(version), "host": .string(host),
+      "arguments": JSON(arguments), "witness": JSON(witness), "warnings": JSON(warnings),
+      "dongles": list(dongles), "phones": list(phones),
+      "files": .array(
+        files.map { ["kind": .string($0.kind.rawValue), "path": .string($0.path), "text": .string($0.text)] }),
+    ])
+  }
+}
+
+extension Comparison.Pair {
+  var json: JSON {
+    let shifts: [JSON] = shifts.map {
+      [
+        "measure": .string($0.after.name), "direction": $0.isSlower ? "slower" : "faster",
+        "p": .number($0.chance),
+        "median-before": JSON($0.before.summary?.median?.value),
+        "median-after": JSON($0.after.summary?.median?.value),
+      ]
+    }
+    return [
+      "since-run": .integer(before.run.id), "verdict-before": .string(before.cell.verdict.rawValue),
+      "regression": .bool(isRegression), "shifts": .array(shifts),
+    ]
+  }
+}
+
+extension MeasureRecord {
+  fileprivate var json: JSON {
+    let quantiles = quantiles.map { name, quantile in
+      let figures: JSON = [
+        "seconds": JSON(quantile.value), "at-least": JSON(quantile.floor), "low": JSON(quantile.low),
+        "high": JSON(quantile.high),
+      ]
+      return JSON.Member(name, figures)
+    }
+    return [
+      "kind": .string(kind.rawValue), "event": JSON(event?.description), "rule": rule?.json ?? .null,
+      "counted": .integer(counted), "seen": .integer(seen),
+      "summary": quantiles.isEmpty ? .null : .object(quantiles), "samples": .array(samples.map(\.json)),
+    ]
+  }
+}
+
+extension Rule {
+  fileprivate var json: JSON {
+    [
+      "within": JSON(within), "not-before": JSON(notBefore), "never": .bool(never), "at-least": JSON(atLeast),
+      "at-most": JSON(atMost), "rate": .number(rate), "confidence": JSON(confidence), "known": JSON(known),
+      "control": JSON(control),
+    ]
+  }
+}
+
+extension Sample {
+  fileprivate var json: JSON {
+    [
+      "trial": .integer(trial), "outcome": .string(outcome.rawValue), "seconds": JSON(time),
+      "bound": JSON(bound),
+      "attempt": .integer(attempt), "pass": .integer(pass), "watched": JSON(watched), "value": JSON(value),
+      "meets-rule": JSON(meetsRule), "marginal": .bool(isMarginal), "note": JSON(note),
+    ]
+  }
+}

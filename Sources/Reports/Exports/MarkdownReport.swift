@@ -1,0 +1,105 @@
+import Basics
+import Records
+
+/// GitHub-flavoured Markdown: a table for each plan, and then the reasons.
+package enum MarkdownReport {
+  package static func render(_ matrix: Matrix) -> String {
+    var blocks = ["# \(matrix.title)"]
+    if matrix.isSimulated { blocks.append("> **\(simulatedNotice)**") }
+    blocks.append("**\(matrix.counts.text)** · \(escape(matrix.circumstances))")
+    blocks += list(matrix.cautions.map(escape))
+    for verdict in [Verdict.fail, .error, .inconclusive] { blocks += section(verdict, of: matrix) }
+    if let changes = matrix.changes {
+      for (title, pairs) in [("Regressions", changes.regressions), ("Other changes", changes.otherChanges)] {
+        let items = pairs.map {
+          "**\(escape("\($0.after.cell.key)"))**: \(escape($0.descriptions.joined(separator: "; ")))"
+        }
+        blocks += list(items, titled: "\(title) since \(changes.baseline)")
+      }
+    }
+    let pairs = matrix.changes?.byCell ?? [:]
+    for plan in matrix.plans { blocks += ["## \(escape(plan.name))", table(plan, of: matrix, pairs: pairs)] }
+    blocks.append("Each cell has its median time and the share of samples in which the event was seen.")
+    blocks += section(.known, of: matrix) + section(.skipped, of: matrix)
+    blocks += list(matrix.notes.map { item($0, of: matrix) }, titled: "Notes")
+    let disputes = matrix.entries.filter { $0.cell.dispute != nil }.grouped { $0.cell.dispute ?? "" }.map {
+      text, entries in
+      "**\(escape(entries.map(\.cell.key.scenario).distinct.joined(separator: ", ")))**: \(escape(text.prose))"
+    }
+    blocks += list(disputes, titled: "Where sources disagree")
+    blocks += list(matrix.phones.map { "**\(escape($0.name))**: \(escape($0.details))" }, titled: "Phones")
+    return blocks.joined(separator: "\n\n") + "\n"
+  }
+
+  private static func table(_ plan: Matrix.Plan, of matrix: Matrix, pairs: [CellKey: Comparison.Pair])
+    -> String
+  {
+    let phones = matrix.phones(in: plan)
+    let head = ["Scenario", "Expected"] + phones.map { lines([$0.name, $0.system]) } + ["Verdict"]
+    let rows = plan.rows.map { row in
+      let names = row.measureNames
+      func prefix(_ name: String) -> String { names.count > 1 ? "\(name): " : "" }
+      let expected = names.flatMap { name in
+        row.expectations(of: name).enumerated().map { index, item in
+          prefix(name) + item.rule + (index == 0 ? "" : " on \(item.phones.joined(separator: ", "))")
+        }
+      }
+      let cells = phones.map { phone in
+        guard let entry = row[phone.name] else { return "" }
+        let results = entry.cell.measures.compactMap { measure in
+          measure.result.map { prefix(measure.name) + $0 }
+        }
+        let date = matrix.isGathered && entry.cell.attempts > 0 ? entry.run.started.day : ""
+        return mark(entry.cell.verdict)
+          + [lines(results + [pairs[entry.cell.key]?.badge ?? "", date])].filter { !$0.isEmpty }.map {
+            "<br>" + $0
+          }.joined()
+      }
+      return [lines([row.first.key.row, row.first.title?.prose ?? ""]), lines(expected)] + cells + [
+        mark(row.verdict)
+      ]
+    }
+    return ([head, head.map { _ in "---" }] + rows).map { "| " + $0.joined(separator: " | ") + " |" }.joined(
+      separator: "\n")
+  }
+
+  private static func mark(_ verdict: Verdict) -> String {
+    let text = "\(verdict.sign) \(verdict.rawValue)"
+    return verdict.needsAttention ? "**\(text)**" : text
+  }
+
+  private static func section(_ verdict: Verdict, of matrix: Matrix) -> [String] {
+    list(
+      matrix.findings(verdict).map { item($0, of: matrix) },
+      titled: "\(verdict.sign) \(verdict.rawValue): \(verdict.meaning)")
+  }
+
+  private static func item(_ finding: Finding, of matrix: Matrix) -> String {
+    "**\(escape(matrix.places(of: finding.entries, limit: 1000)))**: \(escape(finding.text))"
+  }
+
+  private static func list(_ items: [String], titled title: String? = nil) -> [String] {
+    items.isEmpty
+      ? [] : [title.map { "## \($0)" }, items.map { "- \($0)" }.joined(separator: "\n")].compactMap(\.self)
+  }
+
+  private static func lines(_ texts: [String]) -> String {
+    texts.filter { !$0.isEmpty }.map(escape).joined(separator: "<br>")
+  }
+
+  /// Goes by scalar, since a combining mark would hide a `<` inside a larger character.
+  private static func escape(_ text: String) -> String {
+    var escaped = ""
+    for scalar in text.printable.trimmed.unicodeScalars {
+      switch scalar {
+      case "<": escaped += "&lt;"
+      case ">": escaped += "&gt;"
+      case "&": escaped += "&amp;"
+      case "\\", "`", "*", "_", "[", "]", "|", "~", "#", "$": escaped += "\\\(scalar)"
+      case "-" where escaped.isEmpty, "+" where escaped.isEmpty: escaped += "\\\(scalar)"
+      default: escaped.unicodeScalars.append(scalar)
+      }
+    }
+    return escaped
+  }
+}

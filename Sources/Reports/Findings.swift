@@ -1,0 +1,100 @@
+import Basics
+import Records
+
+/// One thing to say, and all the cells that it is true of.
+struct Finding {
+  let text: String
+  let entries: [Matrix.Entry]
+}
+
+extension Matrix {
+  /// The reasons for one verdict, each once. A known issue is one reason, whatever each cell scored.
+  func findings(_ verdict: Verdict) -> [Finding] {
+    entries.filter { $0.cell.verdict == verdict }.grouped { entry in
+      let reason = entry.cell.reason ?? ""
+      let issues = verdict == .known ? entry.cell.measures.compactMap(\.rule?.known) : []
+      return issues.first { reason.hasPrefix($0.trimmed.dropLast()) }?.trimmed ?? reason
+    }.map(Finding.init)
+  }
+
+  var notes: [Finding] {
+    entries.flatMap { entry in entry.cell.notes.map { (text: $0, entry: entry) } }.grouped(by: \.text)
+      .map { Finding(text: $0, entries: $1.map(\.entry)) }
+  }
+
+  /// Names cells in few words: `locked-scan, scan-cutoff on ios-18; backoff on every phone`.
+  func places(of cells: [Entry], limit: Int) -> String {
+    let keys = cells.map(\.cell.key)
+    let all = entries.map(\.cell.key)
+    let wanted = Set(keys)
+    var rows: [(name: String, phones: [String])] = []
+    for (_, keys) in keys.grouped(by: { [$0.plan, $0.scenario] }) {
+      let (plan, scenario) = (keys[0].plan, keys[0].scenario)
+      let isShared = all.contains { $0.scenario == scenario && $0.plan != plan }
+      let prefix = isShared ? "\(plan)/" : ""
+      let phones = keys.map(\.phone).distinct
+      if all.allSatisfy({
+        $0.scenario != scenario || $0.plan != plan || !phones.contains($0.phone) || wanted.contains($0)
+      }) {
+        rows.append((prefix + scenario, phones))
+      } else {
+        rows += keys.grouped(by: \.row).map { (prefix + $0, $1.map(\.phone)) }
+      }
+    }
+    let phoneCount = Set(all.map(\.phone)).count
+    return rows.grouped(by: \.phones).map { phones, rows in
+      let names =
+        rows.count > limit + 1
+        ? rows.prefix(limit).map(\.name) + ["\(rows.count - limit) more"] : rows.map(\.name)
+      let isEverywhere = phones.count == phoneCount && phoneCount > 1
+      return names.joined(separator: ", ") + " on "
+        + (isEverywhere ? "every phone" : phones.joined(separator: ", "))
+    }.joined(separator: "; ")
+  }
+}
+
+extension Matrix.Row {
+  /// Each rule that a measure has in this row, the commonest first, with the phones that it is for.
+  func expectations(of measure: String) -> [(rule: String, phones: [String])] {
+    entries.compactMap { entry in
+      entry.cell.measure(measure)?.expectation.map { (rule: $0, phone: entry.cell.key.phone) }
+    }.grouped(by: \.rule).map { ($0, $1.map(\.phone)) }.sorted { $0.1.count > $1.1.count }
+  }
+
+  /// Its most urgent.
+  var verdict: Verdict {
+    Verdict.byUrgency.first { verdict in entries.contains { $0.cell.verdict == verdict } } ?? .skipped
+  }
+}
+
+extension CellRecord {
+  func measure(_ name: String) -> MeasureRecord? { measures.first { $0.name == name } }
+
+  /// One attempt, with the samples that it gave.
+  struct Trial {
+    let number: Int
+    let attempt: Int
+    var samples: [(measure: MeasureRecord, sample: Sample)] = []
+
+    var name: String { "trial \(number)" + (attempt > 1 ? ", attempt \(attempt)" : "") }
+    var isBroken: Bool { samples.contains { $0.sample.meetsRule == false } }
+    var isSpoiled: Bool { samples.contains { !$0.sample.outcome.isCounted } }
+    var slowest: Span { samples.compactMap { $0.sample.time ?? $0.sample.watched }.max() ?? .zero }
+  }
+
+  /// In the order in which they ran.
+  var trials: [Trial] {
+    let samples = measures.flatMap { measure in measure.samples.map { (measure: measure, sample: $0) } }
+    return samples.grouped { [$0.sample.trial, $0.sample.attempt] }
+      .map { Trial(number: $0[0], attempt: $0[1], samples: $1) }
+      .sorted { ($0.number, $0.attempt) < ($1.number, $1.attempt) }
+  }
+
+  /// Those that explain the verdict best come first, and then the slowest.
+  var tellingTrials: [Trial] {
+    func rank(_ trial: Trial) -> (Int, Span) {
+      ((trial.isBroken ? 2 : 0) + (trial.isSpoiled ? (verdict == .error ? 4 : 1) : 0), trial.slowest)
+    }
+    return trials.map { (rank: rank($0), trial: $0) }.sorted { $0.rank > $1.rank }.map(\.trial)
+  }
+}

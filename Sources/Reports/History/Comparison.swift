@@ -1,0 +1,163 @@
+import Basics
+import Judge
+import Records
+
+/// What differs between two results of the same cells.
+package struct Comparison: Sendable {
+  /// A measure whose times moved by more than chance explains.
+  struct Shift: Sendable {
+    let before: MeasureRecord
+    let after: MeasureRecord
+    let isSlower: Bool
+    /// Allowing for the number of measures tested.
+    let chance: Double
+
+    /// Later is no worse where the rule wants the event late, or not at all.
+    var isRegression: Bool {
+      isSlower && (after.rule.map { $0.within != nil || (!$0.never && $0.notBefore == nil) } ?? true)
+    }
+
+    var text: String {
+      "\(after.name) is \(isSlower ? "slower" : "faster"): \(before.result ?? "") → \(after.result ?? "")"
+        + " (p \(chance < 0.001 ? "< 0.001" : "= \(chance.fixed(places: 3))"))"
+    }
+  }
+
+  struct Pair: Sendable {
+    let before: Matrix.Entry
+    let after: Matrix.Entry
+    var shifts: [Shift] = []
+
+    var isVerdictChanged: Bool { before.cell.verdict != after.cell.verdict }
+    var isChanged: Bool { isVerdictChanged || !shifts.isEmpty }
+
+    /// A cell that the rig or the evidence left undecided may have been failing all along.
+    var isRegression: Bool {
+      (after.cell.verdict == .fail && !before.cell.verdict.needsAttention)
+        || shifts.contains(where: \.isRegression)
+    }
+
+    var descriptions: [String] {
+      (isVerdictChanged ? ["\(before.cell.verdict.rawValue) → \(after.cell.verdict.rawValue)"] : [])
+        + shifts.map(\.text)
+    }
+  }
+
+  /// The cells that were tested both times.
+  private(set) var pairs: [Pair]
+  /// How many measures had enough samples to show a shift.
+  let testCount: Int
+  /// Cells that were tested only the first time, and only the second.
+  let dropped: [Matrix.Entry]
+  let added: [Matrix.Entry]
+
+  package init(before: [Matrix.Entry], after: [Matrix.Entry]) {
+    var earlier = Dictionary(before.filter { $0.cell.attempts > 0 }.map { ($0.cell.key, $0) }) { first, _ in
+      first
+    }
+    let later = after.filter { $0.cell.attempts > 0 }
+    added = later.filter { earlier[$0.cell.key] == nil }
+    pairs = later.compactMap { entry in
+      earlier.removeValue(forKey: entry.cell.key).map { Pair(before: $0, after: entry) }
+    }
+    dropped = before.filter { earlier[$0.cell.key] != nil }
+
+    var tested: [(pair: Int, before: MeasureRecord, after: MeasureRecord, test: ShiftTest)] = []
+    for (index, pair) in pairs.enumerated()
+    where pair.before.cell.verdict != .error && pair.after.cell.verdict != .error {
+      for new in pair.after.cell.measures where new.kind == .measure {
+        guard let old = pair.before.cell.measure(new.name), old.kind == new.kind, old.event == new.event,
+          let test = ShiftTest(before: old.samples, after: new.samples)
+        else { continue }
+        tested.append((index, old, new, test))
+      }
+    }
+    testCount = tested.count
+    for (item, chance) in zip(tested, ShiftTest.adjusted(tested.map(\.test))) where chance <= ShiftTest.level
+    {
+      let (fast, slow) = item.test.isSlower ? (item.before, item.after) : (item.after, item.before)
+      guard Self.isWorthSaying(fast: fast, slow: slow) else { continue }
+      pairs[item.pair].shifts.append(
+        Shift(before: item.before, after: item.after, isSlower: item.test.isSlower, chance: chance))
+    }
+  }
+
+  /// Steady times can prove a shift that nobody cares about, or that the clocks' error explains.
+  private static func isWorthSaying(fast: MeasureRecord, slow: MeasureRecord) -> Bool {
+    func typicalBound(_ measure: MeasureRecord) -> Span {
+      let bounds = measure.samples.compactMap(\.bound).sorted()
+      return bounds.isEmpty ? .zero : bounds[bounds.count / 2]
+    }
+    let error = typicalBound(fast) + typicalBound(slow)
+    let (fastTimes, slowTimes) = (TimeSummary(fast.samples), TimeSummary(slow.samples))
+    return [25, 50, 75, 90].contains { percent in
+      guard let short = fastTimes.quantile(percent: percent)?.value else { return false }
+      return slowTimes.quantile(percent: percent)?.value.map { $0 - short > max(short / 10, error) } ?? true
+    }
+  }
+
+  package var hasRegression: Bool { pairs.contains(where: \.isRegression) }
+  var regressions: [Pair] { pairs.filter(\.isRegression) }
+  var otherChanges: [Pair] { pairs.filter { $0.isChanged && !$0.isRegression } }
+  var byCell: [CellKey: Pair] { Dictionary(pairs.map { ($0.after.cell.key, $0) }) { first, _ in first } }
+
+  /// `run 6`, `runs 4, 6`.
+  var baseline: String {
+    let ids = Set(pairs.map(\.before.run.id)).sorted()
+    return "run\(ids.count == 1 ? "" : "s") " + ids.map(String.init).joined(separator: ", ")
+  }
+
+  /// What else differs, and so might explain a change.
+  var differences: [String] {
+    func change(_ name: String, _ old: String?, _ new: String?) -> [String] {
+      old == new ? [] : ["\(name): \(old ?? "none") → \(new ?? "none")"]
+    }
+    var lines: [String] = []
+    for (_, pairs) in pairs.grouped(by: { [$0.before.run.id, $0.after.run.id] }) {
+      let (old, new) = (pairs[0].before.run, pairs[0].after.run)
+      for (name, pairs) in pairs.grouped(by: \.after.cell.key.phone) {
+        lines += pairs[0].after.phone.changes(since: pairs[0].before.phone).map { "\(name) \($0)" }
+      }
+      for dongle in new.dongles {
+        guard let was = old.dongles.first(where: { $0.name == dongle.name }) else { continue }
+        lines += dongle.facts.flatMap {
+          change("dongle \(dongle.name) \($0.name)", was.facts[$0.name], $0.value)
+        }
+      }
+      lines += change("rig", old.rig, new.rig) + change("host", old.host, new.host)
+      lines += change("witness", old.witness, new.witness) + change("blerig", old.version, new.version)
+      lines += change("--set", old.settings, new.settings)
+      lines += new.files.filter { file in old.files.contains { $0.path == file.path && $0.text != file.text }
+      }
+      .map { "\($0.path) was edited" }
+    }
+    for pair in pairs where pair.isChanged {
+      for new in pair.after.cell.measures {
+        guard let old = pair.before.cell.measure(new.name) else { continue }
+        lines += change(
+          "rule for \(new.name) in \(pair.after.cell.key.row)", old.expectation, new.expectation)
+      }
+    }
+    return lines.distinct
+  }
+}
+
+extension Device {
+  /// What is new about a phone or its app: `OS: 18.0 → 18.1`.
+  func changes(since old: Device) -> [String] {
+    [("model", "model"), ("os", "OS"), ("app-build", "app build")].compactMap { fact, name in
+      guard let was = old.facts[fact], let now = facts[fact], was != now else { return nil }
+      return "\(name): \(was) → \(now)"
+    }
+  }
+}
+
+extension RunRecord {
+  /// The values given to `--set`.
+  fileprivate var settings: String? {
+    let values = zip([""] + arguments, arguments).compactMap { previous, word in
+      previous == "--set" ? word : word.hasPrefix("--set=") ? String(word.dropFirst(6)) : nil
+    }
+    return values.isEmpty ? nil : values.sorted().joined(separator: " ")
+  }
+}

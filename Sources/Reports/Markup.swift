@@ -1,0 +1,51 @@
+import Basics
+
+/// HTML or XML. Text that is interpolated is escaped, so it cannot be forgotten; only a literal or
+/// other markup goes in as it is.
+struct Markup: ExpressibleByStringInterpolation, StringInterpolationProtocol {
+  private(set) var text = ""
+
+  init(stringLiteral literal: StaticString) { text = "\(literal)" }
+  init(stringInterpolation: Markup) { self = stringInterpolation }
+  init(literalCapacity: Int, interpolationCount: Int) {
+    text.reserveCapacity(literalCapacity + 8 * interpolationCount)
+  }
+
+  mutating func appendLiteral(_ literal: StaticString) { text += literal.description }
+  mutating func appendInterpolation(_ markup: Markup?) { text += markup?.text ?? "" }
+  mutating func appendInterpolation(_ markups: [Markup]) { for markup in markups { text += markup.text } }
+  mutating func appendInterpolation(_ number: Int) { text += String(number) }
+  mutating func appendInterpolation(_ number: Double) { text += number.trimmed(places: 1) }
+
+  mutating func appendInterpolation(_ value: String) {
+    if value.utf8.allSatisfy({
+      $0 >= 0x20 && $0 < 0x7F && $0 != 0x22 && $0 != 0x26 && $0 != 0x27 && $0 != 0x3C && $0 != 0x3E
+    }) {
+      text += value
+      return
+    }
+    for scalar in value.printable.unicodeScalars {
+      switch scalar {
+      case "<": text += "&lt;"
+      case ">": text += "&gt;"
+      case "&": text += "&amp;"
+      case "\"": text += "&quot;"
+      case "'": text += "&#39;"
+      // XML allows neither, even as a reference.
+      case "\u{FFFE}", "\u{FFFF}": text += "\u{FFFD}"
+      default: text.unicodeScalars.append(scalar)
+      }
+    }
+  }
+
+  /// Keeps the line ends of `text`, which interpolation would spell out.
+  init(lines text: String) {
+    self.init(literalCapacity: text.utf8.count, interpolationCount: 0)
+    for line in text.split(omittingEmptySubsequences: false, whereSeparator: { $0 == "\n" || $0 == "\r\n" }) {
+      appendInterpolation(String(line))
+      self.text += "\n"
+    }
+  }
+
+  static func += (left: inout Markup, right: Markup) { left.text += right.text }
+}

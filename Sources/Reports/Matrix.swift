@@ -1,0 +1,131 @@
+import Basics
+import Records
+
+/// Scenarios by phones, from one run, or from several with the newest result of each cell.
+package struct Matrix: Sendable {
+  package struct Entry: Sendable {
+    package let cell: CellRecord
+    /// Its run, without the cells.
+    package let run: RunRecord
+    /// Its place in the run's cells.
+    package let position: Int
+
+    var phone: Device {
+      run.phones.first { $0.name == cell.key.phone } ?? Device(name: cell.key.phone, facts: [:])
+    }
+  }
+
+  struct Row {
+    /// One for each phone that has this row; never empty.
+    let entries: [Entry]
+
+    var first: CellRecord { entries[0].cell }
+    subscript(phone: String) -> Entry? { entries.first { $0.cell.key.phone == phone } }
+
+    /// Those of any of its cells.
+    var measureNames: [String] { entries.flatMap(\.cell.measures).map(\.name).distinct }
+  }
+
+  struct Plan {
+    let name: String
+    let rows: [Row]
+  }
+
+  /// The runs that the entries come from, newest first; never empty.
+  package private(set) var runs: [RunRecord]
+  package private(set) var entries: [Entry]
+  /// What a reader should know besides, such as which judgement this is.
+  package var remarks: [String] = []
+  /// Against each cell's last result before this one.
+  package var changes: Comparison?
+  /// The order of the rows, taken from the run that has the most cells.
+  private var backbone: [CellKey]
+
+  package init(_ run: RunRecord) {
+    var header = run
+    header.cells = []
+    runs = [header]
+    entries = run.cells.enumerated().map { Entry(cell: $1, run: header, position: $0) }
+    backbone = run.cells.map(\.key)
+  }
+
+  /// Takes the cells that `run` has newer results for. One that was not tested hides no result.
+  package mutating func add(_ run: RunRecord) throws(InputError) {
+    guard run.isSimulated == isSimulated else {
+      let (simulated, real) = run.isSimulated ? (run.id, newest.id) : (newest.id, run.id)
+      throw InputError("run \(simulated) is simulated and run \(real) is real, and the two are never mixed")
+    }
+    func rank(_ entry: Entry) -> (Int, UnixTime, Int) {
+      (min(entry.cell.attempts, 1), entry.run.started, entry.run.id)
+    }
+    let other = Matrix(run)
+    var best = Dictionary(entries.map { ($0.cell.key, $0) }) { first, _ in first }
+    for entry in other.entries where best[entry.cell.key].map({ rank($0) < rank(entry) }) ?? true {
+      best[entry.cell.key] = entry
+    }
+    if other.backbone.count > backbone.count { backbone = other.backbone }
+    entries = (backbone + entries.map(\.cell.key) + other.backbone).compactMap {
+      best.removeValue(forKey: $0)
+    }
+    var used = Set(entries.map(\.run.id))
+    if used.isEmpty { return }
+    runs = (runs + other.runs).filter { used.remove($0.id) != nil }.sorted {
+      ($0.started, $0.id) > ($1.started, $1.id)
+    }
+  }
+
+  package var newest: RunRecord { runs[0] }
+  package var isSimulated: Bool { newest.isSimulated }
+  var isGathered: Bool { runs.count > 1 }
+
+  /// Those that have cells, each as its newest run found it.
+  var phones: [Device] {
+    let devices = runs.flatMap(\.phones)
+    return entries.map(\.cell.key.phone).distinct.map { name in
+      devices.first { $0.name == name } ?? Device(name: name, facts: [:])
+    }
+  }
+
+  var plans: [Plan] {
+    entries.grouped(by: \.cell.key.plan).map { name, entries in
+      let rows = entries.grouped {
+        CellKey(plan: "", scenario: $0.cell.key.scenario, matrix: $0.cell.key.matrix, phone: "")
+      }
+      return Plan(name: name, rows: rows.map { Row(entries: $0.items) })
+    }
+  }
+
+  /// The phones that some row of the plan is for.
+  func phones(in plan: Plan) -> [Device] {
+    let tested = Set(
+      plan.rows.flatMap(\.entries).filter { $0.cell.verdict != .skipped }.map(\.cell.key.phone))
+    return tested.isEmpty ? phones : phones.filter { tested.contains($0.name) }
+  }
+
+  var counts: [Verdict: Int] { entries.reduce(into: [:]) { $0[$1.cell.verdict, default: 0] += 1 } }
+}
+
+extension Sequence {
+  /// In the order in which the keys first come.
+  func grouped<Key: Hashable>(by key: (Element) -> Key) -> [(key: Key, items: [Element])] {
+    var places: [Key: Int] = [:]
+    var groups: [(key: Key, items: [Element])] = []
+    for item in self {
+      let key = key(item)
+      if let place = places[key] {
+        groups[place].items.append(item)
+      } else {
+        places[key] = groups.count
+        groups.append((key, [item]))
+      }
+    }
+    return groups
+  }
+}
+
+extension Sequence where Element: Hashable {
+  var distinct: [Element] {
+    var seen: Set<Element> = []
+    return filter { seen.insert($0).inserted }
+  }
+}

@@ -1,0 +1,39 @@
+import Basics
+import Records
+
+/// The list of stored runs.
+package struct RunList {
+  private var items: [(run: RunRecord, plans: [String], verdicts: [Verdict: Int])] = []
+
+  package init() {}
+
+  package mutating func add(_ run: RunRecord, plans: [String], verdicts: [Verdict: Int]) {
+    items.append((run, plans, verdicts))
+  }
+
+  package func text(color: Bool) -> String {
+    var page = Page(color: color, width: nil)
+    let head = ["Run", "Started", "Took", "Rig", "Kind", "Status", "Plans", "Cells"].map { Piece($0, .bold) }
+    let rows = items.map { run, plans, verdicts in
+      [
+        Piece("\(run.id)"), Piece(run.started.formatted("%Y-%m-%d %H:%M", local: true)),
+        Piece(run.ended.map { "\($0 - run.started)" } ?? ""), Piece(run.rig),
+        run.isSimulated ? Piece("simulated", .yellow) : "real",
+        Piece(run.status.rawValue, run.status == .finished ? .plain : .yellow),
+        Piece(plans.joined(separator: ", ")),
+        Piece(
+          verdicts.text,
+          verdicts.listed.first.map { $0.verdict.needsAttention ? $0.verdict.ink : .plain } ?? .plain),
+      ]
+    }
+    page.table([head] + rows)
+    return page.text
+  }
+
+  package var json: String {
+    let runs = items.map { run, plans, verdicts in
+      run.identity.merging(["plans": .array(plans.map(JSON.string)), "verdicts": verdicts.json])
+    }
+    return (["format": .integer(JSONReport.format), "runs": .array(runs)] as JSON).text(brokenTo: 2) + "\n"
+  }
+}

@@ -1,0 +1,103 @@
+import Basics
+import Records
+
+/// The matrix for a terminal. What matters most comes last, where the eye rests after a long run.
+package enum TextReport {
+  /// `width` is nil for a pipe.
+  package static func render(_ run: RunRecord, color: Bool, width: Int?) -> String {
+    render(Matrix(run), color: color, width: width)
+  }
+
+  package static func render(_ matrix: Matrix, color: Bool, width: Int?) -> String {
+    var page = Page(color: color, width: width)
+    page.heading(Piece(matrix.title, .bold), Piece(": \(matrix.circumstances)"))
+    page.table(matrix.phones.map { [Piece($0.name), Piece($0.details, .dim)] }, indent: 2)
+
+    let grids = matrix.plans.flatMap {
+      Grid.fitting($0, of: matrix, phones: matrix.phones(in: $0), width: page.width)
+    }
+    for grid in grids { grid.write(to: &page) }
+    if !grids.isEmpty {
+      page.heading(Piece("Times are medians. 7/10 is the share seen, where some were missed.", .dim))
+    }
+    if !grids.allSatisfy(\.hasWords) {
+      let key = matrix.counts.listed.map {
+        [Piece($0.verdict.sign, $0.verdict.ink), Piece(" \($0.verdict.rawValue)", .dim)]
+      }
+      page.paragraph(Array(key.joined(separator: ["  "])))
+    }
+
+    let limit = width == nil ? 12 : 6
+    page.list(matrix.findings(.skipped), of: matrix, titled: Piece("Skipped", .bold), limit: limit / 2)
+    page.list(matrix.notes, of: matrix, titled: Piece("Notes", .bold), limit: limit / 2)
+    for verdict in [Verdict.known, .inconclusive, .error, .fail] {
+      let title = Piece("\(verdict.sign) \(verdict.rawValue): \(verdict.meaning)", verdict.ink)
+      page.list(matrix.findings(verdict), of: matrix, titled: title, limit: verdict == .fail ? 1000 : limit)
+    }
+    if let changes = matrix.changes, !changes.pairs.isEmpty {
+      page.list(changes.otherChanges, titled: Piece("Changed since \(changes.baseline)", .bold))
+      page.list(changes.regressions, titled: Piece("Regressions since \(changes.baseline)", .red))
+    }
+
+    page.line()
+    for caution in matrix.cautions { page.paragraph([Piece(caution, .yellow)]) }
+    page.paragraph(
+      [Piece("\(matrix.entries.count.counted("cell")): ", .bold)] + Page.pieces(for: matrix.counts))
+    if matrix.isSimulated { page.paragraph([Piece(simulatedNotice, .yellow)]) }
+    return page.text
+  }
+
+  /// One row of a timeline, with no line end.
+  package static func line(for event: Event, color: Bool) -> String {
+    var page = Page(color: color, width: nil)
+    page.line(event.pieces)
+    return String(page.text.dropLast())
+  }
+}
+
+extension Page {
+  fileprivate mutating func list(_ findings: [Finding], of matrix: Matrix, titled title: Piece, limit: Int) {
+    guard !findings.isEmpty else { return }
+    heading(title)
+    for finding in findings {
+      let places = matrix.places(of: finding.entries, limit: limit)
+      paragraph([Piece(places, .bold), Piece(finding.text.isEmpty ? "" : ": \(finding.text)")], indent: 2)
+    }
+  }
+
+  mutating func list(_ pairs: [Comparison.Pair], titled title: Piece) {
+    guard !pairs.isEmpty else { return }
+    heading(title)
+    for pair in pairs {
+      paragraph(
+        [Piece("\(pair.after.cell.key)", .bold), Piece(": " + pair.descriptions.joined(separator: "; "))],
+        indent: 2)
+    }
+  }
+
+  /// A timeline's row: the time, the lane, and what happened.
+  static func row(at time: Span, lane: String, ink: Piece.Ink, label: String, detail: String) -> [Piece] {
+    let time = Piece("\(time.seconds.fixed(places: 3)) s")
+    return [.spaces(11 - time.width), time, "  "] + [Piece(lane, .dim)].padded(to: 9)
+      + [Piece(label, ink), Piece(detail.isEmpty ? "" : "  " + detail)]
+  }
+}
+
+extension Event {
+  /// A log line says it all; other events have only their fields.
+  var detail: String {
+    lane == .app
+      ? text ?? fields.text
+      : [
+        fields.filter { $0.value != text }.map { "\($0.name)=\($0.value)" }.joined(separator: ", "),
+        text ?? "",
+      ].filter { !$0.isEmpty }.joined(separator: "  ")
+  }
+
+  var pieces: [Piece] {
+    let inks: [Lane: Piece.Ink] = [
+      .step: .bold, .role: .cyan, .witness: .magenta, .app: .green, .phone: .dim,
+    ]
+    return Page.row(at: at, lane: lane.rawValue, ink: inks[lane] ?? .plain, label: label, detail: detail)
+  }
+}

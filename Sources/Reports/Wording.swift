@@ -1,0 +1,224 @@
+import Basics
+import Judge
+import Records
+
+// The words and figures that every format shares. Nothing here is escaped yet.
+
+let simulatedNotice =
+  "Simulated: this shows that the plan and the harness work, and nothing about a real phone."
+
+extension Verdict {
+  /// What needs attention comes first.
+  static let byUrgency: [Verdict] = [.fail, .error, .inconclusive, .known, .pass, .observed, .skipped]
+
+  var needsAttention: Bool { self == .fail || self == .error || self == .inconclusive }
+
+  var sign: String {
+    switch self {
+    case .pass: "✓"
+    case .fail: "✗"
+    case .error: "!"
+    case .inconclusive: "?"
+    case .known: "◆"
+    case .observed: "○"
+    case .skipped: "·"
+    }
+  }
+
+  var meaning: String {
+    switch self {
+    case .pass: "every rule holds"
+    case .fail: "the app broke a rule"
+    case .error: "the rig is at fault, not the app"
+    case .inconclusive: "the evidence does not decide"
+    case .known: "a known issue showed"
+    case .observed: "measured, with no rule"
+    case .skipped: "not run"
+    }
+  }
+}
+
+extension [Verdict: Int] {
+  /// Those that occur, by urgency.
+  var listed: [(verdict: Verdict, count: Int)] {
+    Verdict.byUrgency.compactMap { verdict in self[verdict].map { (verdict, $0) } }
+  }
+
+  var text: String { isEmpty ? "no cells" : listed.map { "\($1) \($0.rawValue)" }.joined(separator: ", ") }
+}
+
+extension Span {
+  /// To about three figures: `48 ms`, `1.20 s`, `31.4 s`, `12 min`.
+  var figure: String {
+    switch seconds {
+    case ..<0.00995: "\((seconds * 1000).fixed(places: 1)) ms"
+    case ..<0.9995: "\((seconds * 1000).fixed(places: 0)) ms"
+    case ..<9.995: "\(seconds.fixed(places: 2)) s"
+    case ..<99.95: "\(seconds.fixed(places: 1)) s"
+    case ..<599.5: "\(seconds.fixed(places: 0)) s"
+    default: "\((seconds / 60).fixed(places: 0)) min"
+    }
+  }
+
+  /// In four characters: `48ms`, `0.3s`, `31s`, `17m`.
+  var shortFigure: String {
+    switch seconds {
+    case ..<0.0995: "\((seconds * 1000).fixed(places: 0))ms"
+    case ..<9.95: "\(seconds.fixed(places: 1))s"
+    case ..<999.5: "\(seconds.fixed(places: 0))s"
+    default: "\((seconds / 60).fixed(places: 0))m"
+    }
+  }
+}
+
+extension UnixTime {
+  var day: String { formatted("%Y-%m-%d", local: true) }
+  var minute: String { formatted("%Y-%m-%d %H:%M %Z", local: true) }
+}
+
+extension TimeSummary.Quantile {
+  var text: String { value?.figure ?? "over \(floor)" }
+
+  var interval: String {
+    switch (low, high) {
+    case (let low?, let high?): "\(low.figure) to \(high.figure)"
+    case (let low?, nil): "at least \(low.figure)"
+    case (nil, let high?): "at most \(high.figure)"
+    case (nil, nil): "too few samples"
+    }
+  }
+}
+
+extension MeasureRecord {
+  var counted: Int { samples.count(where: \.outcome.isCounted) }
+  var seen: Int { samples.count { $0.outcome == .seen } }
+  var share: String { "\(seen)/\(counted)" }
+  var isBrokenBySomeSample: Bool { samples.contains { $0.meetsRule == false } }
+
+  /// Nil for a count or a `verify`, which have no times.
+  var summary: TimeSummary? { kind == .measure ? TimeSummary(samples) : nil }
+
+  var quantiles: [(name: String, quantile: TimeSummary.Quantile)] {
+    guard let summary else { return [] }
+    return [("median", 50), ("p90", 90), ("p95", 95), ("maximum", 100)].compactMap { name, percent in
+      summary.quantile(percent: percent).map { (name, $0) }
+    }
+  }
+
+  /// By nearest rank, as times are.
+  var medianCount: Int? {
+    let counts = kind == .count ? samples.filter(\.outcome.isCounted).compactMap(\.value).sorted() : []
+    return counts.isEmpty ? nil : counts[(counts.count - 1) / 2]
+  }
+
+  /// The median, where there is one to give.
+  var middle: String? {
+    if let medianCount { return "×\(medianCount)" }
+    guard let median = summary?.median else { return nil }
+    return seen == 0 ? "none" : median.value?.figure ?? ">\(median.floor.figure)"
+  }
+
+  /// The median and the share seen: `1.20 s, 9/10`.
+  var result: String? {
+    counted == 0 ? nil : [middle, kind == .count ? nil : share].compactMap(\.self).joined(separator: ", ")
+  }
+
+  /// One figure: the share seen if some were missed, and else the median.
+  func headline(isShort: Bool) -> String {
+    if counted == 0 { return "" }
+    if kind == .verify || (seen < counted && (seen > 0 || rule?.never != true)) { return share }
+    return (isShort ? summary?.median?.value?.shortFigure : nil) ?? middle ?? ""
+  }
+
+  var expectation: String? { rule.map { "\($0)" + ($0.known == nil ? "" : " (known issue)") } }
+}
+
+extension Sample {
+  /// `1.204 s ± 2.1 ms`, `missed after 90 s`.
+  func text(as kind: Probe.Kind) -> String {
+    guard outcome.isCounted else { return outcome.rawValue }
+    if let value { return kind == .verify ? "exit status \(value)" : "counted \(value)" }
+    guard let time else { return outcome.rawValue + (watched.map { " after \($0)" } ?? "") }
+    return "\(time.seconds.fixed(places: 3)) s" + (bound.map { " ± \($0)" } ?? "")
+  }
+
+  var remarks: [String] {
+    [meetsRule == false ? "breaks the rule" : nil, isMarginal ? "marginal" : nil, note].compactMap(\.self)
+  }
+}
+
+extension Event {
+  var label: String {
+    switch lane {
+    case .step: source.isEmpty ? name : "\(name) \(source)"
+    case .role, .app: "\(source).\(name)"
+    case .witness: "\(name) \(source)"
+    case .phone: name
+    }
+  }
+}
+
+extension Device {
+  /// `iOS 18.0`
+  var system: String {
+    let platform = facts["platform"].map { ["ios": "iOS", "android": "Android"][$0] ?? $0 }
+    return [platform, facts["os"]].compactMap(\.self).joined(separator: " ")
+  }
+
+  /// `iPhone 16, iOS 18.0, app build 412`
+  var details: String {
+    [facts["model"] ?? "", system, facts["app-build"].map { "app build \($0)" } ?? ""].filter { !$0.isEmpty }
+      .joined(separator: ", ")
+  }
+}
+
+extension RunRecord {
+  var name: String { "run \(id)" + (isSimulated ? " (simulated)" : "") }
+
+  /// Everything but its results, in a line.
+  var circumstances: String {
+    let length = duration.map { ", \($0)" + (isSimulated ? " on its own clock" : "") } ?? ""
+    return "rig \(rig), \(started.minute), seed \(seed), \(status.rawValue)\(length)"
+  }
+
+  /// What limits the trust that it deserves.
+  var cautions: [String] {
+    let unfinished = [Status.running: "The run is still going.", .interrupted: "The run was interrupted."]
+    return [unfinished[status], witness == nil ? "No witness confirmed what was on the air." : nil]
+      .compactMap(\.self) + warnings
+  }
+}
+
+extension Matrix {
+  var title: String {
+    isGathered
+      ? "Newest results of \(runs.count) runs" + (isSimulated ? " (simulated)" : "")
+      : "R" + newest.name.dropFirst()
+  }
+
+  var circumstances: String {
+    guard isGathered, let oldest = runs.last else { return newest.circumstances }
+    return
+      "rig \(runs.map(\.rig).distinct.joined(separator: ", ")), \(oldest.started.day) to \(newest.started.day)"
+  }
+
+  var cautions: [String] {
+    guard isGathered else { return remarks + newest.cautions }
+    let groups = runs.flatMap { run in run.cautions.map { (text: $0, run: "\(run.id)") } }.grouped(by: \.text)
+    return remarks
+      + groups.map { "Run\($1.count == 1 ? "" : "s") \($1.map(\.run).joined(separator: ", ")): \($0)" }
+  }
+}
+
+extension Comparison.Pair {
+  /// The change in a word or two, for a cell of a table.
+  var badge: String? {
+    if isVerdictChanged { return "was \(before.cell.verdict.rawValue)" }
+    return shifts.isEmpty ? nil : shifts.contains(where: \.isSlower) ? "slower" : "faster"
+  }
+}
+
+extension String {
+  /// On one line, for a title or a claim that its plan spreads over several.
+  var prose: String { split(separator: "\n").map(\.trimmed).joined(separator: " ") }
+}
