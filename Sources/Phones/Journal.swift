@@ -50,14 +50,19 @@ import Glibc
     }
   }
 
+  /// For a change that was undone, or never made.
+  func forget(_ change: String) throws {
+    entries.removeAll { $0.change == change }
+    try save()
+  }
+
   /// Undoes the chosen changes, the latest first. Any that fail stay on record, and the first throws.
   func undo(where isChosen: (String) -> Bool = { _ in true }) async throws {
     var failure: (any Error)?
     for entry in entries.reversed() where isChosen(entry.change) {
       do {
         try await run(Program(entry.arguments, folder: entry.folder, environment: entry.environment))
-        entries.removeAll { $0.change == entry.change }
-        try save()
+        try forget(entry.change)
       } catch let error as CancellationError {
         throw error
       } catch {

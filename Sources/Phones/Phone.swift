@@ -41,7 +41,7 @@ import EventLoop
     self.app = app
     manualState = nil
     if spec.isUntethered, var details {
-      details.appBuild = nil
+      (details.appBuild, details.appProcess) = (nil, nil)
       return details
     }
     for change in try await journal.recover() { warn("undid \(change), which an earlier run left behind") }
@@ -60,7 +60,8 @@ import EventLoop
   }
 
   package func needsOperator(for state: PhoneState) -> Bool {
-    spec.states[state] == nil && (spec.isUntethered || !driver.automates(state))
+    spec.states[state] == nil
+      && (spec.isUntethered || spec.manualStates.contains(state) || !driver.automates(state))
   }
 
   /// Before each attempt: the log flows, and the clock has been read lately. What had to be mended
@@ -91,7 +92,7 @@ import EventLoop
     if let program = spec.states[state] {
       if !spec.isUntethered { try await driver.leaveState() }
       try await run(program)
-      if let found = try await contradiction(of: state) { throw notReached(state, found) }
+      if let found = try await contradiction(of: state) { throw RigFault(spec.name, isNotIn: state, found) }
     } else if needsOperator(for: state) {
       let holds = previous == state && state.lasts ? try await contradiction(of: state) == nil : false
       if !holds { try await askOperator(for: state) }
@@ -171,19 +172,17 @@ import EventLoop
       _ = try await person.ask("\(spec.name): \(preface)\(state.instruction(app: app ?? "the app")).")
       isUnplugged = spec.isUntethered
       guard let found = try await contradiction(of: state) else { return }
-      if triesLeft == 0 { throw notReached(state, found) }
+      if triesLeft == 0 { throw RigFault(spec.name, isNotIn: state, found) }
       preface = "\(found). Once more, "
     }
   }
 
   /// What the phone shows in place of the state, after a moment to get there.
   private func contradiction(of state: PhoneState) async throws -> String? {
-    if spec.isUntethered { return nil }
-    return try await driver.awaitState(state, upTo: .seconds(3))
-  }
-
-  private func notReached(_ state: PhoneState, _ found: String) -> RigFault {
-    RigFault("\(spec.name) is not in the state \(state.rawValue): \(found)")
+    guard !spec.isUntethered,
+      case .contradicted(let found) = try await driver.awaitState(state, upTo: .seconds(3))
+    else { return nil }
+    return found
   }
 
   private func run(_ program: Program) async throws {
@@ -195,27 +194,4 @@ import EventLoop
   private func passOnWarnings() {
     for text in driver.takeWarnings() { warn(text) }
   }
-}
-
-extension PhoneDriver {
-  /// Nil once nothing contradicts a state just entered; else what still does after `patience`.
-  func awaitState(_ state: PhoneState, upTo patience: Span) async throws -> String? {
-    var found: String?
-    _ = try await poll(upTo: patience) {
-      found =
-        if case .contradicted(let text) = try await check(state, justEntered: true) { text } else { nil }
-      return found == nil
-    }
-    return found
-  }
-}
-
-/// Asks a phone again and again until it says yes, or the time is up.
-@Loop func poll(upTo patience: Span, _ isMet: @Loop () async throws -> Bool) async throws -> Bool {
-  let deadline = Loop.now + patience
-  while try await !isMet() {
-    guard Loop.now < deadline else { return false }
-    try await Loop.sleep(for: .milliseconds(200))
-  }
-  return true
 }

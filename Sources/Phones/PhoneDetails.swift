@@ -13,6 +13,8 @@ package struct PhoneDetails: Equatable, Sendable {
   /// Percent.
   package var battery: Int?
   package var isCharging: Bool?
+  /// What marks the app's lines in a log that is pulled later: its executable on iOS, its pids on Android.
+  package var appProcess: String?
 
   package init(
     platform: Platform, os: String, model: String, appBuild: String? = nil, battery: Int? = nil,
@@ -30,6 +32,7 @@ package struct PhoneDetails: Equatable, Sendable {
     [
       "platform": platform.rawValue, "os": os, "model": model, "app-build": appBuild,
       "battery": battery.map { "\($0)%" }, "charging": isCharging.map(String.init),
+      "app-process": appProcess,
     ]
   }
 }

@@ -15,12 +15,16 @@ package struct PhoneSpec: Sendable {
   package var identifier: String?
 
   var states: [PhoneState: Program] = [:]
+  /// Left to the operator, whatever the driver can do.
+  var manualStates: [PhoneState] = []
   var leave: [PhoneState: Program] = [:]
   var restart: Program?
   var parking: (park: Program, unpark: Program)?
   var log: Program?
   var logFormat = LogFormat.plain
   var clock: Program?
+  var model: String?
+  var process: String?
   var usesTunneld = false
   /// The rig file's, which tells this phone from one of the same name in another rig.
   var folder: String
@@ -30,7 +34,9 @@ package struct PhoneSpec: Sendable {
 
   private static let sharedKeys = ["driver", "states", "leave", "restart", "park", "unpark", "untethered"]
   private static let driverKeys: KeyValuePairs<String, [String]> = [
-    "command": ["platform", "os", "model", "log", "log-format", "clock"]
+    "command": ["platform", "os", "model", "log", "log-format", "clock"],
+    "android": ["serial", "os", "model"],
+    "ios": ["udid", "os", "model", "process", "tunneld"],
   ]
 
   package init?(_ field: Field, simulatedKeys: [String]) {
@@ -46,8 +52,10 @@ package struct PhoneSpec: Sendable {
     driver = chosen
     folder = Files.absolute(Files.folder(of: field.node.location.file))
     isUntethered = table["untethered"]?.bool() ?? false
-    states = Self.programs(table["states"])
-    leave = Self.programs(table["leave"])
+    for (state, entry) in Self.byState(table["states"]) {
+      if entry.node.text == "operator" { manualStates.append(state) } else { states[state] = entry.program() }
+    }
+    for (state, entry) in Self.byState(table["leave"]) { leave[state] = entry.program() }
     restart = table["restart"]?.program()
     if table["park"] != nil || table["unpark"] != nil {
       let (park, unpark) = (table.required("park")?.program(), table.required("unpark")?.program())
@@ -58,10 +66,12 @@ package struct PhoneSpec: Sendable {
   }
 
   private mutating func readDevice(_ table: Table) {
-    let (os, model) = (table["os"]?.text(), table["model"]?.text())
+    let os = table["os"]?.text()
+    model = table["model"]?.text()
     guard driver == "command" else {
       platform = Platform(rawValue: driver)
       identifier = table.required(driver == "ios" ? "udid" : "serial")?.parsed(Self.identifier)
+      process = table["process"]?.text()
       usesTunneld = table["tunneld"]?.bool() ?? false
       if let platform, let os, let model { declared = PhoneDetails(platform: platform, os: os, model: model) }
       return
@@ -80,18 +90,20 @@ package struct PhoneSpec: Sendable {
     return text
   }
 
-  private static func programs(_ field: Field?) -> [PhoneState: Program] {
-    var programs: [PhoneState: Program] = [:]
-    for entry in field?.table(PhoneState.allCases.map(\.rawValue))?.fields ?? [] {
-      if let state = PhoneState(rawValue: entry.name) { programs[state] = entry.program() }
+  private static func byState(_ field: Field?) -> [(PhoneState, Field)] {
+    (field?.table(PhoneState.allCases.map(\.rawValue))?.fields ?? []).compactMap { entry in
+      PhoneState(rawValue: entry.name).map { ($0, entry) }
     }
-    return programs
   }
 
   /// Nil for a simulated phone, whose driver the simulator makes.
   @Loop package func makeDriver() -> (any PhoneDriver)? {
-    if driver == "command", let declared { return CommandDriver(self, details: declared) }
-    return nil
+    switch driver {
+    case "command": declared.map { CommandDriver(self, details: $0) }
+    case "android": identifier.map { AndroidDriver(self, adb: ADB(serial: $0)) }
+    case "ios": identifier.map { IOSDriver(self, tools: IOSTools(udid: $0, usesTunneld: usesTunneld)) }
+    default: nil
+    }
   }
 
   /// One of the user's commands, told which phone and app it is run for.

@@ -41,7 +41,8 @@ import EventLoop
       onEvent?(.warning("its clock cannot be read, so its log's times are taken to be the host's"))
     }
     reader = LogReader(driver, clock: clock) { [weak self] in self?.onEvent?($0) }
-    try await restart()
+    // The first start may have a long history to get through.
+    try await restart(extraPatience: .seconds(15))
     hasGap = false
     watchdog = Loop.spawn { try? await self.watch() }
   }
@@ -141,11 +142,11 @@ import EventLoop
     return failure == nil && (isAlive || !canProvoke)
   }
 
-  private func restart() async throws {
+  private func restart(extraPatience: Span = .zero) async throws {
     let deadline = Loop.now + recovery.logRestart
     while true {
       do {
-        try await startStream(by: deadline)
+        try await startStream(by: deadline + extraPatience)
         return
       } catch let fault as RigFault {
         await endStream()

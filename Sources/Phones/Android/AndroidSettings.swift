@@ -1,0 +1,88 @@
+import Basics
+import EventLoop
+
+/// Every lasting change that is made to an Android phone, each noted in the journal first.
+@Loop struct AndroidSettings {
+  let adb: ADB
+  let journal: Journal
+
+  init(_ adb: ADB) {
+    self.adb = adb
+    journal = Journal(key: "android \(adb.serial)") { try await ADB.run($0) }
+  }
+
+  /// What each state changes. Its name in the journal is also its name in messages.
+  private static let changes: [PhoneState: [String]] = [
+    .lowPower: ["the faked unplugging", "battery saver"],
+    .doze: ["the faked unplugging", "forced doze"],
+    .airplane: ["Bluetooth off", "airplane mode"],
+  ]
+
+  /// Undoes the changes of every state but this one.
+  func undoStates(but state: PhoneState?) async throws {
+    let kept = state.flatMap { Self.changes[$0] } ?? []
+    try await journal.undo { change in
+      !kept.contains(change) && Self.changes.values.contains { $0.contains(change) }
+    }
+  }
+
+  /// Else a lit state would turn into a dark one partway through a trial.
+  func keepScreenOn() async throws {
+    guard !journal.has("the screen timeout") else { return }
+    let words = ["system", "screen_off_timeout"]
+    let old = try await adb.setting(words[0], words[1])
+    let undo = old.map { ["settings", "put"] + words + [$0] } ?? ["settings", "delete"] + words
+    try await journal.record("the screen timeout", undo: adb.command(undo))
+    try await adb.shell("settings", "put", words[0], words[1], "\(Int32.max)")
+  }
+
+  func startBatterySaver() async throws {
+    try await fakeUnplugging()
+    guard try await adb.setting("global", "low_power") != "1" else { return }
+    try await journal.record(
+      "battery saver",
+      undo: adb.script("cmd power set-mode 0 >/dev/null 2>&1; settings put global low_power 0"))
+    if try await adb.attempt("cmd", "power", "set-mode", "1") == nil {
+      try await adb.shell("settings", "put", "global", "low_power", "1")
+    }
+  }
+
+  func startDoze() async throws {
+    try await fakeUnplugging()
+    try await journal.record("forced doze", undo: adb.command(["dumpsys", "deviceidle", "unforce"]))
+    try await adb.shell("dumpsys", "deviceidle", "force-idle")
+  }
+
+  /// Airplane mode may leave Bluetooth on, so that goes off first.
+  func startAirplaneMode() async throws {
+    guard try await turnBluetoothOff(as: "Bluetooth off") else {
+      throw RigFault("Bluetooth would not turn off")
+    }
+    guard try await adb.setting("global", "airplane_mode_on") != "1" else { return }
+    let words = ["cmd", "connectivity", "airplane-mode"]
+    try await journal.record("airplane mode", undo: adb.command(words + ["disable"]))
+    try await ADB.run(adb.command(words + ["enable"]))
+  }
+
+  /// False if this phone has no command that does it.
+  func turnBluetoothOff(as change: String) async throws -> Bool {
+    if try await adb.isBluetoothOn() == false { return true }
+    // Which of these works depends on the version, and neither says reliably that it has not.
+    for words in [["cmd", "bluetooth_manager"], ["svc", "bluetooth"]] {
+      try await journal.record(change, undo: adb.command(words + ["enable"]))
+      if try await adb.attempt(words[0], words[1], "disable") != nil {
+        if try await poll(upTo: .seconds(5), { try await adb.isBluetoothOn() == false }) { return true }
+        try await journal.undo { $0 == change }
+      } else {
+        try journal.forget(change)
+      }
+    }
+    return false
+  }
+
+  /// Neither battery saver nor doze starts on a phone that knows of its cable.
+  private func fakeUnplugging() async throws {
+    try await journal.record("the faked unplugging", undo: adb.command(["dumpsys", "battery", "reset"]))
+    try await adb.shell("dumpsys", "battery", "unplug")
+  }
+}

@@ -1,0 +1,19 @@
+/// What an iPhone's log has said about its state. The wording is Apple's own and drifts between
+/// versions, so nil means only that nothing was recognised.
+struct IOSEvidence {
+  private(set) var isSuspended: Bool?
+  private(set) var isInAirplaneMode: Bool?
+  var isLocked: Bool?
+
+  mutating func read(_ line: LogLine, app: String) {
+    guard !line.isApp else { return }
+    let text = line.message
+    if text.hasPrefix("Received state update for "), text.mentions("<\(app)(") || text.mentions("<\(app)>") {
+      if text.mentions("running-") { isSuspended = text.mentions("running-suspended") }
+    } else if let value = text.word(after: "Airplane Mode is now ") {
+      isInAirplaneMode = value.hasPrefix("On") || value.hasPrefix("1")
+    } else if let verb = text.word(after: "Screen did "), verb.hasPrefix("lock") || verb.hasPrefix("unlock") {
+      isLocked = verb.hasPrefix("lock")
+    }
+  }
+}

@@ -1,0 +1,109 @@
+import Basics
+import FoundationEssentials
+
+/// The format of a pulled log, found from its lines.
+enum FileFormat {
+  case live(LogParser)
+  /// Herald's `contacts.csv`, with the names of its columns.
+  case herald([String])
+  case jsonLines
+
+  /// Nil if no format has such a line.
+  init?(line: ArraySlice<UInt8>, zone: LogZone, near: UnixTime) {
+    if line.starts(with: "time,sensor,id,".utf8) {
+      self = .herald(line.text.split(separator: ",").map(String.init))
+      return
+    }
+    let isFromPython =
+      line.firstIndex(ofText: "\"filename\"") != nil && line.firstIndex(ofText: "\"pid\"") != nil
+    for format in [LogFormat.logcat, .iosSyslog] + (isFromPython ? [.iosJSON] : []) {
+      var parser = LogParser(format, zone: zone)
+      guard case .entry = parser.parse(line, near: near) else { continue }
+      self = .live(parser)
+      return
+    }
+    guard line.first == UInt8(ascii: "{") else { return nil }
+    self = .jsonLines
+  }
+
+  var name: String {
+    switch self {
+    case .live(let parser): parser.format.rawValue
+    case .herald: "herald"
+    case .jsonLines: "json-lines"
+    }
+  }
+
+  /// What a line must be, for the formats in which any other line is an error.
+  var expectation: String? {
+    switch self {
+    case .live: nil
+    case .herald: "a row of Herald's contacts.csv"
+    case .jsonLines: "a JSON object with 'time' (Unix or ISO 8601) and 'message'"
+    }
+  }
+
+  mutating func parse(_ line: ArraySlice<UInt8>, zone: LogZone, near: UnixTime) -> LogParser.Outcome {
+    switch self {
+    case .live(var parser):
+      defer { self = .live(parser) }
+      return parser.parse(line, near: near)
+    case .herald(let columns):
+      if line.isEmpty || line.starts(with: "time,".utf8) { return .marker }
+      return Self.heraldRow(line, columns: columns, zone: zone, near: near).map { .entry($0) } ?? .unreadable
+    case .jsonLines: return line.isEmpty ? .marker : Self.jsonLine(line, zone: zone, near: near)
+    }
+  }
+
+  private static func stamp(_ text: String, zone: LogZone, near: UnixTime) -> ClockReading? {
+    var cursor = Cursor(Bytes(text.utf8)[...])
+    guard let time = cursor.civilTime(), cursor.isAtEnd else { return ClockReading(parsing: text) }
+    return time.resolved(in: zone, near: near)
+  }
+
+  /// A row becomes the line that Herald's demo apps log for it, so that one pattern fits both.
+  private static func heraldRow(_ line: ArraySlice<UInt8>, columns: [String], zone: LogZone, near: UnixTime)
+    -> LogEntry?
+  {
+    // Herald does not escape quotes, so the last column is simply the rest.
+    let cells = line.split(separator: 0x2C, maxSplits: columns.count - 1, omittingEmptySubsequences: false)
+      .map {
+        $0.count >= 2 && $0.first == 0x22 && $0.last == 0x22 ? $0.dropFirst().dropLast().text : $0.text
+      }
+    guard cells.count == columns.count, cells.count > 4, let stamp = stamp(cells[0], zone: zone, near: near),
+      let column = (3..<cells.count - 1).first(where: { !cells[$0].isEmpty }), let data = cells.last
+    else { return nil }
+    let event = "\(cells[1]),did\(columns[column].prefix(1).uppercased())\(columns[column].dropFirst())"
+    let hasData = ["read", "measure", "share", "visit"].contains(columns[column])
+    return LogEntry(
+      stamp: stamp, message: hasData ? "\(event)=\(data),fromTarget=\(cells[2])" : "\(event)=\(cells[2])")
+  }
+
+  /// With the keys of Apple's `log show --style ndjson` too.
+  private struct JSONLine: Decodable {
+    let time, timestamp, finished: JSON?
+    let message, eventMessage, process, processImagePath: String?
+  }
+
+  private static func jsonLine(_ line: ArraySlice<UInt8>, zone: LogZone, near: UnixTime) -> LogParser.Outcome
+  {
+    guard let object = try? JSONDecoder().decode(JSONLine.self, from: Data(line.text.utf8)) else {
+      return .unreadable
+    }
+    if object.finished != nil { return .marker }
+    let time = object.time ?? object.timestamp ?? .null
+    var found = time.string.flatMap { stamp($0, zone: zone, near: near) }
+    if let number = time.number, number >= 0 {
+      // As seconds, these would be past the year 5000.
+      let isMilliseconds = number > 1e11
+      found = ClockReading(
+        time: UnixTime(sinceEpoch: Span(seconds: isMilliseconds ? number / 1000 : number)),
+        resolution: isMilliseconds || time.integer == nil ? .milliseconds(1) : .seconds(1))
+    }
+    guard let found, let message = object.message ?? object.eventMessage else {
+      return found != nil && object.processImagePath != nil ? .marker : .unreadable
+    }
+    let process = object.process ?? object.processImagePath?.split(separator: "/").last.map(String.init)
+    return .entry(LogEntry(stamp: found, process: process, message: message))
+  }
+}
