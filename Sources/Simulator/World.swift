@@ -13,6 +13,8 @@ import Phones
   private let air = Air()
   private let injector = Injector()
   private var ports: [SimulatedPort] = []
+  private var phones: [PhoneModel] = []
+  private var apps: [String: AppSettings] = [:]
 
   package init(seed: UInt64) { random = SeededRandom(seed: seed).fork("world") }
 
@@ -50,10 +52,27 @@ import Phones
     }
   }
 
+  package func phone(_ name: String, _ phone: SimulatedPhone) -> any PhoneDriver {
+    let random = random.fork("phone \(name)")
+    let model = PhoneModel(phone, air: air, random: random) { [weak self] in self?.apps[$0] }
+    for (index, (fault, timing)) in phone.faults.enumerated() {
+      injector.schedule(timing, random: random.fork("fault \(index)")) { model.suffer(fault) }
+    }
+    phones.append(model)
+    return model
+  }
+
+  /// Builds the app that phones get when they next connect to its id.
+  package func install(_ app: AppSetup) { apps[app.id] = AppSettings(app) }
+
+  /// Somebody who does what an `ask` step says, in the app of every phone that is running it.
+  package var `operator`: any Operator { User { [weak self] in self?.phones.map(\.handset) ?? [] } }
+
   /// Ends everything that would go on by itself.
   package func close() {
     injector.close()
     for port in ports { port.close() }
-    ports = []
+    for phone in phones { phone.close() }
+    (ports, phones) = ([], [])
   }
 }

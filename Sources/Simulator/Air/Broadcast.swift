@@ -5,9 +5,9 @@ import EventLoop
 /// One advertiser, from its enable to its disable. Its events are a formula, so they cost no timers.
 @Loop final class Broadcast {
   let address: Address
-  var data: Bytes
+  var data: Bytes { didSet { parsed = nil } }
   /// Nil if it answers no scan request.
-  var scanResponse: Bytes?
+  var scanResponse: Bytes? { didSet { parsed = nil } }
   let interval: Span
   /// It uses the PDUs of Bluetooth 5, which older scanners cannot hear.
   var isExtended = false
@@ -17,6 +17,7 @@ import EventLoop
 
   private let start = Loop.now
   private let delays: UInt64
+  private var parsed: Payload?
 
   init(address: Address, data: Bytes, scanResponse: Bytes? = nil, interval: Span, seed: UInt64) {
     self.address = address
@@ -27,6 +28,13 @@ import EventLoop
   }
 
   var isConnectable: Bool { accept != nil }
+
+  /// What an active scanner learns.
+  var payload: Payload {
+    let payload = parsed ?? Payload(data, scanResponse)
+    parsed = payload
+    return payload
+  }
 
   /// The first advertising event at or after `time`. Gaps are the interval plus 0 to 10 ms.
   func event(from time: Instant) -> Instant {

@@ -13,8 +13,6 @@ struct Payload {
   private(set) var beacon: Beacon?
   /// The 16 bytes of an iPhone's overflow area.
   private(set) var overflow: Bytes?
-  /// Each of Apple's manufacturer fields, without the company.
-  private(set) var appleFields: [Bytes] = []
 
   /// Reads an advertisement and its scan response, as far as each is well formed.
   init(_ data: Bytes, _ scanResponse: Bytes? = nil) {
@@ -34,7 +32,6 @@ struct Payload {
       while let uuid = (try? reader.bytes(size)).flatMap(BluetoothUUID.init(wire:)) { services.append(uuid) }
     case 0xFF where value.starts(with: [0x4C, 0]):
       let field = Bytes(value.dropFirst(2))
-      appleFields.append(field)
       if field.count == 17, field[0] == 1 { overflow = Bytes(field.dropFirst()) }
       if field.count == 23, field.starts(with: [2, 21]),
         let uuid = BluetoothUUID(written: Bytes(field[2..<18]))
@@ -47,11 +44,22 @@ struct Payload {
     }
   }
 
+  func overflows(_ uuid: BluetoothUUID) -> Bool {
+    guard let overflow else { return false }
+    let bit = overflowBit(of: uuid)
+    return overflow[bit / 8] >> (bit % 8) & 1 == 1
+  }
+
   static let flags: Bytes = [2, 1, 6]
 
   static func field(_ type: UInt8, _ value: Bytes) -> Bytes { [UInt8(value.count + 1), type] + value }
 
   static func apple(_ value: Bytes) -> Bytes { field(0xFF, [0x4C, 0] + value) }
+
+  static func overflow(_ uuid: BluetoothUUID) -> Bytes {
+    let bit = overflowBit(of: uuid)
+    return apple([1] + (0..<16).map { $0 == bit / 8 ? 1 << UInt8(bit % 8) : 0 })
+  }
 
   static func services(_ uuids: [BluetoothUUID]) -> Bytes {
     uuids.flatMap { field($0.written.count == 2 ? 3 : $0.written.count == 4 ? 5 : 7, $0.wire) }

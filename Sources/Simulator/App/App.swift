@@ -1,0 +1,127 @@
+import Adverts
+import Basics
+import EventLoop
+
+/// One process of a proximity app. It finds contacts by scanning and by regions, connects to them, and
+/// logs what it is told. With no flaws it does all that as the platforms' guides advise.
+@Loop final class App {
+  static let processName = "Proximity"
+
+  unowned let phone: Handset
+  let pid: Int
+  let flaws: Set<Flaw>
+  private var sessions: [Session] = []
+  private var centralsServed = 0
+
+  init(on phone: Handset, pid: Int, flaws: Set<Flaw>) {
+    self.phone = phone
+    self.pid = pid
+    self.flaws = flaws
+  }
+
+  var settings: AppSettings { phone.settings }
+
+  func log(_ message: String) { phone.log.write(message, by: .init(name: Self.processName, pid: pid)) }
+
+  /// Android gives apps the address; iOS gives a UUID of its own for it.
+  func identifier(_ address: Address) -> String {
+    guard phone.behaviour.isIOS else { return address.description }
+    var random = SeededRandom(seed: address.value)
+    return BluetoothUUID(written: random.bytes(16))?.description ?? ""
+  }
+
+  func didLaunch() {
+    log("didFinishLaunching")
+    let central = phone.central
+    if central.filter != nil {
+      log("willRestoreState")
+      for address in central.links.map(\.address) + central.pending.map(\.address) {
+        session(address).hasDelegate = !flaws.contains(.forgetsDelegate)
+      }
+    }
+    phone.wantsRestoration = !flaws.contains(.noRestoration)
+    phone.location.isRanging = !flaws.contains(.noRegions)
+    phone.location.monitor(flaws.contains(.noRegions) ? [] : settings.regions)
+    // A relaunch for a region after a force-quit must not undo the user's choice.
+    guard phone.state != .forceQuit else { return }
+    if central.filter == nil { startScan() }
+    central.refresh()
+    guard settings.advertises, let service = settings.services.first else { return }
+    phone.peripheral.host(
+      HostedTable(
+        service: service, characteristic: settings.hostedCharacteristic, value: settings.token ?? [1]))
+    phone.peripheral.advertise(service)
+  }
+
+  func end() {
+    for session in sessions { session.stopTimers() }
+    sessions = []
+  }
+
+  private func startScan() {
+    guard !settings.services.isEmpty else { return }
+    let count = flaws.contains(.unfilteredScan) ? 0 : flaws.contains(.firstServiceOnly) ? 1 : Int.max
+    phone.central.scan(
+      Central.Filter(
+        services: Array(settings.services.prefix(count)), takesAnyOverflow: settings.logsOverflow,
+        readsScanResponse: !flaws.contains(.firstLayoutOnly)))
+  }
+
+  func cameToForeground() { startScan() }
+
+  func bluetoothCameOn() {
+    guard !flaws.contains(.ignoresPowerOn) else { return }
+    startScan()
+    for session in sessions { session.connect() }
+  }
+
+  private func session(_ address: Address) -> Session {
+    if let session = sessions.first(where: { $0.address == address }) { return session }
+    sessions.append(Session(address, app: self))
+    return sessions[sessions.count - 1]
+  }
+
+  func didDiscover(_ sighting: Sighting) {
+    let payload = sighting.payload
+    if settings.logsOverflow, let mask = payload.overflow { log("overflowData: \(mask.hex)") }
+    let isByOverflow = settings.services.contains(where: payload.overflows)
+    guard isByOverflow || settings.services.contains(where: payload.services.contains) else { return }
+    let name = identifier(sighting.address)
+    log("didDiscover: \(name) rssi=\(phone.random.signalStrength()) appState=\(phone.isForeground ? 0 : 2)")
+    if isByOverflow, flaws.contains(.trustsOverflow) { log("identified: \(name)") }
+    if sighting.isConnectable { session(sighting.address).connect() }
+  }
+
+  func didConnect(_ address: Address) { session(address).didConnect() }
+  func didDisconnect(_ address: Address, reason: UInt8) { session(address).didDisconnect(reason: reason) }
+  func didModifyServices(of address: Address) { session(address).didModifyServices() }
+
+  func didReceive(_ value: Bytes, from address: Address) {
+    if session(address).hasDelegate { log("didUpdateValue: \(value.hex)") }
+  }
+
+  func didEnter(_ region: BluetoothUUID) { log("didEnterRegion: \(region)") }
+  func didExit(_ region: BluetoothUUID) { log("didExitRegion: \(region)") }
+
+  func didRange(_ beacon: Payload.Beacon) {
+    log("didRange: major=\(beacon.major) minor=\(beacon.minor)")
+    if flaws.contains(.trustsAnyBeacon) || isContact(beacon) { log("identified: \(beacon.minor)") }
+  }
+
+  private func isContact(_ beacon: Payload.Beacon) -> Bool { settings.contactKey == nil }
+
+  func centralDidConnect() { centralsServed += 1 }
+
+  /// Whether a central's read or write of the hosted characteristic is answered.
+  func answersRequest() -> Bool { !flaws.contains(.leaksConnections) || centralsServed <= 32 }
+
+  func obey(_ action: User.Action) {
+    switch action {
+    case .stopRanging: phone.location.isRanging = false
+    case .dropBackgroundMode: phone.hasBackgroundMode = false
+    case .advertiseNextService: settings.services.dropFirst().first.map(phone.peripheral.advertise)
+    case .disconnect: for session in sessions { session.userDisconnects() }
+    }
+    phone.refresh()
+  }
+}

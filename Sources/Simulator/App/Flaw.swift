@@ -1,0 +1,22 @@
+/// A mistake that real apps make. The reference app has none.
+enum Flaw: String, CaseIterable, Sendable {
+  case noBackgroundMode = "no-background-mode"
+  case unfilteredScan = "unfiltered-scan"
+  case firstServiceOnly = "first-service-only"
+  case firstLayoutOnly = "first-layout-only"
+  case noRegions = "no-regions"
+  case trustsOverflow = "trusts-overflow"
+  case trustsAnyBeacon = "trusts-any-beacon"
+  case noReconnect = "no-reconnect"
+  case tightLoop = "tight-loop"
+  case noResubscribe = "no-resubscribe"
+  case ignoresPowerOn = "ignores-power-on"
+  case noRestoration = "no-restoration"
+  case forgetsDelegate = "forgets-delegate"
+  case ignoresUserDisconnect = "ignores-user-disconnect"
+  case noFlowControl = "no-flow-control"
+  case noTimeout = "no-timeout"
+  case retriesWithNewBytes = "retries-with-new-bytes"
+  case staleGATTCache = "stale-gatt-cache"
+  case leaksConnections = "leaks-connections"
+}

@@ -1,0 +1,153 @@
+import Adverts
+import Basics
+import EventLoop
+
+/// The app's dealings with one peer, across its connections.
+@Loop final class Session {
+  let address: Address
+  /// Without one, the peer's values go nowhere.
+  var hasDelegate = true
+
+  private unowned let app: App
+  private let name: String
+  private var isWanted = true
+  private var failures = 0
+  private var hasSubscribed = false
+  private var cachedServices: [Service]?
+  /// A command that has had no response, and so must be sent again.
+  private var openCommand: Bytes?
+  private var retry: Timer?
+  private var heartbeat: Timer?
+  private var commandTimeout: Timer?
+
+  init(_ address: Address, app: App) {
+    self.address = address
+    self.app = app
+    name = app.identifier(address)
+  }
+
+  private var phone: Handset { app.phone }
+  private func has(_ flaw: Flaw) -> Bool { app.flaws.contains(flaw) }
+
+  func stopTimers() {
+    for timer in [retry.take(), heartbeat.take(), commandTimeout.take()] { timer?.cancel() }
+  }
+
+  func connect() {
+    if isWanted, retry == nil { phone.central.connect(address) }
+  }
+
+  func userDisconnects() {
+    isWanted = has(.ignoresUserDisconnect)
+    phone.central.cancelConnection(address)
+  }
+
+  func didConnect() {
+    app.log("didConnect: \(name)")
+    explore()
+  }
+
+  func didModifyServices() {
+    if !has(.staleGATTCache) { explore() }
+  }
+
+  /// Waits 1, 2, 4 … 30 s, and up to half a second more.
+  func didDisconnect(reason: UInt8) {
+    app.log("didDisconnect: \(name) reason=\(reason)")
+    stopTimers()
+    guard isWanted, !has(.noReconnect) else { return }
+    let delay =
+      Span.seconds(min(30, 1 << min(failures, 5))) + phone.random.span(in: .zero...(.milliseconds(500)))
+    failures += 1
+    retry = Loop.after(has(.tightLoop) ? .zero : delay) { [self] in
+      retry = nil
+      connect()
+    }
+  }
+
+  private func explore() {
+    guard hasDelegate, let client = phone.central.client(address) else { return }
+    if has(.staleGATTCache), let cachedServices { return use(cachedServices, client) }
+    client.discover { [self] services in
+      cachedServices = services
+      use(services, client)
+    }
+  }
+
+  private func use(_ services: [Service], _ client: GATTClient) {
+    let settings = app.settings
+    // An app that has no token to check takes any peer that it found for a contact.
+    let own = services.filter { settings.token == nil || settings.services.contains($0.uuid) }
+    guard !own.isEmpty else {
+      app.log("notAContact: \(name)")
+      isWanted = false
+      return phone.central.cancelConnection(address)
+    }
+    app.log("didDiscoverServices: \(name)")
+    let all = own.flatMap(\.characteristics)
+    for coded in all where coded.uuid.full.starts(with: AppSettings.c19xPrefix) {
+      app.log("contactCode: \(coded.uuid.full[8...].hex)")
+    }
+    inTurn(all.filter(\.isReadable)) {
+      client.read($0, after: [], $1)
+    } done: { [self] values in
+      if let token = settings.token, values.contains(token) { app.log("identified: \(token.hex)") }
+      let followed = hasSubscribed && has(.noResubscribe) ? [] : all.filter(\.canNotify)
+      inTurn(followed) { item, next in
+        client.subscribe(to: item) { next(()) }
+      } done: { [self] _ in
+        (hasSubscribed, failures) = (true, 0)
+        if settings.token != nil { beat() }
+        for characteristic in all { write(to: characteristic, client) }
+      }
+    }
+  }
+
+  /// Reading the signal strength wakes an app in the background, so a held link shows a contact's presence.
+  private func beat() {
+    heartbeat?.cancel()
+    heartbeat = Loop.after(.seconds(10)) { [self] in
+      phone.central.markActivity()
+      app.log("didReadRSSI: \(name) rssi=\(phone.random.signalStrength())")
+      beat()
+    }
+  }
+
+  private func write(to characteristic: Characteristic, _ client: GATTClient) {
+    let settings = app.settings
+    switch characteristic.uuid {
+    case settings.commandCharacteristic: sendCommand(to: characteristic, client)
+    case settings.streamCharacteristic: stream(from: 0, to: characteristic, client)
+    case settings.reportCharacteristic:
+      let rssi = UInt8(truncatingIfNeeded: phone.random.signalStrength())
+      client.write(phone.peripheral.address.wire + [rssi], to: characteristic) {}
+    case AppSettings.berty.data: client.write(Bytes("EOD".utf8), to: characteristic) {}
+    default: break
+    }
+  }
+
+  private func sendCommand(to characteristic: Characteristic, _ client: GATTClient) {
+    let command = (has(.retriesWithNewBytes) ? nil : openCommand) ?? phone.random.bytes(8)
+    openCommand = command
+    client.write(command, to: characteristic) { [self] in
+      openCommand = nil
+      commandTimeout.take()?.cancel()
+    }
+    guard !has(.noTimeout), openCommand != nil else { return }
+    commandTimeout?.cancel()
+    commandTimeout = Loop.after(.seconds(5)) { [self] in
+      openCommand = nil
+      app.log("commandTimedOut: \(name)")
+    }
+  }
+
+  private func stream(from first: Int, to characteristic: Characteristic, _ client: GATTClient) {
+    for number in first..<max(first, app.settings.streamLength) {
+      guard client.hasRoom || has(.noFlowControl) else {
+        return client.whenThereIsRoom { [self] in stream(from: number, to: characteristic, client) }
+      }
+      client.writeWithoutResponse(
+        UInt32(number).littleEndianBytes + Bytes(repeating: 0, count: 16), to: characteristic)
+    }
+  }
+}

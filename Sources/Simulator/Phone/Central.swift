@@ -1,0 +1,210 @@
+import Adverts
+import Basics
+import EventLoop
+
+/// What a scan tells an app.
+struct Sighting {
+  var address: Address
+  var payload: Payload
+  var isConnectable: Bool
+}
+
+/// The system's side of scanning and connecting.
+@Loop final class Central {
+  struct Filter {
+    /// With none, the scan is unfiltered.
+    var services: [BluetoothUUID]
+    /// Every overflow area is wanted, as when an app names a UUID for each bit.
+    var takesAnyOverflow = false
+    /// On Android the app's own filter finds the overflow area, and may look in too few places.
+    var readsScanResponse = true
+  }
+
+  private unowned let phone: Handset
+  private let scanner: Receiver
+  private let overflowScanner: Receiver
+  private let initiator: Receiver
+  private(set) var filter: Filter?
+  private(set) var links: [(address: Address, client: GATTClient)] = []
+  private(set) var pending: [(address: Address, from: Instant)] = []
+  /// Repeats are merged into the first discovery.
+  private var reported: [Address: Bytes] = [:]
+  private var lastActivity = Loop.now
+  private var scanStarts: [Instant] = []
+  private var demotion: Timer?
+  private var isDemoted = false
+
+  init(_ phone: Handset) {
+    self.phone = phone
+    func receiver(_ name: String) -> Receiver {
+      Receiver(phone.air, loss: Behaviour.packetLoss, random: phone.random.fork(name))
+    }
+    (scanner, overflowScanner, initiator) = (receiver("scan"), receiver("overflow"), receiver("connect"))
+    scanner.wants = { [unowned self] in
+      isNews($0) && (namesService($0) || (!phone.behaviour.isIOS && hasOverflowBit($0))) ? Loop.now : nil
+    }
+    overflowScanner.wants = { [unowned self] in isNews($0) && hasOverflowBit($0) ? Loop.now : nil }
+    initiator.wants = { [unowned self] broadcast in
+      broadcast.isConnectable ? pending.first { $0.address == broadcast.address }?.from : nil
+    }
+    scanner.heard = { [unowned self] in discovered($0) }
+    overflowScanner.heard = scanner.heard
+    initiator.heard = { [unowned self] in join($0) }
+  }
+
+  func scan(_ new: Filter?) {
+    demotion.take()?.cancel()
+    (filter, reported, isDemoted) = (new != nil && isWithinQuota() ? new : nil, [:], false)
+    if filter != nil, let limit = phone.behaviour.demotion {
+      demotion = Loop.after(limit) { [self] in
+        isDemoted = true
+        refresh()
+      }
+    }
+    markActivity()
+    refresh()
+  }
+
+  private func isWithinQuota() -> Bool {
+    guard let quota = phone.behaviour.scanQuota else { return true }
+    scanStarts.removeAll { Loop.now - $0 > quota.per }
+    guard scanStarts.count < quota.starts else {
+      let message = "App '\(phone.settings.id.printable)' is scanning too frequently"
+      phone.log.write(message, by: .init(name: "BtGatt.GattService", pid: 1500))
+      return false
+    }
+    scanStarts.append(Loop.now)
+    return true
+  }
+
+  private var scanDuty: Duty? {
+    let behaviour = phone.behaviour
+    guard let filter, phone.servesApp else { return nil }
+    if phone.isForeground, !isDemoted { return behaviour.foregroundScan }
+    if filter.services.isEmpty, behaviour.isIOS || isDemoted || !phone.isScreenLit { return nil }
+    guard var duty = phone.isScreenLit ? behaviour.backgroundScan?.lit : behaviour.backgroundScan?.dark else {
+      return nil
+    }
+    if behaviour.isIOS, phone.state == .lowPower {
+      duty.period = duty.period * Behaviour.lowPowerStretch.scan
+    }
+    return duty
+  }
+
+  private var overflowDuty: Duty? {
+    guard phone.behaviour.isIOS, let duty = scanDuty else { return nil }
+    if phone.isForeground { return duty }
+    return phone.isScreenLit && phone.location.isRanging ? phone.behaviour.rangingScan : nil
+  }
+
+  func refresh() {
+    if !phone.isRadioOn { (filter, pending) = (nil, []) }
+    if !phone.servesApp {
+      for link in links { link.client.bearer.drop(sayingGoodbye: phone.isRadioOn) }
+    }
+    scanner.listen(scanDuty)
+    overflowScanner.listen(overflowDuty)
+    refreshInitiator()
+  }
+
+  private func refreshInitiator() {
+    initiator.listen(pending.isEmpty || !phone.servesApp ? nil : Behaviour.connecting)
+  }
+
+  private var isCutOff: Bool {
+    !phone.isForeground && phone.behaviour.cutoff.map { Loop.now - lastActivity > $0 } == true
+  }
+
+  func markActivity() {
+    let wasCutOff = isCutOff
+    lastActivity = Loop.now
+    if wasCutOff { refresh() }
+  }
+
+  private func isNews(_ broadcast: Broadcast) -> Bool {
+    guard broadcast !== phone.peripheral.broadcast, !broadcast.isCoded, !isCutOff else { return false }
+    guard let known = reported[broadcast.address] else { return true }
+    return (phone.isForeground || !phone.behaviour.isIOS) && known != broadcast.data
+  }
+
+  private func namesService(_ broadcast: Broadcast) -> Bool {
+    guard let filter else { return false }
+    // Core Bluetooth keeps iBeacons from apps.
+    guard !filter.services.isEmpty else { return !phone.behaviour.isIOS || broadcast.payload.beacon == nil }
+    return filter.services.contains(where: broadcast.payload.services.contains)
+  }
+
+  private func hasOverflowBit(_ broadcast: Broadcast) -> Bool {
+    guard let filter, !filter.services.isEmpty else { return false }
+    let payload =
+      phone.behaviour.isIOS || filter.readsScanResponse ? broadcast.payload : Payload(broadcast.data)
+    return payload.overflow != nil
+      && (filter.takesAnyOverflow || filter.services.contains(where: payload.overflows))
+  }
+
+  private func discovered(_ broadcast: Broadcast) {
+    reported[broadcast.address] = broadcast.data
+    let sighting = Sighting(
+      address: broadcast.address, payload: broadcast.payload, isConnectable: broadcast.isConnectable)
+    deliver { $0.didDiscover(sighting) }
+  }
+
+  private func deliver(_ event: @escaping @Loop (App) -> Void) {
+    markActivity()
+    phone.deliver(event)
+  }
+
+  /// Waits for that address for as long as it takes.
+  func connect(_ address: Address) {
+    guard phone.isRadioOn, client(address) == nil, !pending.contains(where: { $0.address == address }) else {
+      return
+    }
+    pending.append((address, Loop.now + .milliseconds(20)))
+    refreshInitiator()
+  }
+
+  func cancelConnection(_ address: Address) {
+    pending.removeAll { $0.address == address }
+    refreshInitiator()
+    client(address)?.bearer.drop(sayingGoodbye: true)
+  }
+
+  func client(_ address: Address) -> GATTClient? { links.first { $0.address == address }?.client }
+
+  private func join(_ broadcast: Broadcast) {
+    let address = broadcast.address
+    pending.removeAll { $0.address == address }
+    refreshInitiator()
+    let link = Link(from: phone.peripheral.address, to: address, phone.behaviour.link)
+    let bearer = Bearer(link, side: .central, behaviour: phone.behaviour)
+    link.join(bearer, to: broadcast)
+    let client = GATTClient(bearer)
+    links.append((address, client))
+    client.onValue = { [unowned self] value in deliver { $0.didReceive(value, from: address) } }
+    client.onServicesChanged = { [unowned self] in deliver { $0.didModifyServices(of: address) } }
+    bearer.onEnd = { [unowned self] reason in
+      links.removeAll { $0.client === client }
+      deliver { $0.didDisconnect(address, reason: reason) }
+    }
+    client.open { [unowned self] in deliver { $0.didConnect(address) } }
+  }
+
+  /// The process that asked is gone, but its links stay.
+  func abandonRequests() {
+    for link in links { link.client.abandonRequests() }
+  }
+
+  /// Forgets the app.
+  func reset() {
+    for link in links {
+      link.client.bearer.onEnd = nil
+      link.client.bearer.drop(sayingGoodbye: true)
+    }
+    (links, pending, scanStarts) = ([], [], [])
+    scan(nil)
+  }
+
+  func close() {
+    for receiver in [scanner, overflowScanner, initiator] { receiver.close() }
+  }
+}

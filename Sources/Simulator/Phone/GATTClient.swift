@@ -1,0 +1,195 @@
+import Adverts
+import Basics
+import EventLoop
+
+struct Characteristic {
+  var uuid: BluetoothUUID
+  var properties: UInt8
+  var handle: UInt16
+  /// The handle of its Client Characteristic Configuration.
+  var configuration: UInt16?
+
+  var isReadable: Bool { properties & 0x02 != 0 }
+  var takesRequests: Bool { properties & 0x08 != 0 }
+  var canNotify: Bool { properties & 0x30 != 0 }
+}
+
+struct Service {
+  var uuid: BluetoothUUID
+  var handles: ClosedRange<UInt16>
+  var characteristics: [Characteristic] = []
+}
+
+/// A phone's GATT client. A procedure that the link's end cuts short never calls back.
+@Loop final class GATTClient {
+  let bearer: Bearer
+  var onValue: (@Loop (Bytes) -> Void)?
+  var onServicesChanged: (@Loop () -> Void)?
+
+  private var requests: [(pdu: Bytes, answered: (@Loop (Bytes) -> Void)?)] = []
+  private var serviceChanged: UInt16?
+  private var unsentWrites = 0
+  private var onRoom: (@Loop () -> Void)?
+
+  init(_ bearer: Bearer) {
+    self.bearer = bearer
+    bearer.onResponse = { [self] in take($0) }
+  }
+
+  /// What the system does before it tells the app of a link.
+  func open(then opened: @escaping @Loop () -> Void) {
+    if bearer.behaviour.isIOS { bearer.send([0x09, 0x05, 0, 0, 0, 0, 0], channel: 0x3A) }
+    request([0x02] + bearer.behaviour.mtu.littleEndianBytes) { [bearer] in bearer.agree(onMTU: $0) }
+    Loop.after(.milliseconds(5)) { [bearer] in if bearer.isOpen { opened() } }
+  }
+
+  func abandonRequests() {
+    requests = requests.prefix(1).map { ($0.pdu, nil) }
+    onRoom = nil
+  }
+
+  private func request(_ pdu: Bytes, _ answered: @escaping @Loop (Bytes) -> Void) {
+    guard bearer.isOpen else { return }
+    requests.append((pdu, answered))
+    if requests.count == 1 { sendNext() }
+  }
+
+  private func sendNext() {
+    guard let next = requests.first else { return }
+    bearer.send(next.pdu)
+    bearer.timeout = Loop.after(.seconds(30)) { [bearer] in bearer.drop(sayingGoodbye: true) }
+  }
+
+  private func take(_ pdu: Bytes) {
+    if pdu[0] == 0x1B || pdu[0] == 0x1D, pdu.count >= 3 {
+      if pdu[0] == 0x1D { bearer.send([0x1E]) }
+      let isChange = UInt16(pdu[2]) << 8 | UInt16(pdu[1]) == serviceChanged
+      if isChange { onServicesChanged?() } else { onValue?(Bytes(pdu[3...])) }
+    } else if let first = requests.first, pdu[0] == first.pdu[0] + 1 || pdu[0] == 0x01 {
+      bearer.timeout.take()?.cancel()
+      requests.removeFirst()
+      sendNext()
+      first.answered?(pdu)
+    }
+  }
+
+  /// Asks over a range of handles until it is used up, and gives every entry of every response.
+  private func list(
+    _ opcode: UInt8, type: UInt16?, from first: Int, to last: UInt16, found: [Bytes] = [],
+    _ done: @escaping @Loop ([Bytes]) -> Void
+  ) {
+    guard first <= last else { return done(found) }
+    let range = UInt16(first).littleEndianBytes + last.littleEndianBytes
+    request([opcode] + range + (type?.littleEndianBytes ?? [])) { [self] response in
+      guard response[0] != 0x01, response.count > 2 else { return done(found) }
+      let size = opcode == 0x04 ? (response[1] == 1 ? 4 : 18) : max(4, Int(response[1]))
+      var reader = ByteReader(response[2...])
+      var entries: [Bytes] = []
+      while let entry = try? reader.bytes(size) { entries.append(entry) }
+      guard let end = entries.last?.word(at: opcode == 0x10 ? 2 : 0), end >= first else { return done(found) }
+      list(opcode, type: type, from: Int(end) + 1, to: last, found: found + entries, done)
+    }
+  }
+
+  /// Finds every service but GAP and GATT, and on the way subscribes to Service Changed.
+  func discover(_ done: @escaping @Loop ([Service]) -> Void) {
+    list(0x10, type: 0x2800, from: 1, to: .max) { [self] entries in
+      let services = entries.compactMap { entry -> Service? in
+        guard let uuid = BluetoothUUID(wire: Bytes(entry[4...])), uuid.short != 0x1800,
+          entry.word(at: 0) <= entry.word(at: 2)
+        else { return nil }
+        return Service(uuid: uuid, handles: entry.word(at: 0)...entry.word(at: 2))
+      }
+      inTurn(services) { [self] in
+        explore($0, $1)
+      } done: { [self] services in
+        if let changed = services.flatMap(\.characteristics).first(where: { $0.uuid.short == 0x2A05 }) {
+          serviceChanged = changed.handle
+          subscribe(to: changed) {}
+        }
+        done(services.filter { $0.uuid.short != 0x1801 })
+      }
+    }
+  }
+
+  private func explore(_ service: Service, _ done: @escaping @Loop (Service) -> Void) {
+    let (first, last) = (Int(service.handles.lowerBound), service.handles.upperBound)
+    if !bearer.behaviour.isIOS { list(0x08, type: 0x2802, from: first, to: last) { _ in } }
+    list(0x08, type: 0x2803, from: first, to: last) { [self] entries in
+      let found = entries.compactMap { entry in
+        BluetoothUUID(wire: Bytes(entry.dropFirst(5))).map {
+          Characteristic(uuid: $0, properties: entry[2], handle: entry.word(at: 3))
+        }
+      }
+      inTurn(found) { [self] characteristic, next in
+        guard characteristic.canNotify else { return next(characteristic) }
+        let end = entries.map { $0.word(at: 0) }.first { $0 > characteristic.handle }.map { $0 - 1 } ?? last
+        list(0x04, type: nil, from: Int(characteristic.handle) + 1, to: end) { descriptors in
+          var characteristic = characteristic
+          characteristic.configuration = descriptors.first { $0[2...] == [0x02, 0x29] }?.word(at: 0)
+          next(characteristic)
+        }
+      } done: {
+        done(Service(uuid: service.uuid, handles: service.handles, characteristics: $0))
+      }
+    }
+  }
+
+  /// Gives nil if the peer refuses.
+  func read(
+    _ characteristic: Characteristic, after start: Bytes = [], _ done: @escaping @Loop (Bytes?) -> Void
+  ) {
+    let handle = characteristic.handle.littleEndianBytes
+    request(start.isEmpty ? [0x0A] + handle : [0x0C] + handle + UInt16(start.count).littleEndianBytes) {
+      [self] response in
+      guard response[0] != 0x01 else { return done(start.isEmpty ? nil : start) }
+      let value = start + response.dropFirst()
+      guard response.count == bearer.mtu, value.count < 512 else { return done(value) }
+      read(characteristic, after: value, done)
+    }
+  }
+
+  func subscribe(to characteristic: Characteristic, _ done: @escaping @Loop () -> Void) {
+    guard let handle = characteristic.configuration else { return done() }
+    request([0x12] + handle.littleEndianBytes + [characteristic.properties & 0x10 != 0 ? 1 : 2, 0]) { _ in
+      done()
+    }
+  }
+
+  /// With a response if the characteristic gives one.
+  func write(_ value: Bytes, to characteristic: Characteristic, _ done: @escaping @Loop () -> Void) {
+    guard characteristic.takesRequests else {
+      writeWithoutResponse(value, to: characteristic)
+      return done()
+    }
+    request([0x12] + characteristic.handle.littleEndianBytes + value) { _ in done() }
+  }
+
+  var hasRoom: Bool { unsentWrites < Behaviour.writeQueue }
+
+  /// Silently lost if there is no room.
+  func writeWithoutResponse(_ value: Bytes, to characteristic: Characteristic) {
+    guard hasRoom else { return }
+    unsentWrites += 1
+    bearer.send([0x52] + characteristic.handle.littleEndianBytes + value) { [self] in
+      unsentWrites -= 1
+      onRoom.take()?()
+    }
+  }
+
+  func whenThereIsRoom(_ action: @escaping @Loop () -> Void) { onRoom = action }
+}
+
+/// Runs a procedure that calls back on each item in turn.
+@Loop func inTurn<Item, Result>(
+  _ items: [Item], _ step: @escaping @Loop (Item, @escaping @Loop (Result) -> Void) -> Void,
+  results: [Result] = [], done: @escaping @Loop ([Result]) -> Void
+) {
+  guard results.count < items.count else { return done(results) }
+  step(items[results.count]) { inTurn(items, step, results: results + [$0], done: done) }
+}
+
+extension Bytes {
+  /// Little-endian. The caller has checked the length.
+  func word(at index: Int) -> UInt16 { UInt16(self[index + 1]) << 8 | UInt16(self[index]) }
+}

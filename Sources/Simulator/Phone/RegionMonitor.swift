@@ -1,0 +1,87 @@
+import Adverts
+import Basics
+import EventLoop
+
+/// Watches for iBeacons: Core Location on iOS, a beacon library on Android.
+@Loop final class RegionMonitor {
+  private unowned let phone: Handset
+  private let receiver: Receiver
+  private var regions: [BluetoothUUID] = []
+  /// The system knows where it is, whatever becomes of the app.
+  private var inside: Set<BluetoothUUID> = []
+  private var exits: [BluetoothUUID: Timer] = [:]
+  private var entries: [BluetoothUUID: Timer] = [:]
+  private var ranged: [Address: Payload.Beacon] = [:]
+
+  var isRanging = false { didSet { ranged = [:] } }
+
+  init(_ phone: Handset) {
+    self.phone = phone
+    receiver = Receiver(phone.air, loss: Behaviour.packetLoss, random: phone.random.fork("location"))
+    receiver.wants = { [unowned self] broadcast in
+      guard let beacon = broadcast.payload.beacon, regions.contains(beacon.uuid) else { return nil }
+      return !inside.contains(beacon.uuid) || (reportsRange && ranged[broadcast.address] != beacon)
+        ? Loop.now : nil
+    }
+    receiver.heard = { [unowned self] in heard($0) }
+    receiver.left = { [unowned self] in $0.payload.beacon.map { awaitExit(from: $0.uuid) } ?? () }
+  }
+
+  private var reportsRange: Bool { isRanging && phone.isForeground }
+
+  func monitor(_ new: [BluetoothUUID]) {
+    regions = new
+    if new.isEmpty {
+      for timer in entries.values { timer.cancel() }
+      // Only Core Location remembers, and only while it can hear.
+      if !phone.behaviour.isIOS || phone.isParked { forget() }
+    }
+    refresh()
+  }
+
+  private func forget() {
+    for timer in exits.values { timer.cancel() }
+    (inside, exits) = ([], [:])
+  }
+
+  func refresh() {
+    guard !regions.isEmpty, phone.isRadioOn else {
+      for uuid in inside.sorted(by: { $0.description < $1.description }) where exits[uuid] == nil {
+        awaitExit(from: uuid)
+      }
+      return receiver.listen(nil)
+    }
+    var duty = phone.isForeground ? phone.behaviour.foregroundScan : Behaviour.regionScan
+    if phone.state == .lowPower { duty.period = duty.period * Behaviour.lowPowerStretch.region }
+    receiver.listen(duty)
+  }
+
+  private func heard(_ broadcast: Broadcast) {
+    guard let beacon = broadcast.payload.beacon else { return }
+    if inside.insert(beacon.uuid).inserted {
+      entries[beacon.uuid] = Loop.after(phone.isForeground ? .zero : Behaviour.regionDelay) { [self] in
+        phone.deliver(isRegion: true) { $0.didEnter(beacon.uuid) }
+      }
+    }
+    guard reportsRange, ranged.updateValue(beacon, forKey: broadcast.address) != beacon else { return }
+    phone.app?.didRange(beacon)
+  }
+
+  private func awaitExit(from uuid: BluetoothUUID) {
+    guard inside.contains(uuid) else { return }
+    exits[uuid]?.cancel()
+    exits[uuid] = Loop.after(phone.random.span(in: Behaviour.regionExit)) { [self] in
+      exits[uuid] = nil
+      let isMonitored = regions.contains(uuid)
+      if isMonitored, phone.isRadioOn,
+        phone.air.broadcasts.contains(where: { $0.payload.beacon?.uuid == uuid })
+      {
+        return
+      }
+      inside.remove(uuid)
+      if isMonitored { phone.deliver(isRegion: true) { $0.didExit(uuid) } }
+    }
+  }
+
+  func close() { receiver.close() }
+}
