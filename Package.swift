@@ -11,7 +11,7 @@ let libraries: KeyValuePairs<String, [String]> = [
   "Patterns": ["Basics", "CPCRE2"],
   "YAML": ["Basics", "CYAML"],
   "Adverts": ["Basics", "CCrypto"],
-  "HCI": ["EventLoop"],
+  "HCI": ["EventLoop", "Adverts"],
   "Transports": ["HCI", "CUSB", "CBluetooth"],
   "Captures": ["HCI", "Adverts", "CPcap"],
   "Host": ["HCI", "Adverts"],

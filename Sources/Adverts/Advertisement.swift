@@ -1,0 +1,29 @@
+import Basics
+
+/// One advertiser as a controller is told to play it.
+package struct Advertisement: Equatable, Sendable {
+  package enum PHY: String, CaseIterable, Sendable {
+    case oneMegabit = "1m"
+    case twoMegabit = "2m"
+    case coded
+  }
+
+  package static let legacySize = 31
+  package static let extendedSize = 1650
+
+  package var address = Address(value: 0, isRandom: true)
+  package var data = Bytes()
+  package var scanResponse = Bytes()
+  package var isConnectable = false
+  package var interval = Span.milliseconds(100)
+  /// Bits 0 to 2 stand for channels 37 to 39.
+  package var channels: UInt8 = 7
+  /// Set for extended PDUs; nil for the legacy ones, which every phone hears.
+  package var phy: PHY?
+  /// The power to ask of the radio, in dBm. Only a controller with advertising sets can be asked.
+  package var radioPower: Int8?
+
+  package init() {}
+
+  package var isScannable: Bool { !scanResponse.isEmpty || (isConnectable && phy == nil) }
+}

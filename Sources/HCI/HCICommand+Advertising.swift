@@ -1,0 +1,56 @@
+import Adverts
+import Basics
+
+extension HCICommand {
+  /// Everything short of the enable, in the legacy commands (7.8.4 to 7.8.8).
+  package static func load(_ advert: Advertisement) -> [Self] {
+    func padded(_ data: Bytes) -> Bytes {
+      [UInt8(clamping: data.count)] + (data + Bytes(repeating: 0, count: 31)).prefix(31)
+    }
+    let type: UInt8 = advert.isConnectable ? 0 : advert.isScannable ? 2 : 3
+    let interval = advert.interval.slots
+    return [
+      setRandomAddress(advert.address),
+      Self(
+        0x2006, "LE Set Advertising Parameters", interval, interval, [type, 1], noPeer, [advert.channels, 0]),
+      Self(0x2008, "LE Set Advertising Data", padded(advert.data)),
+      Self(0x2009, "LE Set Scan Response Data", padded(advert.scanResponse)),
+    ]
+  }
+
+  /// The same for a set that does not exist yet (7.8.52 to 7.8.55).
+  package static func load(_ advert: Advertisement, set: UInt8) -> [Self] {
+    let properties: UInt8 =
+      (advert.isConnectable ? 1 : 0) | (advert.isScannable ? 2 : 0) | (advert.phy == nil ? 0x10 : 0)
+    let interval = advert.interval.slots + [0]
+    let primary: UInt8 = advert.phy == .coded ? 3 : 1
+    let secondary: UInt8 = advert.phy == .twoMegabit ? 2 : primary
+    let power = UInt8(bitPattern: advert.radioPower ?? 127)
+    return [
+      Self(
+        0x2036, "LE Set Extended Advertising Parameters", [set, properties, 0], interval, interval,
+        [advert.channels, 1], noPeer, [0, power, primary, 0, secondary, set & 15, 0]),
+      Self(0x2035, "LE Set Advertising Set Random Address", [set], advert.address.wire),
+    ] + fragments(0x2037, "LE Set Extended Advertising Data", set, advert.data)
+      + fragments(0x2038, "LE Set Extended Scan Response Data", set, advert.scanResponse)
+  }
+
+  /// 7.8.59
+  package static func remove(set: UInt8) -> Self { Self(0x203C, "LE Remove Advertising Set", [set]) }
+
+  /// 7.8.9, or 7.8.56 for a set.
+  package static func setAdvertising(_ isOn: Bool, set: UInt8?) -> Self {
+    set.map { Self(0x2039, "LE Set Extended Advertising Enable", [isOn ? 1 : 0, 1, $0, 0, 0, 0]) }
+      ?? Self(0x200A, "LE Set Advertising Enable", [isOn ? 1 : 0])
+  }
+
+  private static let noPeer = Bytes(repeating: 0, count: 7)
+
+  private static func fragments(_ opcode: UInt16, _ name: String, _ set: UInt8, _ data: Bytes) -> [Self] {
+    stride(from: 0, to: data.count, by: 251).map { start in
+      let part = Bytes(data[start...].prefix(251))
+      let operation: UInt8 = (start == 0 ? 1 : 0) | (start + part.count == data.count ? 2 : 0)
+      return Self(opcode, name, [set, operation, 1, UInt8(part.count)], part)
+    }
+  }
+}

@@ -1,0 +1,46 @@
+import Adverts
+import Basics
+
+/// What a controller can play.
+package struct Capabilities: Equatable, Sendable {
+  /// 6 is Bluetooth 4.0, and 9 is 5.0.
+  package var hciVersion: Int
+  /// Zero where only the legacy commands are used.
+  package var advertisingSets = 0
+  package var largestAdvertisement = Advertisement.legacySize
+  package var hasTwoMegabit = false
+  package var hasCoded = false
+
+  /// A typical 4.0 dongle.
+  package static let legacy = Capabilities(hciVersion: 6)
+  /// A typical 5.x dongle.
+  package static let extended = Capabilities(
+    hciVersion: 10, advertisingSets: 4, largestAdvertisement: Advertisement.extendedSize, hasTwoMegabit: true,
+    hasCoded: true)
+
+  package var isExtended: Bool { advertisingSets > 0 }
+
+  /// How many advertisers can be on the air at once.
+  package var slots: Int { max(1, advertisingSets) }
+
+  package func shortestInterval(connectable: Bool) -> Span {
+    .milliseconds(connectable || hciVersion >= 9 ? 20 : 100)
+  }
+
+  /// Why the controller cannot send this, as the end of a sentence about the role.
+  package func shortfall(for advert: Advertisement) -> String? {
+    if advert.phy != nil, !isExtended { return "it needs extended advertising (Bluetooth 5)" }
+    if advert.radioPower != nil, !isExtended { return "it sets the radio's power, which needs Bluetooth 5" }
+    if advert.phy == .coded, !hasCoded { return "it needs the coded PHY" }
+    if advert.phy == .twoMegabit, !hasTwoMegabit { return "it needs the 2M PHY" }
+    let size = max(advert.data.count, advert.scanResponse.count)
+    let room = advert.phy == nil ? Advertisement.legacySize : largestAdvertisement
+    if size > room { return "it advertises \(size) bytes, and the dongle holds \(room)" }
+    let floor = shortestInterval(connectable: advert.isConnectable)
+    if advert.interval < floor {
+      return "it advertises every \(advert.interval), and this dongle needs \(floor) or more"
+        + (advert.isConnectable ? "" : " when not connectable")
+    }
+    return nil
+  }
+}

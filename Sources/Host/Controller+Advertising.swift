@@ -1,0 +1,72 @@
+import Adverts
+import Basics
+import EventLoop
+import HCI
+
+/// An advertising set, or the one advertiser of a legacy controller.
+struct AdvertisingSlot {
+  /// Nil while it is half loaded.
+  var advert: Advertisement?
+  var isOn = false
+}
+
+/// One caller at a time may drive these, with slots below `capabilities.slots`.
+extension Controller {
+  package func advert(in slot: Int) -> Advertisement? { slots[slot]?.advert }
+
+  /// A connection turns its slot off.
+  package func isAdvertising(_ slot: Int) -> Bool { slots[slot]?.isOn == true }
+
+  /// Everything short of the enable. The slot goes off first, so that no packet mixes old and new.
+  package func load(_ advert: Advertisement, into slot: Int) async throws {
+    if let shortfall = capabilities.shortfall(for: advert) {
+      throw RigFault("the dongle cannot play the role: \(shortfall)")
+    }
+    if isAdvertising(slot) { _ = try await disable(slot) }
+    let wasUsed = slots.updateValue(AdvertisingSlot(), forKey: slot) != nil
+    if let set = set(for: slot) {
+      // A set refuses parameters that do not suit the data that it holds.
+      if wasUsed { _ = try await commands.send(.remove(set: set)) }
+      for command in HCICommand.load(advert, set: set) { try await send(command) }
+    } else {
+      for command in HCICommand.load(advert) { try await send(command) }
+    }
+    slots[slot]?.advert = advert
+  }
+
+  package func enable(_ slot: Int) async throws -> Interval {
+    guard let advert = advert(in: slot) else {
+      throw fault ?? RigFault("the dongle has nothing to advertise")
+    }
+    do {
+      // Marked as the command leaves, since a connection can arrive along with the answer.
+      return try await send(.setAdvertising(true, set: set(for: slot))) { at in
+        self.slots[slot]?.isOn = true
+        if advert.isConnectable { self.linkAddress = advert.address }
+        self.onAir?(advert.address, true, at)
+      }.interval
+    } catch {
+      markOff(slot, at: Loop.now)
+      throw error
+    }
+  }
+
+  package func disable(_ slot: Int) async throws -> Interval {
+    let command = HCICommand.setAdvertising(false, set: set(for: slot))
+    let reply = try await commands.send(command)
+    // Some controllers refuse when a connection has just done the job.
+    guard reply.status == 0 || !isAdvertising(slot) else { throw refusal(of: command, reply) }
+    markOff(slot, at: reply.interval.end)
+    return reply.interval
+  }
+
+  func markOff(_ slot: Int, at: Instant) {
+    guard isAdvertising(slot), let advert = advert(in: slot) else { return }
+    slots[slot]?.isOn = false
+    onAir?(advert.address, false, at)
+  }
+
+  var connectableSlots: [Int] { slots.filter { $1.isOn && $1.advert?.isConnectable == true }.keys.sorted() }
+
+  private func set(for slot: Int) -> UInt8? { capabilities.isExtended ? UInt8(clamping: slot) : nil }
+}

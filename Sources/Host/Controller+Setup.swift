@@ -1,0 +1,74 @@
+import Adverts
+import Basics
+import HCI
+
+extension Controller {
+  /// Disconnection, encryption, command answers, hardware error, completed packets, overflow, key
+  /// refresh and LE Meta, which the default leaves out.
+  private static let events: UInt64 = 0x2000_8000_0204_E090
+  /// The five events of 4.0, some of whose controllers refuse any other bit.
+  private static let legacyEvents: UInt64 = 0x1F
+  /// Also Enhanced Connection Complete, Extended Advertising Report and Advertising Set Terminated.
+  private static let extendedEvents: UInt64 = legacyEvents | 1 << 9 | 1 << 12 | 1 << 17
+
+  /// Learns what does not change, and sets the controller up.
+  func identify() async throws {
+    chip = try await read(.readVersion) { try Chip(from: &$0) }
+    guard chip.hasLowEnergy else {
+      throw RigFault("the dongle is older than Bluetooth 4.0, so it has no Low Energy")
+    }
+    let address = try await read(.readAddress) { Address(wire: try $0.bytes(6), isRandom: false) }
+    let supported = try await commands.send(.readCommands)
+    declaresLEHost = supported.status == 0 && (supported.parameters.dropFirst(24).first ?? 0) & 0x40 != 0
+    let features = try await read(.readFeatures) { try $0.little(UInt64.self) }
+    capabilities = Capabilities(hciVersion: chip.hciVersion)
+    if features >> 12 & 1 == 1, !chip.breaksExtendedCommands { try await adoptExtendedCommands(features) }
+    try await configure()
+    facts = chip.facts
+    facts["address"] = address.description
+    facts["advertising-sets"] = capabilities.isExtended ? "\(capabilities.advertisingSets)" : "none (legacy)"
+  }
+
+  /// What a Reset undoes.
+  func configure() async throws {
+    try await send(.setEventMask(Self.events))
+    if declaresLEHost { _ = try await commands.send(.declareLEHost) }
+    try await send(.setLEEventMask(capabilities.isExtended ? Self.extendedEvents : Self.legacyEvents))
+    var buffers = try await read(.readBuffers) { (Int(try $0.little(UInt16.self)), Int(try $0.byte())) }
+    if buffers.0 == 0 || buffers.1 == 0 {
+      buffers = try await read(.readSharedBuffers) { reader in
+        let size = Int(try reader.little(UInt16.self))
+        try reader.skip(1)
+        return (size, Int(try reader.little(UInt16.self)))
+      }
+    }
+    guard buffers.0 > 0, buffers.1 > 0 else { throw RigFault("the dongle says that it has no data buffers") }
+    data.resume(size: buffers.0, count: buffers.1)
+  }
+
+  /// Some chips claim features that they lack, and stay with the legacy commands.
+  private func adoptExtendedCommands(_ features: UInt64) async throws {
+    let sets = try await commands.send(.readSetCount)
+    guard sets.status == 0, let count = sets.parameters.first, count > 0,
+      try await commands.send(.setLEEventMask(Self.extendedEvents)).status == 0
+    else {
+      // Even the question may have bound the controller to the extended family.
+      _ = try await reset()
+      return
+    }
+    let largest = try await read(.readLargestAdvertisement) { Int(try $0.little(UInt16.self)) }
+    capabilities.advertisingSets = min(Int(count), 0xF0)
+    capabilities.largestAdvertisement = largest
+    capabilities.hasTwoMegabit = features >> 8 & 1 == 1
+    capabilities.hasCoded = features >> 11 & 1 == 1
+  }
+
+  private func read<Value>(_ command: HCICommand, _ parse: (inout ByteReader) throws -> Value) async throws
+    -> Value
+  {
+    var reader = ByteReader(try await send(command).parameters)
+    do { return try parse(&reader) } catch {
+      throw RigFault("the dongle's answer to \(command.name) is cut short")
+    }
+  }
+}

@@ -1,0 +1,214 @@
+import Adverts
+import Basics
+import EventLoop
+
+/// Answers one peer's ATT requests from a table.
+@Loop package final class GATTServer {
+  /// A peer's use of one of the role's own characteristics.
+  package enum Access: Equatable, Sendable {
+    case read(Bytes)
+    /// `isOversize`: one packet was longer than the MTU or an attribute allows.
+    case written(Bytes, isOversize: Bool)
+    case subscribed(indications: Bool)
+  }
+
+  /// Gives how long to hold back the answer, or nil to give none.
+  package var onAccess: (@Loop (Access, GATTCharacteristic, Instant) -> Span?)?
+  /// Tells every peer that subscribes to Service Changed to drop its cache.
+  package var announcesChange = false
+  package var mtu: Int { bearer.mtu }
+
+  let bearer: Bearer
+  let table: GATTTable
+  /// Configuration bits by the handle of the value.
+  var subscriptions: [Int: UInt8] = [:]
+  /// The peer has a key, so it needs only to encrypt.
+  var isBonded = false
+
+  private var prepared: [(handle: Int, offset: Int, part: Bytes)] = []
+  private var accesses: [(Access, GATTCharacteristic)] = []
+  private var owesServiceChanged = false
+  private var lateAnswer: Timer?
+  /// The first is with the peer, unconfirmed.
+  private var indications: [(pdu: Bytes, handedOver: (@Loop (Instant) -> Void)?)] = []
+
+  init(_ bearer: Bearer, table: GATTTable) {
+    self.bearer = bearer
+    self.table = table
+  }
+
+  /// Notifies or indicates, as the peer chose, with as much of the value as the MTU allows. Gives the
+  /// handing over, or nil if the peer has not subscribed, has gone, or never confirmed the last one.
+  package func notify(_ name: String, value: Bytes) async throws -> Interval? {
+    guard let handle = table.handle(of: name), let bits = subscriptions[handle] else { return nil }
+    let link = bearer.link
+    var interval: Interval?
+    let handedOver: @Loop (Instant) -> Void = { at in
+      interval = Interval(start: at, end: Loop.now)
+      link.changed.signal()
+    }
+    let body = handle.word + value.prefix(min(mtu - 3, ATT.largestValue))
+    if bits & 1 == 1 {
+      bearer.send([ATT.Opcode.notification.rawValue] + body, handedOver: handedOver)
+    } else {
+      indicate(body, handedOver: handedOver)
+    }
+    // Long enough for a dongle that frees no buffer to be found out first.
+    let patience = ATT.timeout + link.parameters.timeout * 2
+    try await link.changed.wait(upTo: patience) { interval != nil || !link.isOpen }
+    return interval
+  }
+
+  /// After the table's layout has changed.
+  package func tableChanged() {
+    subscriptions = subscriptions.filter { $0.key == GATTTable.serviceChanged }
+    prepared = []
+    if !subscriptions.isEmpty { indicate(GATTTable.serviceChanged.word + [0x01, 0x00, 0xFF, 0xFF]) }
+  }
+
+  func close() {
+    lateAnswer.take()?.cancel()
+    (onAccess, indications) = (nil, [])
+  }
+
+  func receive(_ pdu: Bytes, at: Instant) {
+    if pdu[0] == ATT.Opcode.confirmation.rawValue {
+      if !indications.isEmpty { indications.removeFirst() }
+      if let next = indications.first { bearer.send(next.pdu, handedOver: next.handedOver) }
+      return
+    }
+    var reader = ByteReader(pdu.dropFirst())
+    var answer: Bytes
+    accesses = []
+    do {
+      answer = [pdu[0] &+ 1] + (try respond(to: ATT.Opcode(rawValue: pdu[0]), &reader))
+    } catch {
+      let refusal = error as? ATT.Refusal ?? ATT.Refusal(.invalidPDU)
+      answer = [ATT.Opcode.error.rawValue, pdu[0]] + refusal.handle.word + [refusal.code.rawValue]
+    }
+    let delays = accesses.map { access, characteristic in
+      onAccess.map { $0(access, characteristic, at) } ?? .zero
+    }
+    // Commands are never answered.
+    guard pdu[0] & 0x40 == 0, !delays.contains(nil) else { return }
+    if let delay = delays.compactMap(\.self).max(), delay > .zero {
+      lateAnswer?.cancel()
+      lateAnswer = Loop.at(at + delay) { [bearer, answer] in bearer.send(answer) }
+    } else {
+      bearer.send(answer)
+    }
+    if owesServiceChanged {
+      owesServiceChanged = false
+      indicate(GATTTable.serviceChanged.word + [0x01, 0x00, 0xFF, 0xFF])
+    }
+  }
+
+  /// An attribute's value from `offset`. Reading from the start is an access.
+  func read(_ attribute: GATTTable.Attribute, from offset: Int = 0) throws -> Bytes {
+    var value = attribute.value
+    switch attribute.kind {
+    case .value(let characteristic):
+      guard characteristic.properties.contains(.read) else {
+        throw ATT.Refusal(.notReadable, attribute.handle)
+      }
+      try checkEncryption(characteristic, attribute.handle)
+      if offset == 0 { report(.read(value), characteristic) }
+    case .configuration: value = [subscriptions[attribute.handle - 1] ?? 0, 0]
+    case .service, .declaration: break
+    }
+    guard offset <= value.count else { throw ATT.Refusal(.invalidOffset, attribute.handle) }
+    return Bytes(value[offset...])
+  }
+
+  /// The response without its opcode.
+  private func respond(to opcode: ATT.Opcode?, _ reader: inout ByteReader) throws -> Bytes {
+    switch opcode {
+    case .exchangeMTU:
+      bearer.agree(withPeerMTU: try reader.word())
+      return bearer.largestMTU.word
+    case .findInformation: return try findInformation(&reader)
+    case .findByValue: return try findByValue(&reader)
+    case .readByType: return try readByType(&reader)
+    case .readByGroup: return try readByGroup(&reader)
+    case .read, .readBlob:
+      let attribute = try table.attribute(try reader.word())
+      return Bytes(try read(attribute, from: opcode == .read ? 0 : try reader.word()).prefix(mtu - 1))
+    case .write, .writeCommand:
+      let attribute = try writable(try reader.word())
+      let value = reader.rest()
+      if opcode == .write, value.count > ATT.largestValue {
+        throw ATT.Refusal(.invalidLength, attribute.handle)
+      }
+      try write(value, to: attribute, isOversize: value.count > min(mtu - 3, ATT.largestValue))
+      return []
+    case .prepareWrite:
+      let (handle, offset, part) = (try writable(try reader.word()).handle, try reader.word(), reader.rest())
+      guard part.count <= mtu - 5 else { throw ATT.Refusal(.invalidPDU, handle) }
+      guard prepared.count < 128 else { throw ATT.Refusal(.queueFull, handle) }
+      prepared.append((handle, offset, part))
+      return handle.word + offset.word + part
+    case .executeWrite:
+      defer { prepared = [] }
+      if try reader.byte() == 1 { try executeWrites() }
+      return []
+    default: throw ATT.Refusal(.notSupported)
+    }
+  }
+
+  private func executeWrites() throws {
+    var values: [Int: Bytes] = [:]
+    for (handle, offset, part) in prepared {
+      let before = try values[handle] ?? table.attribute(handle).value
+      guard offset <= before.count else { throw ATT.Refusal(.invalidOffset, handle) }
+      guard offset + part.count <= ATT.largestValue else { throw ATT.Refusal(.invalidLength, handle) }
+      values[handle] = before[..<offset] + part
+    }
+    for (handle, value) in values.sorted(by: { $0.key < $1.key }) {
+      try write(value, to: try writable(handle), isOversize: false)
+    }
+  }
+
+  /// Either kind of write is taken where the other is declared, as phones' own servers do.
+  private func writable(_ handle: Int) throws -> GATTTable.Attribute {
+    let attribute = try table.attribute(handle)
+    switch attribute.kind {
+    case .value(let found) where found.properties.contains { $0 == .write || $0 == .writeWithoutResponse }:
+      try checkEncryption(found, handle)
+    case .configuration(let found): try checkEncryption(found, handle)
+    default: throw ATT.Refusal(.notWritable, handle)
+    }
+    return attribute
+  }
+
+  private func write(_ value: Bytes, to attribute: GATTTable.Attribute, isOversize: Bool) throws {
+    if case .value(let characteristic) = attribute.kind {
+      if !characteristic.isFixed { table.store(value, at: attribute.handle) }
+      report(.written(value, isOversize: isOversize), characteristic)
+    } else if case .configuration(let characteristic) = attribute.kind {
+      guard (1...2).contains(value.count) else { throw ATT.Refusal(.invalidLength, attribute.handle) }
+      let offered = characteristic.properties.reduce(0) { $0 | $1.bit } >> 4
+      let bits = value[0] & offered
+      guard bits != 0 || value[0] & 3 == 0 else { throw ATT.Refusal(.badConfiguration, attribute.handle) }
+      subscriptions[attribute.handle - 1] = bits == 0 ? nil : bits
+      guard bits != 0 else { return }
+      report(.subscribed(indications: bits == 2), characteristic)
+      owesServiceChanged = announcesChange && attribute.handle - 1 == GATTTable.serviceChanged
+    }
+  }
+
+  private func checkEncryption(_ characteristic: GATTCharacteristic, _ handle: Int) throws {
+    guard characteristic.needsEncryption, !bearer.link.isEncrypted else { return }
+    throw ATT.Refusal(isBonded ? .needsEncryption : .needsAuthentication, handle)
+  }
+
+  private func report(_ access: Access, _ characteristic: GATTCharacteristic) {
+    if !characteristic.name.isEmpty { accesses.append((access, characteristic)) }
+  }
+
+  private func indicate(_ body: Bytes, handedOver: (@Loop (Instant) -> Void)? = nil) {
+    guard indications.count < 64 else { return }
+    let pdu = [ATT.Opcode.indication.rawValue] + body
+    indications.append((pdu, handedOver))
+    if indications.count == 1 { bearer.send(pdu, handedOver: handedOver) }
+  }
+}

@@ -1,0 +1,82 @@
+import Adverts
+import Basics
+import EventLoop
+import HCI
+
+/// One connection, carrying L2CAP frames on fixed channels.
+@Loop package final class Link {
+  package enum Ending: Equatable, Sendable {
+    case disconnected(reason: UInt8)
+    /// The host silenced the controller.
+    case reset
+    /// The dongle failed.
+    case fault
+  }
+
+  enum Channel: UInt16 {
+    case attributes = 4
+    case signaling, security
+  }
+
+  package let peer: Address
+  package let isCentral: Bool
+  package internal(set) var local: Address
+  package internal(set) var parameters: LinkParameters
+  package internal(set) var isEncrypted = false
+  package var isOpen: Bool { endedAt == nil }
+
+  let handle: UInt16
+  /// Signalled when the link ends, and by the protocols on it.
+  let changed = Condition()
+  private(set) var endedAt: Instant?
+  /// We have said goodbye.
+  var isLeaving = false
+  var onFrame: (@Loop (Channel, Bytes, Instant) -> Void)?
+  var onEncrypted: (@Loop (Instant) -> Void)?
+  var onEnd: (@Loop (Ending, Instant) -> Void)?
+  /// The key to encrypt with, when the central asks.
+  var key: (@Loop () -> Bytes?)?
+
+  private weak var controller: Controller?
+  private var frame: Bytes?
+
+  init(_ connection: HCIEvent.Connection, local: Address, on controller: Controller) {
+    (handle, peer, isCentral) = (connection.handle, connection.peer, connection.isCentral)
+    parameters = connection.parameters
+    self.local = local
+    self.controller = controller
+  }
+
+  /// `handedOver` runs when the last fragment goes to the controller, if it ever does.
+  func send(_ payload: Bytes, on channel: Channel, handedOver: (@Loop (Instant) -> Void)? = nil) {
+    guard isOpen, !isLeaving else { return }
+    let header = UInt16(payload.count).littleEndianBytes + channel.rawValue.littleEndianBytes
+    controller?.data.send(header + payload, on: self, handedOver: handedOver)
+  }
+
+  func update(to parameters: LinkParameters) {
+    controller?.post(.update(handle, to: parameters), about: self)
+  }
+
+  /// Frames on other channels, such as the one that an iPhone sends on 0x003A, need no answer.
+  func receive(fragment: ArraySlice<UInt8>, isFirst: Bool, at: Instant) {
+    if isFirst { frame = [] }
+    frame?.append(contentsOf: fragment)
+    guard let bytes = frame, bytes.count >= 4 else { return }
+    let size = 4 + (Int(bytes[1]) << 8 | Int(bytes[0]))
+    guard bytes.count >= size else { return }
+    frame = nil
+    if bytes.count == size, size > 4,
+      let channel = Channel(rawValue: UInt16(bytes[3]) << 8 | UInt16(bytes[2]))
+    {
+      onFrame?(channel, Bytes(bytes[4...]), at)
+    }
+  }
+
+  func end(_ ending: Ending, at: Instant) {
+    endedAt = at
+    onEnd.take()?(ending, at)
+    (onFrame, onEncrypted, key) = (nil, nil, nil)
+    changed.signal()
+  }
+}

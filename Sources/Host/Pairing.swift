@@ -1,0 +1,85 @@
+import Adverts
+import Basics
+import EventLoop
+
+/// What a role and one phone agreed on.
+struct Bond: Equatable {
+  /// The phone's identity address if it gave one, else the address that it paired from.
+  var peer: Address
+  var irk: Bytes?
+  var key: Bytes
+  /// The table that the phone last saw, and what it subscribed to there.
+  var layout = ""
+  var subscriptions: [Int: UInt8] = [:]
+}
+
+/// A role's lasting identity and its bonds.
+@Loop package final class Pairing {
+  /// Keeps keys after the link ends.
+  package var bonds = true
+  /// A bond could not be saved.
+  package var onFault: (@Loop (RigFault) -> Void)?
+
+  let irk: Bytes
+  /// Nil for a role that has no identity but the address that it is using.
+  let identity: Address?
+
+  private let path: String?
+  private var known: [Bond] = []
+  private static let limit = 64
+
+  /// With a `file`, bonds are read from it and kept in it, readable by its owner alone.
+  package init(irk: Bytes, identity: Address?, file: String?) throws {
+    (self.irk, self.identity, path) = (irk, identity, file)
+    guard let file, Files.exists(file) else { return }
+    guard let bytes = try? Files.read(file, limit: 1 << 20),
+      let items = (try? JSON(parsing: String(decoding: bytes, as: UTF8.self)))?.array,
+      case let parsed = items.compactMap(Bond.init), parsed.count == items.count
+    else {
+      throw RigFault(
+        "cannot read the bonds in \(file.printable); delete it, and have the phones forget the role")
+    }
+    known = parsed
+  }
+
+  func bond(with peer: Address) -> Bond? {
+    known.last { $0.peer == peer || $0.irk.map(peer.resolves) == true }
+  }
+
+  func keep(_ bond: Bond) {
+    guard !known.contains(bond) else { return }
+    known = known.filter { $0.peer != bond.peer }.suffix(Self.limit - 1) + [bond]
+    guard let path else { return }
+    do {
+      try Files.makeFolder(Files.folder(of: path))
+      try Files.write(Bytes(JSON.array(known.map(\.json)).text.utf8), to: path, mode: 0o600)
+    } catch {
+      onFault?(RigFault("\(error)"))
+    }
+  }
+}
+
+extension Bond {
+  fileprivate var json: JSON {
+    [
+      "peer": .string(peer.description), "random": .bool(peer.isRandom), "irk": JSON(irk?.hex),
+      "key": .string(key.hex), "layout": .string(layout),
+      "subscriptions": .object(
+        subscriptions.sorted { $0.key < $1.key }.map { .init("\($0)", .integer(Int($1))) }),
+    ]
+  }
+
+  fileprivate init?(_ json: JSON) {
+    func bytes(_ name: String) -> Bytes? { json[name].string.flatMap { try? Bytes(hex: $0) } }
+    guard let address = bytes("peer"), address.count == 6, let isRandom = json["random"].bool,
+      let key = bytes("key"), key.count == 16
+    else { return nil }
+    self.init(peer: Address(wire: address.reversed(), isRandom: isRandom), irk: bytes("irk"), key: key)
+    layout = json["layout"].string ?? ""
+    for member in json["subscriptions"].members ?? [] {
+      if let handle = Int(member.key) {
+        subscriptions[handle] = member.value.integer.flatMap(UInt8.init(exactly:))
+      }
+    }
+  }
+}
