@@ -1,3 +1,4 @@
+import FoundationEssentials
 import Glibc
 
 /// Whole-file and path helpers whose errors name the file.
@@ -49,6 +50,9 @@ package enum Files {
     if folder(of: path) != path { try makeFolder(folder(of: path)) }
     if mkdir(path, 0o777) != 0, errno != EEXIST { throw SystemError("make the folder \(path.printable)") }
   }
+
+  /// Removes a folder and all in it, as far as it can.
+  package static func removeFolder(_ path: String) { try? FileManager.default.removeItem(atPath: path) }
 
   package static func exists(_ path: String) -> Bool { access(path, F_OK) == 0 }
 

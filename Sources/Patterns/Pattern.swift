@@ -34,6 +34,19 @@ package struct Pattern: Sendable, Equatable {
     return captures
   }
 
+  /// Whether `subject` ends in the first few characters of a match, as a line that was cut short would.
+  package func begins(atEndOf subject: String) -> Bool {
+    guard let data = pcre2_match_data_create_from_pattern_8(compiled.code, nil) else { return false }
+    defer { pcre2_match_data_free_8(data) }
+    let length = subject.utf8.count
+    let options = PCRE2_NO_UTF_CHECK | PCRE2_PARTIAL_HARD
+    guard
+      pcre2_match_8(compiled.code, subject, length, 0, options, data, compiled.limits) == PCRE2_ERROR_PARTIAL,
+      let offsets = pcre2_get_ovector_pointer_8(data)
+    else { return false }
+    return length - offsets[0] >= 3
+  }
+
   package static func == (left: Pattern, right: Pattern) -> Bool { left.text == right.text }
 }
 

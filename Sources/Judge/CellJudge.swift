@@ -1,0 +1,105 @@
+import Basics
+import Records
+
+/// Gathers a cell's samples, attempt by attempt. `judged` holds them against its rules.
+package struct CellJudge: Sendable {
+  /// A trial is run once, and again twice at most.
+  package static let attemptLimit = 3
+
+  private struct Slot: Hashable {
+    let measure: String
+    let pass: Int
+  }
+
+  package private(set) var finishedTrials = 0
+  private(set) var cell: CellRecord
+  let questions: [Question]
+  private(set) var tallies: [Tally]
+  private(set) var lostTrials = 0
+  private(set) var lastFault: String?
+  private(set) var awaitsLog = false
+  private let rules: [String: Rule]
+  /// Of the trial in hand.
+  private var filled: Set<Slot> = []
+  private var isSpoiled = false
+
+  package init(_ cell: CellRecord, questions: [Question]) {
+    self.cell = cell
+    self.questions = questions
+    self.cell.measures = questions.map {
+      MeasureRecord(name: $0.name, kind: $0.kind, event: $0.event, rule: $0.rule)
+    }
+    tallies = questions.map { Tally(planned: $0.passes * cell.plannedTrials) }
+    rules = questions.reduce(into: [:]) { $0[$1.name] = $1.rule }
+  }
+
+  /// Takes the next attempt at the trial in hand, and says whether it needs another. The first valid
+  /// sample of each step stands, so a second try can neither mend nor mar it.
+  @discardableResult
+  package mutating func add(_ attempt: Attempt) -> Bool {
+    let timeline = attempt.timeline
+    var spoiler = questions.isEmpty ? timeline.faults.first?.cause : nil
+    for (measure, sample) in attempt.samples(rules: rules) {
+      let slot = Slot(measure: measure, pass: sample.pass)
+      guard let index = questions.firstIndex(where: { $0.name == measure }), !filled.contains(slot) else {
+        continue
+      }
+      cell.measures[index].samples.append(sample)
+      if sample.outcome != .invalid {
+        filled.insert(slot)
+        tallies[index].add(sample)
+      } else if timeline.awaitsLog, timeline.faults.isEmpty {
+        awaitsLog = true
+      } else {
+        spoiler = spoiler ?? sample.note
+      }
+    }
+    isSpoiled = spoiler != nil
+    lastFault = spoiler ?? lastFault
+    cell.attempts += 1
+    if isSpoiled { cell.spoiledAttempts += 1 }
+    return isSpoiled
+  }
+
+  package mutating func endTrial() {
+    if isSpoiled {
+      lostTrials += 1
+      for (index, question) in questions.enumerated() {
+        tallies[index].lost += question.passes - filled.count { $0.measure == question.name }
+      }
+    }
+    finishedTrials += 1
+    filled = []
+    isSpoiled = false
+  }
+
+  package mutating func note(_ text: String) {
+    if !cell.notes.contains(text), cell.notes.count < 10 { cell.notes.append(text) }
+  }
+
+  /// Every trial has run, or the cell asks for confidence and the rest cannot change its verdict.
+  package var isDone: Bool {
+    if finishedTrials >= cell.plannedTrials { return true }
+    guard finishedTrials > 0, !awaitsLog, ruled.contains(where: { $0.rule.confidence != nil }) else {
+      return false
+    }
+    return ruled.contains { $0.rule.known == nil && $0.isBroken }
+      || ruled.allSatisfy { $0.tally.isSettled(for: $0.rule) }
+  }
+
+  /// A question that has a rule.
+  struct Ruled {
+    let question: Question
+    let rule: Rule
+    let tally: Tally
+
+    var holds: Bool { rule.holds(met: tally.met, of: tally.planned) }
+    var isBroken: Bool { rule.isBroken(by: tally.broken, of: tally.planned) }
+  }
+
+  var ruled: [Ruled] {
+    zip(questions, tallies).compactMap { question, tally in
+      question.rule.map { Ruled(question: question, rule: $0, tally: tally) }
+    }
+  }
+}

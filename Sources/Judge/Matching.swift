@@ -1,0 +1,61 @@
+import Basics
+import Records
+
+extension Probe {
+  /// What iOS prints in place of a value that the app did not mark public.
+  package static let redaction = "<private>"
+
+  /// When it stops looking.
+  package var deadline: Span? { stimulus.map { $0.end + length } }
+
+  /// Whether the event answers this probe.
+  package func accepts(_ candidate: Event) -> Bool {
+    names(candidate) && covers(candidate)
+      && match.allSatisfy { wanted in candidate.fields[wanted.name].map { has($0, wanted.value) } == true }
+      && exclude.allSatisfy { barred in
+        candidate.fields[barred.name].map { $0 != Self.redaction && !has($0, barred.value) } == true
+      }
+  }
+
+  /// Whether the event might have answered it, had the phone not hidden part of the line.
+  func isBlinded(by candidate: Event) -> Bool {
+    guard let event, event.isApp, covers(candidate) else { return false }
+    if candidate.lane == .phone {
+      return candidate.name == "redacted" && candidate.fields["event"] == event.name
+    }
+    return names(candidate)
+      && (Array(match) + exclude).contains { candidate.fields[$0.name] == Self.redaction }
+  }
+
+  private func names(_ candidate: Event) -> Bool {
+    guard let event, candidate.name == event.name else { return false }
+    return event.isApp ? candidate.lane == .app : candidate.lane == .role && candidate.source == event.source
+  }
+
+  private func covers(_ candidate: Event) -> Bool {
+    guard let stimulus, let deadline else { return false }
+    return candidate.at + candidate.bound >= stimulus.opens && candidate.at <= deadline
+      && (candidate.arrived ?? stimulus.opens) >= stimulus.opens
+  }
+
+  /// A role's field may hold several values, split by spaces.
+  private func has(_ found: String, _ wanted: String) -> Bool {
+    if sameValue(found, wanted) { return true }
+    return event?.isApp == false && found.split(separator: " ").contains { sameValue(String($0), wanted) }
+  }
+}
+
+/// Apps print identifiers in their own style, so hex is compared without case or separators, and a
+/// short UUID equals its long form.
+package func sameValue(_ left: String, _ right: String) -> Bool {
+  func canonical(_ text: String) -> String? {
+    var text = text.lowercased()
+    if text.hasPrefix("0x") { text.removeFirst(2) }
+    guard text.first?.isHexDigit == true else { return nil }
+    text.removeAll { $0 == "-" || $0 == ":" }
+    guard text.allSatisfy(\.isHexDigit) else { return nil }
+    let isShort = text.count == 32 && text.hasPrefix("0000") && text.hasSuffix("00001000800000805f9b34fb")
+    return isShort ? String(text.prefix(8).suffix(4)) : text
+  }
+  return left == right || canonical(left).map { $0 == canonical(right) } == true
+}

@@ -1,0 +1,61 @@
+import Basics
+import Records
+
+/// One measure of a cell, and what the plan expects of it on this phone.
+package struct Question: Sendable {
+  package enum Expectation: Equatable, Sendable {
+    case nothing
+    case rule(Rule)
+    /// It has rules, but no `when` fits this cell.
+    case noRuleFits
+  }
+
+  package var name: String
+  package var kind: Probe.Kind
+  package var event: EventName?
+  /// Its samples in each trial.
+  package var passes: Int
+  package var expectation: Expectation
+
+  package init(name: String, kind: Probe.Kind, event: EventName?, passes: Int = 1, expectation: Expectation) {
+    self.name = name
+    self.kind = kind
+    self.event = event
+    self.passes = passes
+    self.expectation = expectation
+  }
+
+  package var rule: Rule? { if case .rule(let rule) = expectation { rule } else { nil } }
+}
+
+/// How a question's planned samples have turned out so far.
+struct Tally {
+  let planned: Int
+  var met = 0
+  var broken = 0
+  var seen = 0
+  var notReached = 0
+  /// Given up after rig faults.
+  var lost = 0
+  var whyNotReached: String?
+
+  var open: Int { planned - met - broken - notReached - lost }
+
+  mutating func add(_ sample: Sample) {
+    if sample.outcome == .notReached {
+      notReached += 1
+      whyNotReached = whyNotReached ?? sample.note
+    } else if sample.meetsRule == false {
+      broken += 1
+    } else {
+      met += 1
+    }
+    if sample.outcome == .seen { seen += 1 }
+  }
+
+  /// No way of filling the open samples changes how the rule stands.
+  func isSettled(for rule: Rule) -> Bool {
+    rule.holds(met: met, of: planned) || rule.isBroken(by: broken, of: planned)
+      || !(rule.holds(met: met + open, of: planned) || rule.isBroken(by: broken + open, of: planned))
+  }
+}

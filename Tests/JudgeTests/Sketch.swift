@@ -1,0 +1,60 @@
+import Basics
+import Judge
+import Records
+
+let detected = EventName(source: "app", name: "detected")
+
+/// A timeline with one 60 s measure, `m`, whose stimulus runs from -0.002 s to 0.
+struct Sketch {
+  var timeline = Timeline(start: UnixTime(sinceEpoch: .zero))
+
+  init(_ kind: Probe.Kind = .measure, of event: EventName = detected) {
+    var probe = Probe(kind: kind, name: "m", event: event, length: .seconds(60))
+    probe.stimulus = Stimulus(start: .milliseconds(-2), end: .zero)
+    timeline.probes = [probe]
+    timeline.logCompleteUntil = .seconds(61)
+  }
+
+  func with(_ change: (inout Timeline) -> Void) -> Sketch {
+    var copy = self
+    change(&copy.timeline)
+    return copy
+  }
+
+  func seeing(at seconds: Double, bound: Double = 0, _ fields: Facts = [:], event: EventName = detected)
+    -> Sketch
+  {
+    let lane = event.isApp ? Event.Lane.app : .role
+    let seen = Event(
+      at: Span(seconds: seconds), bound: Span(seconds: bound), lane: lane, source: event.source,
+      name: event.name, fields: fields)
+    return with { $0.events.append(seen) }
+  }
+
+  func failing(_ part: Fault.Part = .dongle, since seconds: Double) -> Sketch {
+    with { $0.faults.append(Fault(part: part, since: Span(seconds: seconds), cause: "it broke")) }
+  }
+
+  /// Puts an `await` first that nothing answers.
+  func unreached() -> Sketch {
+    with { timeline in
+      var first = Probe(
+        kind: .precondition, name: "", event: EventName(source: "tag", name: "connected"),
+        length: .seconds(30))
+      first.stimulus = timeline.probes[0].stimulus.take()
+      timeline.probes.insert(first, at: 0)
+    }
+  }
+
+  func sample(_ rule: Rule? = nil) -> Sample? {
+    Attempt(trial: 1, number: 1, timeline: timeline).samples(rules: rule.map { ["m": $0] } ?? [:]).first?
+      .sample
+  }
+}
+
+func rule(within: Int? = nil, _ change: (inout Rule) -> Void = { _ in }) -> Rule {
+  var rule = Rule()
+  rule.within = within.map(Span.seconds)
+  change(&rule)
+  return rule
+}
