@@ -65,7 +65,7 @@ package struct GATTService: Equatable, Sendable {
     var value: Bytes
   }
 
-  package static let standardServices = [BluetoothUUID(0x1800), BluetoothUUID(0x1801)]
+  package nonisolated static let standardServices = [BluetoothUUID(0x1800), BluetoothUUID(0x1801)]
   /// The handle of Service Changed's value, the same in every table.
   static let serviceChanged = 8
 

@@ -20,7 +20,7 @@ struct Bond: Equatable {
   /// A bond could not be saved.
   package var onFault: (@Loop (RigFault) -> Void)?
 
-  let irk: Bytes
+  package let irk: Bytes
   /// Nil for a role that has no identity but the address that it is using.
   let identity: Address?
 

@@ -1,0 +1,176 @@
+import Adverts
+import Basics
+import Host
+import YAML
+
+/// One simulated device, as a plan describes it. docs/roles.md is the reference.
+package struct RoleSpec: Sendable {
+  enum Addressing: Equatable, Sendable {
+    case drawn(Address.Kind)
+    case literal(Address)
+  }
+
+  package let name: String
+  private(set) var advert: AdvertSpec?
+  private(set) var scan: ScanSpec?
+  private(set) var table = TableSpec()
+  private(set) var addressing = Addressing.drawn(.static)
+  private(set) var irk: Bytes?
+  private(set) var rotation = RotationSpec()
+  private(set) var crowd: CrowdSpec?
+  private(set) var link = LinkSpec()
+  private(set) var pairing: PairingSpec?
+
+  private static let keys = [
+    "advertise", "like", "address", "irk", "rotate", "crowd", "gatt", "link", "pairing", "scan", "connect",
+  ]
+
+  /// Nil once the reasons are recorded in the field's problems.
+  package init?(_ field: Field) {
+    name = field.name
+    let errors = field.problems.errorCount
+    guard let keys = field.table(Self.keys) else { return nil }
+    let device: ReadyMadeDevice? = keys["like"]?.choice()
+    if let gatt = keys["gatt"] { table = TableSpec(gatt) }
+    switch (keys["advertise"], keys["scan"]) {
+    case (let advertise?, nil):
+      advert = AdvertSpec(advertise, like: device, hasTable: keys["gatt"] != nil)
+      keys["connect"]?.fail("'connect' goes with 'scan', which finds the phone")
+    case (nil, let listen?):
+      scan = ScanSpec(listen, connect: keys["connect"])
+      for key in ["like", "rotate", "crowd", "pairing"] { keys[key]?.fail("'\(key)' goes with 'advertise'") }
+    case (_?, let listen?): listen.fail("a role advertises or scans; use a second role for the other")
+    case (nil, nil):
+      if field.problems.errorCount == errors {
+        field.fail("the role \(name.quoted) needs 'advertise' or 'scan'")
+      }
+    }
+    guard advert != nil || scan != nil else { return nil }
+    if device != nil, keys["gatt"] == nil { table = TableSpec(emptyServices: advert?.services ?? []) }
+    readAddress(
+      keys, default: device != nil ? .resolvable : advert?.isExposure == true ? .nonResolvable : .static)
+    if let advert { readIdentities(keys, advert) }
+    readLink(keys)
+    guard field.problems.errorCount == errors else { return nil }
+  }
+
+  package var advertises: Bool { advert != nil }
+  package var interval: Span? { advert?.replay == nil ? advert?.template.interval : nil }
+  package var notifiable: [String] {
+    table.characteristics.filter(\.attribute.canNotify).map(\.attribute.name)
+  }
+
+  /// The services and beacon regions that mark the role's traffic, with those that it rotates through.
+  package var advertisedUUIDs: [BluetoothUUID] {
+    let listed = [IdentityField.service, .uuid].flatMap(rotation.listed).compactMap(
+      BluetoothUUID.init(written:))
+    let all = (advert?.services ?? []) + [regionUUID].compactMap(\.self) + listed
+    return all.reduce(into: []) { if !$0.contains($1) { $0.append($1) } }
+  }
+
+  package var regionUUID: BluetoothUUID? { advert?.payload[.uuid].flatMap(BluetoothUUID.init(written:)) }
+
+  /// The fields of `$role.field`.
+  package var identityFields: [String] {
+    let sample = Identity(
+      address: Address(value: 0, isRandom: true), payload: advert?.payload ?? Payload(),
+      code: table.hasCode ? Bytes(repeating: 0, count: 8) : nil, time: UnixTime(sinceEpoch: .zero))
+    return sample.facts(of: self).map(\.name)
+  }
+
+  /// The events that this role can give, each with its fields.
+  package var events: [String: [String]] {
+    var events = linkEvents
+    if scan != nil {
+      events["heard"] = ["address", "rssi", "packet", "connectable"] + AdvertisingData.factNames
+    }
+    if rotation.every != nil { events["rotated"] = identityFields }
+    return events
+  }
+
+  /// Why a dongle cannot play the role.
+  package func shortfall(on capabilities: Capabilities) -> String? {
+    if let scan {
+      return scan.isCoded && !capabilities.hasCoded ? "it needs the coded PHY" : nil
+    }
+    if let replay = advert?.replay { return replay.shortfall(on: capabilities) }
+    guard let advert else { return nil }
+    return rotation.variants(of: advert.payload).lazy.compactMap { payload in
+      capabilities.shortfall(for: advert.filled(with: payload, at: UnixTime(sinceEpoch: .zero)))
+    }.first
+  }
+
+  var takesLinks: Bool { advert?.template.isConnectable == true || scan?.connect != nil }
+
+  private var linkEvents: [String: [String]] {
+    guard takesLinks else { return [:] }
+    let common = ["peer", "characteristic", "uuid"]
+    var events = [
+      "connected": ["peer", "number", "interval", "timeout"], "disconnected": ["peer", "by", "reason"],
+    ]
+    let properties = table.characteristics.flatMap(\.attribute.properties)
+    let steps = scan?.connect?.steps.map(\.action) ?? []
+    if properties.contains(.read) || steps.contains(.read) { events["read"] = common + ["value"] }
+    if properties.contains(.write) || properties.contains(.writeWithoutResponse) || steps.contains(.write) {
+      let sink = table.characteristics.contains { $0.sink != nil } ? ["number", "sink", "lost"] : []
+      events["written"] = common + ["value", "size", "repeat"] + sink
+    }
+    if !notifiable.isEmpty || steps.contains(.subscribe) { events["subscribed"] = common + ["kind"] }
+    if steps.contains(.subscribe) { events["notified"] = common + ["value"] }
+    if pairing != nil { (events["paired"], events["encrypted"]) = (["peer", "bonded"], ["peer", "key"]) }
+    if link.parameters != nil, advertises { events["parameters"] = ["peer", "accepted"] }
+    return events
+  }
+
+  private mutating func readAddress(_ keys: Table, default kind: Address.Kind) {
+    irk = keys["irk"]?.hex(size: 16)
+    addressing = .drawn(irk == nil ? kind : .resolvable)
+    guard let field = keys["address"], let text = field.text() else { return }
+    if !text.contains(where: \.isNumber), !text.contains(":") {
+      if let kind: Address.Kind = field.choice() { addressing = .drawn(kind) }
+    } else if let address = field.parsed(Address.init(parsing:)) {
+      addressing = .literal(address)
+      if address.kind == nil {
+        field.fail(
+          "a dongle advertises from a random address, which cannot begin with 8, 9, A or B; try C0:…")
+      }
+    }
+    if addressing != .drawn(.resolvable) { keys["irk"]?.fail("'irk' goes with 'address: resolvable'") }
+  }
+
+  private mutating func readIdentities(_ keys: Table, _ advert: AdvertSpec) {
+    guard advert.replay == nil else {
+      for key in ["rotate", "crowd", "like", "address", "irk", "pairing"] {
+        keys[key]?.fail("a replay takes its identities from the capture, so it has no '\(key)'")
+      }
+      return
+    }
+    rotation = RotationSpec(keys["rotate"], advert: advert, hasCode: table.hasCode)
+    if case .literal = addressing, rotation.changesAddress {
+      keys["rotate"]?.fail(
+        "a literal address cannot rotate; add 'address: false' to change the payload alone")
+    }
+    crowd = keys["crowd"].flatMap { CrowdSpec($0, advert: advert) }
+  }
+
+  private mutating func readLink(_ keys: Table) {
+    if !takesLinks {
+      for key in ["link", "pairing"] {
+        keys[key]?.fail("'\(key)' needs a role that connects; give it 'gatt', or 'connect' beside 'scan'")
+      }
+      keys["gatt"]?.fail("no phone could reach this table, since the role takes no connections")
+      return
+    }
+    pairing = keys["pairing"].flatMap(PairingSpec.init)
+    if pairing?.bonds == true, addressing == .drawn(.nonResolvable) {
+      keys["pairing"]?.fail("a phone cannot bond with a non-resolvable address; add 'bond: false'")
+    }
+    if pairing == nil, table.characteristics.contains(where: \.attribute.needsEncryption) {
+      keys["gatt"]?.fail("an 'encrypted' characteristic needs 'pairing: true' in the role")
+    }
+    let names = table.characteristics.map(\.attribute.name) + (scan?.connect?.steps.map(\.name) ?? [])
+    if let field = keys["link"] {
+      link = LinkSpec(field, events: linkEvents.keys.sorted(), characteristics: names)
+    }
+  }
+}

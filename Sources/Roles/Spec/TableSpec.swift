@@ -1,0 +1,102 @@
+import Adverts
+import Basics
+import Host
+import YAML
+
+/// A role's `gatt`.
+struct TableSpec: Sendable {
+  struct Characteristic: Sendable {
+    /// Where the identity's code goes: in the lower half of the UUID, or as the value.
+    enum CodePlace: String, CaseIterable { case uuid, value }
+
+    var attribute: GATTCharacteristic
+    /// How long reads and writes wait for their answer; nil for ever.
+    var delay: Span? = .zero
+    var code: CodePlace?
+    var sink: Sink?
+
+    func attribute(with code: Bytes?) -> GATTCharacteristic {
+      var attribute = attribute
+      guard let code else { return attribute }
+      if self.code == .value { attribute.value = code }
+      if self.code == .uuid, let uuid = BluetoothUUID(written: attribute.uuid.full[..<8] + code) {
+        attribute.uuid = uuid
+      }
+      return attribute
+    }
+  }
+
+  private(set) var services: [(uuid: BluetoothUUID, characteristics: [Characteristic])] = []
+
+  private static let limit = 200
+
+  init(emptyServices: [BluetoothUUID] = []) {
+    services = emptyServices.filter { !GATTTable.standardServices.contains($0) }.map { ($0, []) }
+  }
+
+  init(_ field: Field) {
+    read(field)
+    if max(services.count, characteristics.count) > Self.limit {
+      field.fail("a table holds \(Self.limit) services and \(Self.limit) characteristics at most")
+    }
+  }
+
+  var characteristics: [Characteristic] { services.flatMap(\.characteristics) }
+  var hasCode: Bool { characteristics.contains { $0.code != nil } }
+
+  private mutating func read(_ field: Field) {
+    for item in field.oneOrMany() {
+      if item.node.text != nil {
+        guard let table: ReadyMadeTable = item.choice() else { continue }
+        let node = Node(parsing: table.yaml, file: "gatt: \(table.rawValue)", problems: field.problems)
+        read(Field(node, name: field.name, problems: field.problems))
+      } else if let keys = item.table(["service", "characteristics"]) {
+        guard let uuid = keys.required("service")?.serviceUUID() else { continue }
+        if GATTTable.standardServices.contains(uuid) {
+          item.fail("every table has the service \(uuid) already")
+        }
+        services.append((uuid, []))
+        for entry in keys["characteristics"]?.list()?.prefix(Self.limit + 1) ?? [] {
+          guard let characteristic = Characteristic(entry) else { continue }
+          let name = characteristic.attribute.name
+          if characteristics.contains(where: { $0.attribute.name == name }) {
+            entry.fail("two characteristics are named \(name.quoted)")
+          }
+          services[services.count - 1].characteristics.append(characteristic)
+        }
+      }
+    }
+  }
+}
+
+extension TableSpec.Characteristic {
+  fileprivate init?(_ field: Field) {
+    let known = [
+      "name", "uuid", "properties", "value", "text", "fixed", "encrypted", "respond", "delay", "sink", "code",
+    ]
+    guard let keys = field.table(known) else { return nil }
+    let properties: [GATTCharacteristic.Property]? = keys.required("properties")?.oneOrMany().compactMap {
+      $0.choice()
+    }
+    guard let uuid = keys.required("uuid")?.uuid(), let properties else { return nil }
+    if let short = uuid.short, (0x2800...0x29FF).contains(short) {
+      keys["uuid"]?.fail("\(uuid) belongs to GATT's own declarations and descriptors")
+    }
+    let name = keys["name"]?.text() ?? uuid.description
+    if name.isEmpty { field.fail("a characteristic's name cannot be empty") }
+    attribute = GATTCharacteristic(
+      name: name, uuid: uuid, properties: properties, value: keys.bytes(upTo: ATT.largestValue) ?? [])
+    attribute.isFixed = keys["fixed"]?.bool() ?? false
+    attribute.needsEncryption = keys["encrypted"]?.bool() ?? false
+    delay = keys["delay"]?.span() ?? .zero
+    if keys["respond"]?.bool() == false {
+      delay = nil
+      keys["delay"]?.fail("'respond: false' gives no answer to delay")
+    }
+    code = keys["code"]?.choice()
+    sink = keys["sink"].flatMap(Sink.init)
+    if !properties.contains(.write), !properties.contains(.writeWithoutResponse), sink != nil {
+      keys["sink"]?.fail("a sink needs the property write or write-without-response")
+    }
+  }
+}
