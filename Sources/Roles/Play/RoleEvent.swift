@@ -6,6 +6,12 @@ package struct RoleEvent: Equatable, Sendable {
   package var at: Instant
   package var name: String
   package var fields: Facts
+
+  package init(at: Instant, name: String, fields: Facts) {
+    self.at = at
+    self.name = name
+    self.fields = fields
+  }
 }
 
 /// What a step did to the air.
@@ -17,11 +23,16 @@ package struct RoleStimulus: Equatable, Sendable {
   /// False when a disconnect or a notification found nobody.
   package var hadPeer: Bool
 
+  package init(opens: Instant, interval: Interval, hadPeer: Bool) {
+    self.opens = opens
+    self.interval = interval
+    self.hadPeer = hadPeer
+  }
+
   /// With no interval there was nothing to do, and the step counts from now.
   @Loop init(_ interval: Interval?, opens: Instant? = nil, hadPeer: Bool = true) {
-    self.interval = interval ?? Interval(start: Loop.now, end: Loop.now)
-    self.opens = opens ?? self.interval.start
-    self.hadPeer = hadPeer
+    let interval = interval ?? Interval(start: Loop.now, end: Loop.now)
+    self.init(opens: opens ?? interval.start, interval: interval, hadPeer: hadPeer)
   }
 }
 

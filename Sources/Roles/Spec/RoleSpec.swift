@@ -100,6 +100,18 @@ package struct RoleSpec: Sendable {
     }.first
   }
 
+  /// Whether `Controller.scan` on such a dongle is sure to hear the role soon after it starts.
+  package func isAudible(to capabilities: Capabilities) -> Bool {
+    // A replay's advertisers may come and go before a scan has heard them.
+    guard let advert, advert.replay == nil, crowd?.hasContact != false else { return false }
+    return switch advert.template.phy {
+    case nil: true
+    case .oneMegabit: capabilities.isExtended
+    case .twoMegabit: capabilities.hasTwoMegabit
+    case .coded: false
+    }
+  }
+
   var takesLinks: Bool { advert?.template.isConnectable == true || scan?.connect != nil }
 
   private var linkEvents: [String: [String]] {
