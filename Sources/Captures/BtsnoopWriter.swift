@@ -3,14 +3,6 @@ import EventLoop
 import Glibc
 import HCI
 
-/// The btsnoop file format, which Wireshark reads. Its numbers are big-endian.
-enum Btsnoop {
-  static let magic = Bytes("btsnoop\0".utf8)
-  static let h4Link: UInt32 = 1002
-  /// Its stamps count microseconds from the year 0.
-  static let unixEpoch: Int64 = 0x00DC_DDB3_0F2F_8000
-}
-
 /// Keeps a dongle's traffic in a btsnoop file, without its keys.
 @Loop package final class BtsnoopWriter {
   private static let header = Btsnoop.magic + UInt32(1).bigEndianBytes + Btsnoop.h4Link.bigEndianBytes

@@ -53,8 +53,8 @@ struct KeyBlanker {
     let known = isContinuation ? frameStarts[link] ?? [] : []
     let start = known + bytes.dropFirst(4).prefix(5 - known.count)
     frameStarts[link] = start
-    // The Security Manager's Encryption, Identity and Signing Information.
-    let isKey = start.count == 5 && start[2...3] == [6, 0] && [0x06, 0x08, 0x0A].contains(start[4])
+    // The Security Manager's Encryption, Identity and Signing Information, and Central Identification.
+    let isKey = start.count == 5 && start[2...3] == [6, 0] && [0x06, 0x07, 0x08, 0x0A].contains(start[4])
     return isKey ? 5 - known.count : nil
   }
 }

@@ -1,0 +1,72 @@
+import Basics
+
+/// Streams the advertisements of a capture in any format. A damaged file gives what it has.
+package final class AdvertReader {
+  /// How many records have been read, of any kind.
+  package private(set) var frameCount = 0
+
+  private let path: String
+  private let source: any CaptureFormat
+  private var assembler = AdvertAssembler()
+  private var ready: ArraySlice<RecordedAdvert> = []
+  private var lastStamp: Span?
+  private var elapsed = Span.zero
+  private var clockSteps = 0
+  private var damage: Damage?
+  private var hasEnded = false
+
+  /// Throws an `InputError` for a file that is no capture.
+  package init(path: String) throws {
+    self.path = path
+    source = try CaptureFile(path: path).format()
+  }
+
+  /// For people: `btsnoop`, `pcap (link type 272)`.
+  package var format: String { source.name }
+
+  /// About what has been read so far. Each names the file.
+  package var warnings: [String] {
+    var warnings = AdvertAssembler.Omission.allCases.compactMap { omission in
+      assembler.omissions[omission].map { "left out \($0.counted("advertisement")): \(omission.reason)" }
+    }
+    if clockSteps > 0 {
+      warnings.append("its clock goes back \(clockSteps.counted("time")); the order is kept")
+    }
+    if let damage {
+      warnings.append("only its first \(frameCount.counted("frame")) can be read: \(damage.cause)")
+    }
+    return warnings.map { "\(path.printable): \($0)" }
+  }
+
+  /// Nil at the end. A capture that ends without any advertisement is an `InputError`.
+  package func next() throws -> RecordedAdvert? {
+    while ready.isEmpty, !hasEnded { readFrame() }
+    guard lastStamp != nil else {
+      let cause = "\(path.printable) has no advertisements in its \(frameCount.counted("frame"))"
+      throw InputError((["\(cause); record it while something scans"] + warnings).joined(separator: "\n"))
+    }
+    return ready.popFirst()
+  }
+
+  private func readFrame() {
+    var frame: Frame?
+    do { frame = try source.next() } catch { damage = error }
+    guard let frame else {
+      hasEnded = true
+      return assembler.finish()
+    }
+    frameCount += 1
+    ready = assembler.adverts(in: frame.content)[...]
+    guard !ready.isEmpty else { return }
+    advance(to: frame.stamp)
+    for index in ready.indices { ready[index].at = elapsed }
+  }
+
+  /// Stamps a little out of order cost no time; after a step, time goes on from the new clock.
+  private func advance(to stamp: Span) {
+    let gap = stamp - (lastStamp ?? stamp)
+    if gap < .seconds(-1) { clockSteps += 1 } else if gap < .zero { return }
+    elapsed += max(gap, .zero)
+    lastStamp = stamp
+  }
+}

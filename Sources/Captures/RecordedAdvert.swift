@@ -1,0 +1,32 @@
+import Adverts
+import Basics
+
+/// One advertisement or scan response in a capture.
+package struct RecordedAdvert: Equatable, Sendable {
+  /// From the capture's first; it never goes back.
+  package var at: Span
+  package var address: Address
+  package var data: Bytes
+  package var isScanResponse: Bool
+  package var isConnectable: Bool
+  package var isScannable: Bool
+  package var isExtended: Bool
+  package var isCoded: Bool
+  package var rssi: Int?
+
+  package init(
+    at: Span = .zero, address: Address, data: Bytes, isScanResponse: Bool = false,
+    isConnectable: Bool = false,
+    isScannable: Bool = false, isExtended: Bool = false, isCoded: Bool = false, rssi: Int? = nil
+  ) {
+    self.at = at
+    self.address = address
+    self.data = data
+    self.isScanResponse = isScanResponse
+    self.isConnectable = isConnectable
+    self.isScannable = isScannable
+    self.isExtended = isExtended
+    self.isCoded = isCoded
+    self.rssi = rssi
+  }
+}
