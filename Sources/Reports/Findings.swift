@@ -85,6 +85,7 @@ extension CellRecord {
   /// In the order in which they ran.
   var trials: [Trial] {
     let samples = measures.flatMap { measure in measure.samples.map { (measure: measure, sample: $0) } }
+    if samples.isEmpty, attempts > 0 { return [Trial(number: 1, attempt: 1)] }
     return samples.grouped { [$0.sample.trial, $0.sample.attempt] }
       .map { Trial(number: $0[0], attempt: $0[1], samples: $1) }
       .sorted { ($0.number, $0.attempt) < ($1.number, $1.attempt) }

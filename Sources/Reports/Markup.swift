@@ -5,6 +5,9 @@ import Basics
 struct Markup: ExpressibleByStringInterpolation, StringInterpolationProtocol {
   private(set) var text = ""
 
+  /// In bytes.
+  var size: Int { text.utf8.count }
+
   init(stringLiteral literal: StaticString) { text = "\(literal)" }
   init(stringInterpolation: Markup) { self = stringInterpolation }
   init(literalCapacity: Int, interpolationCount: Int) {

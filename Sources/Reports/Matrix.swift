@@ -51,10 +51,7 @@ package struct Matrix: Sendable {
 
   /// Takes the cells that `run` has newer results for. One that was not tested hides no result.
   package mutating func add(_ run: RunRecord) throws(InputError) {
-    guard run.isSimulated == isSimulated else {
-      let (simulated, real) = run.isSimulated ? (run.id, newest.id) : (newest.id, run.id)
-      throw InputError("run \(simulated) is simulated and run \(real) is real, and the two are never mixed")
-    }
+    try newest.requireSameKind(as: run)
     func rank(_ entry: Entry) -> (Int, UnixTime, Int) {
       (min(entry.cell.attempts, 1), entry.run.started, entry.run.id)
     }
@@ -103,6 +100,14 @@ package struct Matrix: Sendable {
   }
 
   var counts: [Verdict: Int] { entries.reduce(into: [:]) { $0[$1.cell.verdict, default: 0] += 1 } }
+}
+
+extension RunRecord {
+  func requireSameKind(as other: RunRecord) throws(InputError) {
+    guard isSimulated != other.isSimulated else { return }
+    let (simulated, real) = isSimulated ? (id, other.id) : (other.id, id)
+    throw InputError("run \(simulated) is simulated and run \(real) is real, and the two are never mixed")
+  }
 }
 
 extension Sequence {

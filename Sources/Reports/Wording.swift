@@ -92,6 +92,7 @@ extension TimeSummary.Quantile {
 extension MeasureRecord {
   var counted: Int { samples.count(where: \.outcome.isCounted) }
   var seen: Int { samples.count { $0.outcome == .seen } }
+  var met: Int { samples.count { $0.meetsRule == true } }
   var share: String { "\(seen)/\(counted)" }
   var isBrokenBySomeSample: Bool { samples.contains { $0.meetsRule == false } }
 
@@ -221,4 +222,35 @@ extension Comparison.Pair {
 extension String {
   /// On one line, for a title or a claim that its plan spreads over several.
   var prose: String { split(separator: "\n").map(\.trimmed).joined(separator: " ") }
+}
+
+extension RunRecord {
+  var provenance: Facts {
+    [
+      "Run": "\(id), \(status.rawValue)" + (isSimulated ? ", simulated" : ""), "Rig": rig,
+      "Host": host.isEmpty ? nil : host, "Started": started.minute, "Ended": ended?.minute,
+      "Length": duration.map { "\($0)" + (isSimulated ? " on its own clock" : "") }, "Seed": "\(seed)",
+      "Version": "blerig \(version)",
+      "Command": (["blerig"] + arguments.map(\.shellWord)).joined(separator: " "),
+    ]
+  }
+}
+
+extension String {
+  /// Quoted if need be, so that a command can be pasted.
+  var shellWord: String {
+    let isPlain =
+      !isEmpty && allSatisfy { $0.isASCII && ($0.isLetter || $0.isNumber || "-_./=:,+@".contains($0)) }
+    return isPlain ? self : "'" + unicodeScalars.map { $0 == "'" ? "'\\''" : String($0) }.joined() + "'"
+  }
+}
+
+extension Matrix.Entry {
+  /// The command that prints this cell.
+  var showCommand: String {
+    let words =
+      ["\(run.id)", cell.key.scenario, "--phone", cell.key.phone]
+      + cell.key.matrix.flatMap { ["--where", "\($0.name)=\($0.value)"] }
+    return "blerig show " + words.map(\.shellWord).joined(separator: " ")
+  }
 }

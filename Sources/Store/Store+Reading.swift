@@ -41,7 +41,7 @@ extension Store {
         AND judgement <= ? ORDER BY judgement DESC LIMIT 1
       """, run, position, trial, attempt, judgement ?? .max
     ) { row in
-      guard let json = try? JSON(parsing: row.text()), let timeline = Timeline(json: json) else {
+      guard let json = try database.parse(row.text()), let timeline = Timeline(json: json) else {
         throw Row.Unreadable(what: "a timeline that cannot be read, in trial \(trial) of run \(run)")
       }
       return timeline

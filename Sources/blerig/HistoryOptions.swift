@@ -1,5 +1,6 @@
 import Basics
 import Records
+import Reports
 import Store
 
 // What the commands that read stored runs have in common.
@@ -38,6 +39,10 @@ extension Arguments {
 }
 
 extension Store {
+  func timelines(judgement: Int?) -> TimelineSource {
+    { try self.timeline(run: $0.run.id, cell: $0.position, trial: $1, attempt: $2, judgement: judgement) }
+  }
+
   /// Says which judgement a report shows, if the run has more than its own.
   func remarks(on run: RunRecord, judgement: Int?) throws -> [String] {
     let all = try judgements(of: run.id)
@@ -50,5 +55,47 @@ extension Store {
       "This is judgement \(shown.number) of \(all.count) of run \(run.id), \(origin)"
         + (shown.note.isEmpty ? "." : ": \(shown.note)")
     ]
+  }
+}
+
+/// The cells that a scenario's name, `--plan`, `--phone` and `--where` choose.
+struct CellChoice {
+  static let options = [
+    Option("phone", "NAME", repeats: true, help: "Only this phone"),
+    Option("plan", "NAME", help: "Only this plan"),
+    Option("where", "NAME=VALUE", repeats: true, help: "Only cells with this matrix value"),
+  ]
+
+  /// Each has the words that would do, and reads a cell's own.
+  private var conditions: [(noun: String, words: [String], read: (CellKey) -> [String])]
+
+  init(scenario: String?, _ arguments: Arguments) {
+    conditions = [
+      ("plan", arguments.values("plan"), { [$0.plan] }),
+      ("scenario", scenario.map { [$0] } ?? [], { [$0.scenario] }),
+      ("phone", arguments.values("phone"), { [$0.phone] }),
+    ]
+    for value in arguments.values("where") {
+      conditions.append(("matrix value", [value], { $0.matrix.map { "\($0.name)=\($0.value)" } }))
+    }
+    conditions.removeAll(where: \.words.isEmpty)
+  }
+
+  var isEverything: Bool { conditions.isEmpty }
+
+  func contains(_ key: CellKey) -> Bool {
+    conditions.allSatisfy { $0.read(key).contains(where: $0.words.contains) }
+  }
+
+  /// Throws if a word names none of `keys`, which are those of `place`.
+  func check(against keys: some Sequence<CellKey>, of place: String) throws(InputError) {
+    var keys = Array(keys)
+    for (noun, words, read) in conditions {
+      let known = Set(keys.flatMap(read)).sorted()
+      if let word = words.first(where: { !known.contains($0) }) {
+        throw InputError("there is no \(noun) \(word.quoted) in \(place)\(word.suggestion(from: known))")
+      }
+      keys.removeAll { !read($0).contains(where: words.contains) }
+    }
   }
 }

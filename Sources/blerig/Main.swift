@@ -9,6 +9,9 @@ enum Main {
   static let commands: [Command] = [
     .runs,
     .report,
+    .show,
+    .compare,
+    .trends,
   ]
 
   static func main() {

@@ -37,6 +37,7 @@ extension Command {
     let text =
       switch format {
       case "markdown": MarkdownReport.render(matrix)
+      case "html": try HTMLReport.render(matrix, timelines: store.timelines(judgement: arguments.judgement()))
       case "csv": CSVReport.render(matrix)
       case "json": JSONReport.render(matrix)
       case "junit": JUnitReport.render(matrix)

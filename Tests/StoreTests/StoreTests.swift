@@ -150,3 +150,18 @@ import Testing
     #expect(try store.query("SELECT sum(seconds), count(*) FROM samples", columns: 2) == ["10.0|9"])
   }
 }
+
+@Test func storedJSONIsReadBackExactly() throws {
+  try withFolder { folder in
+    let database = try Store(folder: folder, create: true).database
+    let values: [JSON] = [
+      [
+        "z": [[], [:], [[.integer(-1)], "\u{1b}\"\\\n\u{2028}🙂"]], "a": .number(1e-9),
+        "": [.bool(true), .bool(false), .null],
+      ],
+      ["a": "nul\0here"], "alone",
+    ]
+    for value in values { #expect(try database.parse(value.text) == value) }
+    #expect(try database.parse("{\"a\": [1") == nil)
+  }
+}

@@ -96,7 +96,6 @@ package struct Comparison: Sendable {
     }
   }
 
-  package var hasRegression: Bool { pairs.contains(where: \.isRegression) }
   var regressions: [Pair] { pairs.filter(\.isRegression) }
   var otherChanges: [Pair] { pairs.filter { $0.isChanged && !$0.isRegression } }
   var byCell: [CellKey: Pair] { Dictionary(pairs.map { ($0.after.cell.key, $0) }) { first, _ in first } }
@@ -110,13 +109,19 @@ package struct Comparison: Sendable {
   /// What else differs, and so might explain a change.
   var differences: [String] {
     func change(_ name: String, _ old: String?, _ new: String?) -> [String] {
-      old == new ? [] : ["\(name): \(old ?? "none") → \(new ?? "none")"]
+      old == new ? [] : ["\(name) \(old ?? "none") → \(new ?? "none")"]
     }
     var lines: [String] = []
     for (_, pairs) in pairs.grouped(by: { [$0.before.run.id, $0.after.run.id] }) {
       let (old, new) = (pairs[0].before.run, pairs[0].after.run)
-      for (name, pairs) in pairs.grouped(by: \.after.cell.key.phone) {
-        lines += pairs[0].after.phone.changes(since: pairs[0].before.phone).map { "\(name) \($0)" }
+      let phones = pairs.grouped(by: \.after.cell.key.phone)
+      let changes = phones.flatMap { name, pairs in
+        pairs[0].after.phone.changes(since: pairs[0].before.phone).map { (text: $0, phone: name) }
+      }
+      for (text, found) in changes.grouped(by: \.text) {
+        let isEverywhere = found.count == phones.count && found.count > 2
+        lines.append(
+          "\(text) on \(isEverywhere ? "every phone" : found.map(\.phone).joined(separator: ", "))")
       }
       for dongle in new.dongles {
         guard let was = old.dongles.first(where: { $0.name == dongle.name }) else { continue }
@@ -135,7 +140,7 @@ package struct Comparison: Sendable {
       for new in pair.after.cell.measures {
         guard let old = pair.before.cell.measure(new.name) else { continue }
         lines += change(
-          "rule for \(new.name) in \(pair.after.cell.key.row)", old.expectation, new.expectation)
+          "the rule for \(new.name) in \(pair.after.cell.key.row):", old.expectation, new.expectation)
       }
     }
     return lines.distinct
@@ -143,11 +148,11 @@ package struct Comparison: Sendable {
 }
 
 extension Device {
-  /// What is new about a phone or its app: `OS: 18.0 → 18.1`.
+  /// What is new about a phone or its app: `OS 18.0 → 18.1`.
   func changes(since old: Device) -> [String] {
     [("model", "model"), ("os", "OS"), ("app-build", "app build")].compactMap { fact, name in
       guard let was = old.facts[fact], let now = facts[fact], was != now else { return nil }
-      return "\(name): \(was) → \(now)"
+      return "\(name) \(was) → \(now)"
     }
   }
 }

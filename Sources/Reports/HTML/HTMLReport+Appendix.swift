@@ -1,0 +1,91 @@
+import Basics
+import Records
+
+/// What follows the matrix.
+extension HTMLReport {
+  var explanations: Markup {
+    func section(_ title: String, _ findings: [Finding]) -> Markup? {
+      let items: [Markup] = findings.map {
+        "<li>\($0.text.prose)<small>\(matrix.places(of: $0.entries, limit: 30))</small></li>"
+      }
+      return items.isEmpty
+        ? nil : "<section><h2>\(title)</h2><ul class=\"findings\">\(items)</ul></section>\n"
+    }
+    let disputes = matrix.entries.filter { $0.cell.dispute != nil && $0.cell.verdict != .skipped }
+      .grouped { $0.cell.dispute ?? "" }.map(Finding.init)
+    return """
+      \(section("Known issues that showed", matrix.findings(.known)))\(section("Where sources disagree", disputes))\
+      \(section("Notes", matrix.notes))\(section("Skipped", matrix.findings(.skipped)))
+      """
+  }
+
+  var health: Markup {
+    let phones = matrix.entries.grouped(by: \.cell.key.phone).map { name, entries in
+      let samples = entries.flatMap(\.cell.measures).flatMap(\.samples)
+      let bounds = samples.compactMap(\.bound).sorted()
+      let counts = [
+        entries.reduce(0) { $0 + $1.cell.attempts }, entries.reduce(0) { $0 + $1.cell.spoiledAttempts },
+        samples.count(where: \.isMarginal),
+      ]
+      let errors = [bounds.dropFirst(bounds.count / 2).first, bounds.last].map {
+        $0.map { "± \($0.figure)" } ?? ""
+      }
+      return [name] + counts.map(String.init) + errors
+    }
+    let spoiled = matrix.entries.flatMap { entry in
+      entry.cell.trials.compactMap { trial in
+        trial.samples.first { $0.sample.outcome == .invalid }.map {
+          (cause: $0.sample.note ?? "no cause given", entry: entry)
+        }
+      }
+    }
+    let causes = spoiled.grouped(by: \.cause).sorted { $0.items.count > $1.items.count }
+    var faults: [Markup] = causes.prefix(20).map { cause, items in
+      "<li>\(cause)<small>\(items.count.counted("attempt")), first in \(link(to: items[0].entry))</small></li>"
+    }
+    if causes.count > 20 { faults.append("<li>\((causes.count - 20).counted("other cause"))</li>") }
+    let witnesses = matrix.runs.compactMap(\.witness).distinct.map { "The dongle \($0) witnessed the air." }
+    let remarks = (faults.isEmpty ? ["No rig fault spoiled a sample."] : []) + witnesses + matrix.cautions
+    let head = ["Phone", "Attempts", "Spoiled", "Marginal samples", "Typical bound", "Worst bound"]
+    return """
+      <section id="health"><h2>Rig health</h2>
+      <ul class="findings">\(faults)\(remarks.map { "<li>\($0)</li>" as Markup })</ul>
+      \(Markup.table(head, phones))</section>
+
+      """
+  }
+
+  var provenance: Markup {
+    var shown: [SourceFile] = []
+    let runs: [Markup] = matrix.runs.map { run in
+      let files = run.files.filter { !shown.contains($0) }
+      shown += files
+      let texts: [Markup] = files.map {
+        "<details><summary>\($0.path) <small>\($0.kind.rawValue)</small></summary><pre>\(Markup(lines: $0.text))</pre></details>"
+      }
+      let devices = [("Phone", run.phones), ("Dongle", run.dongles)].map { kind, devices in
+        Markup.table(
+          [kind, "Details", "File in the results folder"],
+          devices.map { [$0.name, $0.facts.text, $0.file ?? ""] })
+      }
+      let body: Markup = "\(Markup.terms(run.provenance))\(devices)\(texts)"
+      return matrix.isGathered
+        ? "<details><summary>Run \(run.id) <small>\(run.circumstances)</small></summary>\(body)</details>"
+        : body
+    }
+    return "<section id=\"provenance\"><h2>Provenance</h2>\(runs)</section>\n"
+  }
+}
+
+extension Markup {
+  static func table(_ head: [String], _ rows: [[String]]) -> Markup {
+    if rows.isEmpty { return "" }
+    let body: [Markup] = rows.map { "<tr>\($0.map { "<td>\($0)</td>" as Markup })</tr>" }
+    return
+      "<div class=\"scroll\"><table class=\"data\"><tr>\(head.map { "<th>\($0)</th>" as Markup })</tr>\(body)</table></div>"
+  }
+
+  static func terms(_ facts: Facts) -> Markup {
+    "<dl>\(facts.map { "<dt>\($0.name)</dt><dd>\($0.value)</dd>" as Markup })</dl>"
+  }
+}

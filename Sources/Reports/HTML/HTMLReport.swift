@@ -1,0 +1,212 @@
+import Basics
+import Records
+
+/// Finds the timeline of a cell's trial and attempt.
+package typealias TimelineSource = (Matrix.Entry, _ trial: Int, _ attempt: Int) throws -> Timeline?
+
+/// One page that loads nothing. Cells open and verdicts filter by CSS alone; the script adds search.
+package struct HTMLReport {
+  /// Timelines are left out, least telling first, to keep a page under this many bytes.
+  package static let sizeLimit = 9_000_000
+
+  let matrix: Matrix
+  let pairs: [CellKey: Comparison.Pair]
+  private let places: [CellKey: Int]
+
+  package static func render(_ matrix: Matrix, sizeLimit: Int = sizeLimit, timelines: TimelineSource) throws
+    -> String
+  {
+    let report = HTMLReport(
+      matrix: matrix, pairs: matrix.changes?.byCell ?? [:],
+      places: Dictionary(matrix.entries.enumerated().map { ($1.cell.key, $0) }) { first, _ in first })
+    var page: Markup = """
+      <!doctype html>
+      <html lang="en"><head><meta charset="utf-8">
+      <meta name="viewport" content="width=device-width, initial-scale=1">
+      <meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'; \
+      script-src 'unsafe-inline'; img-src data:">
+      <link rel="icon" href="data:,">
+      <title>\(matrix.title): \(matrix.counts.text)</title>
+      <style>\(Markup.style)</style></head>
+      <body><main>
+      \(report.header)\(report.filters)\(matrix.plans.map(report.table))
+      <p class="empty" hidden>No cell matches.</p>
+      \(report.key)\(report.explanations)\(report.health)\(report.provenance)</main>
+
+      """
+    var panels = matrix.entries.map { CellPanel($0, id: report.id(of: $0), pair: report.pairs[$0.cell.key]) }
+    let room = panels.reduce(sizeLimit - page.size) { $0 - $1.markup.size }
+    try CellPanel.addTimelines(to: &panels, room: max(room, sizeLimit / 10), from: timelines)
+    page += "\(panels.map(\.markup))<script>\(Markup.script)</script></body></html>\n"
+    return page.text
+  }
+
+  func id(of entry: Matrix.Entry) -> String { "c\(places[entry.cell.key, default: 0] + 1)" }
+
+  func link(to entry: Matrix.Entry) -> Markup {
+    "<a href=\"#\(id(of: entry))\">\(entry.cell.key.row) <span>on</span> \(entry.cell.key.phone)</a>"
+  }
+
+  private var header: Markup {
+    let notice: Markup? = matrix.isSimulated ? "<p class=\"simulated\">\(simulatedNotice)</p>" : nil
+    let unfinished = matrix.runs.filter { $0.status != .finished }.map {
+      "Run \($0.id) is \($0.status.rawValue)."
+    }
+    return """
+      <header><p class="brand"><b>blerig</b> \(matrix.title) · \(matrix.circumstances)</p>
+      <h1>\(headline)</h1>\(notice)\((unfinished + matrix.remarks).map { "<p class=\"remark\">\($0)</p>" as Markup })
+      \(attention)</header>
+
+      """
+  }
+
+  /// What broke, where, and whose fault it is.
+  private var headline: Markup {
+    func place(_ verdict: Verdict) -> String {
+      let phones = matrix.entries.filter { $0.cell.verdict == verdict }.map(\.cell.key.phone).distinct
+      return phones.count > 2 ? "\(phones.count) phones" : phones.joined(separator: " and ")
+    }
+    let counts = matrix.counts
+    var parts: [Markup] = []
+    if let count = counts[.fail] {
+      parts.append("<span class=\"fail\">The app fails \(count.counted("cell")) on \(place(.fail)).</span> ")
+    } else {
+      let isTested = matrix.entries.contains { [.pass, .known, .observed].contains($0.cell.verdict) }
+      parts.append(isTested ? "No cell fails. " : "Nothing was decided. ")
+    }
+    if let count = counts[.error] {
+      parts.append("<small class=\"error\">The rig spoiled \(count.counted("cell")).</small> ")
+    }
+    if let count = counts[.inconclusive] {
+      parts.append(
+        "<small class=\"inconclusive\">\(count.counted("cell")) \(count == 1 ? "is" : "are") inconclusive.</small> "
+      )
+    }
+    if let count = counts[.known], parts.count == 1, counts[.fail] == nil {
+      parts.append("<small>Known issues showed in \(count.counted("cell")).</small>")
+    }
+    return "\(parts)"
+  }
+
+  private var attention: Markup? {
+    func item(_ entry: Matrix.Entry) -> Markup {
+      let pair = pairs[entry.cell.key]
+      let reason =
+        entry.cell.verdict.needsAttention ? entry.cell.reason : pair?.descriptions.joined(separator: "; ")
+      return
+        "<li>\(entry.cell.verdict.pill)<p>\(link(to: entry)) \(badge(pair))</p><p>\(reason ?? "")</p></li>\n"
+    }
+    func rank(_ entry: Matrix.Entry) -> Int {
+      let isRegression = pairs[entry.cell.key]?.isRegression == true
+      return entry.cell.verdict == .fail
+        ? (isRegression ? 0 : 1) : isRegression ? 2 : entry.cell.verdict == .error ? 3 : 4
+    }
+    let items = matrix.entries.filter {
+      $0.cell.verdict.needsAttention || pairs[$0.cell.key]?.isRegression == true
+    }
+    .sorted { rank($0) < rank($1) }.map(item)
+    let shown = items.count <= 5 ? 5 : 4
+    let rest: Markup? =
+      items.count <= shown
+      ? nil
+      : "<details><summary>\(items.count - shown) more</summary><ul>\(Array(items[shown...]))</ul></details>"
+    let list: Markup? =
+      items.isEmpty ? nil : "<div class=\"attention\"><ul>\(Array(items.prefix(shown)))</ul>\(rest)</div>"
+    guard let changes = matrix.changes, !changes.pairs.isEmpty else { return list }
+    let differences = changes.differences
+    let others = differences.prefix(6).joined(separator: "; ") + (differences.count > 6 ? "; and more" : "")
+    return """
+      \(list)<p class="since"><b>Since \(changes.baseline):</b> \(changes.regressions.count.counted("regression")), \
+      \(changes.otherChanges.count.counted("other change")).\(differences.isEmpty ? "" : " Also different: \(others).")</p>
+      """
+  }
+
+  private func badge(_ pair: Comparison.Pair?) -> Markup? {
+    pair?.badge.map { "<em class=\"\(pair?.isRegression == true ? "badge worse" : "badge")\">\($0)</em>" }
+  }
+
+  private var filters: Markup {
+    func choice(_ value: String, _ label: String, _ count: Int) -> Markup {
+      """
+      <label class="\(value)"><input type="radio" name="show" value="\(value)"\(value == "all" ? " checked" : "")>\
+      \(label) <b>\(count)</b></label>
+      """
+    }
+    let changed = pairs.values.count(where: \.isChanged)
+    let choices =
+      [choice("all", "All", matrix.entries.count)]
+      + matrix.counts.listed.map { choice($0.rawValue, "\($0.sign) \($0.rawValue)", $1) }
+      + (changed > 0 ? [choice("changed", "changed", changed)] : [])
+    return """
+      <div class="filters"><div role="radiogroup" aria-label="Show">\(choices)</div>
+      <div class="search" hidden><input type="search" placeholder="Find a scenario" aria-label="Find a scenario">\
+      <select aria-label="Phone"><option value="">All phones</option>\
+      \(matrix.phones.map { "<option value=\"\($0.name)\">\($0.name)</option>" as Markup })</select></div></div>
+
+      """
+  }
+
+  private func table(_ plan: Matrix.Plan) -> Markup {
+    let phones = matrix.phones(in: plan)
+    let heads: [Markup] = phones.map {
+      """
+      <th scope="col" data-phone="\($0.name)">\($0.name)<small>\($0.facts["model"] ?? "")</small><small>\($0.system)</small></th>
+      """
+    }
+    let rows: [Markup] = plan.rows.map { row in
+      let names = row.measureNames
+      let rules: [Markup] = names.compactMap { name in
+        let rules = row.expectations(of: name)
+        return rules.first.map {
+          "<small class=\"rule\">\(name): \($0.rule)\(rules.count > 1 ? ", or by phone" : "")</small>"
+        }
+      }
+      let key = row.first.key
+      let values: Markup? = key.matrix.isEmpty ? nil : " <code>\(key.matrix.text)</code>"
+      let title: Markup? = row.first.title.map { "<small>\($0.prose)</small>" }
+      return """
+        <tr><th scope="row">\(key.scenario)\(values)\(title)\(rules)</th>\(phones.map { cell(row[$0.name], on: $0) })</tr>
+
+        """
+    }
+    return """
+      <table class="matrix" style="--phones:\(phones.count)"><thead><tr><th scope="col"><h2>\(plan.name)</h2></th>\(heads)</tr></thead>
+      <tbody>\(rows)</tbody></table>
+
+      """
+  }
+
+  private func cell(_ entry: Matrix.Entry?, on phone: Device) -> Markup {
+    guard let entry else { return "<td data-phone=\"\(phone.name)\"></td>" }
+    let (cell, pair) = (entry.cell, pairs[entry.cell.key])
+    let figures: [Markup] = cell.measures.filter { $0.counted > 0 }.map { measure in
+      let name: Markup? = cell.measures.count > 1 ? "<i>\(measure.name)</i>" : nil
+      // Late events are seen, so the share seen alone would not explain the verdict.
+      let isUnexplained = measure.isBrokenBySomeSample && measure.met != measure.seen
+      let score: Markup? = isUnexplained ? "<i>\(measure.met)/\(measure.counted) met the rule</i>" : nil
+      return """
+        \(name)<span>\(measure.middle ?? "") <small>\(measure.kind == .count ? "" : measure.share)</small></span>\(score)
+        """
+    }
+    let system = entry.phone.system == phone.system ? "" : ", \(entry.phone.system)"
+    let date: Markup? =
+      matrix.isGathered && cell.attempts > 0 ? "<i>\(entry.run.started.day + system)</i>" : nil
+    return """
+      <td data-phone="\(phone.name)"><a class="cell \(cell.verdict.rawValue)\(pair?.isChanged == true ? " changed" : "")" \
+      href="#\(id(of: entry))"><b>\(cell.verdict.sign) \(cell.verdict.rawValue)</b>\(figures)\(date)\(badge(pair))</a></td>
+      """
+  }
+
+  private var key: Markup {
+    """
+    <div class="key"><p>Each cell gives its median time, and the share of samples in which the event was seen. \
+    Open one for its plot and its trials.</p>
+    <ul>\(Verdict.byUrgency.map { "<li>\($0.pill) \($0.meaning)</li>" as Markup })</ul></div>
+
+    """
+  }
+}
+
+extension Verdict {
+  var pill: Markup { "<b class=\"pill \(rawValue)\">\(sign) \(rawValue)</b>" }
+}

@@ -1,0 +1,66 @@
+import Basics
+import Records
+
+/// Two runs side by side.
+package struct ComparisonReport {
+  private let before: RunRecord
+  private let after: RunRecord
+  private let comparison: Comparison
+
+  package init(before: RunRecord, after: RunRecord) throws(InputError) {
+    try before.requireSameKind(as: after)
+    self.before = before
+    self.after = after
+    comparison = Comparison(before: Matrix(before).entries, after: Matrix(after).entries)
+    guard !comparison.pairs.isEmpty else {
+      throw InputError(
+        "runs \(before.id) and \(after.id) tested no cell in common; a cell is a plan's scenario on a phone of one name"
+      )
+    }
+  }
+
+  package var hasRegression: Bool { !comparison.regressions.isEmpty }
+
+  package func text(color: Bool, width: Int?) -> String {
+    var page = Page(color: color, width: width)
+    for (word, run) in [("From", before), ("To", after)] {
+      page.paragraph([Piece("\(word) \(run.name)", .bold), Piece(": \(run.circumstances)")])
+    }
+    let differences = comparison.differences
+    page.heading(
+      Piece(
+        differences.isEmpty ? "The phones, app builds, rig and plans are the same." : "What else differs",
+        .bold))
+    for difference in differences { page.paragraph([Piece(difference)], indent: 2) }
+    for (run, entries) in [(before, comparison.dropped), (after, comparison.added)] where !entries.isEmpty {
+      page.heading(Piece("Tested only in run \(run.id)", .bold))
+      page.paragraph([Piece(Matrix(run).places(of: entries, limit: 6))], indent: 2)
+    }
+    page.list(comparison.otherChanges, titled: Piece("Changes", .bold))
+    page.list(comparison.regressions, titled: Piece("Regressions", .red))
+    page.heading(
+      Piece(
+        hasRegression ? comparison.regressions.count.counted("regression") : "No regression",
+        hasRegression ? .red : .green),
+      Piece(
+        " in \(comparison.pairs.count.counted("cell")); \(comparison.testCount.counted("measure")) had enough samples to show a shift in time."
+      ))
+    if after.isSimulated { page.paragraph([Piece(simulatedNotice, .yellow)]) }
+    return page.text
+  }
+
+  package var json: String {
+    let changes = comparison.pairs.filter(\.isChanged).map {
+      $0.after.cell.key.json.merging(["verdict": .string($0.after.cell.verdict.rawValue)]).merging($0.json)
+    }
+    let report: JSON = [
+      "format": .integer(JSONReport.format), "before": before.identity, "after": after.identity,
+      "regression": .bool(hasRegression), "cells": .integer(comparison.pairs.count),
+      "tests": .integer(comparison.testCount), "differences": JSON(comparison.differences),
+      "changes": .array(changes),
+      "only-before": .array(comparison.dropped.map(\.cell.key.json)),
+      "only-after": .array(comparison.added.map(\.cell.key.json)),
+    ]
+    return report.text(brokenTo: 2) + "\n"
+  }
+}

@@ -1,0 +1,83 @@
+import Basics
+import Records
+
+extension Trends {
+  /// A table for each phone, with a column of signs for each run.
+  package func text(color: Bool, width: Int?) -> String {
+    var page = Page(color: color, width: width)
+    guard let first = runs.first, let last = runs.last else { return "" }
+    page.heading(
+      Piece("Trends over \(runs.count.counted(first.isSimulated ? "simulated run" : "run"))", .bold),
+      Piece(": \(first.started.day) to \(last.started.day), oldest first"))
+    for (_, group) in series.grouped(by: { [$0.rig, $0.key.phone] }) { write(group, to: &page) }
+
+    let verdicts = Set(series.flatMap(\.points).map(\.verdict))
+    let signs = Verdict.byUrgency.filter(verdicts.contains).map { "\($0.sign) \($0.rawValue)" }
+    page.heading(Piece(signs.joined(separator: "  ") + "  │ a new OS or app build", .dim))
+    page.paragraph([
+      Piece(
+        "Bars are medians, from zero to the row's largest; ^ has none, as most samples were missed.", .dim)
+    ])
+
+    let flaky = series.filter(isFlaky).sorted { flips(of: $0) > flips(of: $1) }
+    page.heading(Piece(flaky.isEmpty ? "No cell is flaky." : "Flaky cells", flaky.isEmpty ? .plain : .yellow))
+    for item in flaky {
+      let counts = Dictionary(item.points.map { ($0.verdict, 1) }, uniquingKeysWith: +)
+      let story = ": \(counts.text); it changed \(flips(of: item)) times with the same OS and app build"
+      page.paragraph([Piece("\(item.key)", .bold), Piece(story)], indent: 2)
+    }
+    if first.isSimulated { page.paragraph([Piece(simulatedNotice, .yellow)]) }
+    return page.text
+  }
+
+  /// The cells of one phone on one rig.
+  private func write(_ group: [Series], to page: inout Page) {
+    let name = group[0].key.phone
+    let columns = Set(group.flatMap(\.points).map(\.run)).sorted()
+    page.heading(
+      Piece(name, .bold), Piece(" on \(group[0].rig): \(phone(name, in: columns[columns.count - 1]).details)")
+    )
+    var marked: Set<Int> = []
+    for (old, new) in zip(columns, columns.dropFirst()) {
+      let changes = phone(name, in: new).changes(since: phone(name, in: old))
+      guard !changes.isEmpty else { continue }
+      marked.insert(new)
+      page.paragraph(
+        [Piece("│ run \(runs[new].id), \(runs[new].started.day), \(changes.joined(separator: "; "))", .cyan)],
+        indent: 2)
+    }
+    func strip(_ item: Series, _ mark: (Point) -> Piece) -> [Piece] {
+      let points = Dictionary(item.points.map { ($0.run, $0) }) { first, _ in first }
+      return columns.flatMap {
+        (marked.contains($0) ? [Piece("│", .cyan)] : []) + [points[$0].map(mark) ?? " "]
+      }
+    }
+
+    let labelWidth = group.map { Piece($0.key.row).width }.max() ?? 0
+    for item in group {
+      var start = [Piece.spaces(2)] + [Piece(item.key.row)].padded(to: labelWidth + 2)
+      start += strip(item) { Piece($0.verdict.sign, $0.verdict.ink) }
+      var isWritten = false
+      for measure in item.points.flatMap(\.measures).filter({ $0.median != nil }).map(\.name).distinct {
+        func median(_ point: Point) -> Span? { point.measures.first { $0.name == measure }?.median }
+        let medians = item.points.compactMap(median)
+        let top = max(medians.max()?.seconds ?? 0, 1e-9)
+        let bars = strip(item) { point in
+          guard point.measures.contains(where: { $0.name == measure && $0.counted > 0 }) else { return " " }
+          return median(point).map { Piece(String(Array("▁▂▃▄▅▆▇█")[Int(max($0.seconds / top, 0) * 7.99)])) }
+            ?? Piece("^", .yellow)
+        }
+        let ends = [item.points.first, item.points.last].map { $0.flatMap(median)?.figure ?? "none" }
+        let tail = bars + [Piece("  \(measure) ", .dim), Piece(ends.joined(separator: " → "))]
+        // Where they do not fit beside the signs, the bars go under them.
+        let isBeside = start.width + 2 + bars.width + 32 <= page.width ?? .max
+        if !isBeside, !isWritten { page.line(start) }
+        page.line(
+          (isBeside ? (isWritten ? [] : start).padded(to: start.width + 2) : [.spaces(labelWidth + 4)]) + tail
+        )
+        isWritten = true
+      }
+      if !isWritten { page.line(start) }
+    }
+  }
+}

@@ -1,0 +1,87 @@
+import Basics
+import Records
+
+/// Each cell across runs. It keeps a few figures of each result, so that a long history fits in memory.
+package struct Trends {
+  struct Point {
+    /// A place in `runs`.
+    let run: Int
+    let verdict: Verdict
+    let measures: [(name: String, median: Span?, seen: Int, counted: Int)]
+  }
+
+  struct Series {
+    let key: CellKey
+    let rig: String
+    var points: [Point] = []
+  }
+
+  /// Oldest first, without their cells and files.
+  private(set) var runs: [RunRecord] = []
+  private(set) var series: [Series] = []
+  private var places: [String: [CellKey: Int]] = [:]
+
+  package init() {}
+
+  package var isEmpty: Bool { series.isEmpty }
+
+  /// Takes the runs oldest first.
+  package mutating func add(_ run: RunRecord, where isWanted: (CellKey) -> Bool) throws(InputError) {
+    try runs.first?.requireSameKind(as: run)
+    let cells = run.cells.filter { $0.attempts > 0 && isWanted($0.key) }
+    guard !cells.isEmpty else { return }
+    for cell in cells {
+      let place = places[run.rig]?[cell.key] ?? series.count
+      if place == series.count {
+        places[run.rig, default: [:]][cell.key] = place
+        series.append(Series(key: cell.key, rig: run.rig))
+      }
+      let measures = cell.measures.map { ($0.name, $0.summary?.median?.value, $0.seen, $0.counted) }
+      series[place].points.append(Point(run: runs.count, verdict: cell.verdict, measures: measures))
+    }
+    var header = run
+    (header.cells, header.files) = ([], [])
+    runs.append(header)
+  }
+
+  func phone(_ name: String, in run: Int) -> Device {
+    runs[run].phones.first { $0.name == name } ?? Device(name: name, facts: [:])
+  }
+
+  /// How often it went between holding and breaking its rules with no change of OS or app to explain it.
+  func flips(of series: Series) -> Int {
+    let decided = series.points.filter { [.pass, .fail, .known].contains($0.verdict) }
+    return zip(decided, decided.dropFirst()).count { old, new in
+      (old.verdict == .pass) != (new.verdict == .pass)
+        && phone(series.key.phone, in: new.run).changes(since: phone(series.key.phone, in: old.run)).isEmpty
+    }
+  }
+
+  /// One flip may be a regression or a fix; it takes two to be flaky.
+  func isFlaky(_ series: Series) -> Bool { flips(of: series) >= 2 }
+
+  package var json: String {
+    let cells = series.map { series in
+      let points: [JSON] = series.points.map { point in
+        let facts = phone(series.key.phone, in: point.run).facts
+        let measures = point.measures.map {
+          JSON.Member(
+            $0.name, ["median": JSON($0.median), "seen": .integer($0.seen), "counted": .integer($0.counted)])
+        }
+        return [
+          "run": .integer(runs[point.run].id), "verdict": .string(point.verdict.rawValue),
+          "os": JSON(facts["os"]),
+          "app-build": JSON(facts["app-build"]), "measures": .object(measures),
+        ]
+      }
+      return series.key.json.merging([
+        "rig": .string(series.rig), "flips": .integer(flips(of: series)), "flaky": .bool(isFlaky(series)),
+        "results": .array(points),
+      ])
+    }
+    let report: JSON = [
+      "format": .integer(JSONReport.format), "runs": .array(runs.map(\.identity)), "cells": .array(cells),
+    ]
+    return report.text(brokenTo: 2) + "\n"
+  }
+}

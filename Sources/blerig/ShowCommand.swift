@@ -1,0 +1,44 @@
+import Basics
+import Reports
+import Store
+
+extension Command {
+  static let show = Command(
+    name: "show", usage: "[RUN] [SCENARIO] [--phone NAME] [--trial N]",
+    summary: "Show a run's details, or a cell's samples and a trial's timeline",
+    options: CellChoice.options + [
+      Option("trial", "N", help: "The timeline to show (default: a trial that broke a rule, or the slowest)"),
+      .judgement, .results,
+    ],
+    examples: [
+      "blerig show", "blerig show last detect",
+      "blerig show 7 reconnect --phone pixel-8 --where away=30s --trial 3",
+    ]
+  ) { arguments in
+    var words = try arguments.positionals([], optional: 2)
+    if words.count < 2, words.first.map({ $0 != "last" && Int($0) == nil }) ?? true {
+      words.insert("last", at: 0)
+    }
+    let (trial, judgement) = (try arguments.integer("trial", in: 1...1_000_000), try arguments.judgement())
+    let store = try Store(folder: arguments.resultsFolder, create: false)
+    let run = try store.load(words[0], judgement: judgement)
+    var matrix = Matrix(run)
+    matrix.remarks = try store.remarks(on: run, judgement: judgement)
+    let console = Console.output
+    let view = CellText(matrix, folder: store.folder, color: console.usesColor, width: console.columns)
+
+    let choice = CellChoice(scenario: words.dropFirst().first, arguments)
+    if choice.isEverything, trial == nil {
+      try console.write(view.overview())
+      return .success
+    }
+    try choice.check(against: run.cells.map(\.key), of: "run \(run.id)")
+    let entries = matrix.entries.filter { choice.contains($0.cell.key) }
+    let timelines = store.timelines(judgement: judgement)
+    if let trial, try !entries.contains(where: { try timelines($0, trial, 1) != nil }) {
+      throw InputError("there is no trial \(trial) of those cells in run \(run.id)")
+    }
+    try console.write(view.cells(entries, trial: trial, timelines: timelines))
+    return .success
+  }
+}

@@ -1,0 +1,36 @@
+import Basics
+import Records
+import Reports
+import Store
+
+extension Command {
+  static let trends = Command(
+    name: "trends", usage: "[SCENARIO] [--phone NAME] [--last N]",
+    summary: "Follow each cell across runs, and list the flaky ones",
+    options: CellChoice.options + [
+      Option("last", "N", help: "How many runs to go back (default: 20, or all with --since)"), .since,
+      .rigName,
+      .simulated, .textOrJSON, .results,
+    ],
+    examples: ["blerig trends", "blerig trends background-scan --phone iphone-16 --since 90d"]
+  ) { arguments in
+    let choice = CellChoice(scenario: try arguments.positionals([], optional: 1).first, arguments)
+    let wantsJSON = try arguments.wantsJSON()
+    let limit = try arguments.integer("last", in: 1...1_000_000) ?? (arguments.has("since") ? .max : 20)
+    let store = try Store(folder: arguments.resultsFolder, create: false)
+    let ids = try arguments.chosenRuns(in: store).prefix(limit)
+    var trends = Trends()
+    var keys: Set<CellKey> = []
+    for id in ids.reversed() {
+      let run = try store.load(String(id))
+      keys.formUnion(run.cells.map(\.key))
+      try trends.add(run, where: choice.contains)
+    }
+    let place = "the last \(ids.count.counted("run"))"
+    try choice.check(against: keys, of: place)
+    if trends.isEmpty { Console.errors.say("None of those cells was tested in \(place).") }
+    let console = Console.output
+    try console.write(wantsJSON ? trends.json : trends.text(color: console.usesColor, width: console.columns))
+    return .success
+  }
+}
