@@ -19,9 +19,10 @@ let libraries: KeyValuePairs<String, [String]> = [
   "Phones": ["EventLoop", "Patterns", "YAML"],
   "Simulator": ["HCI", "Adverts", "Phones"],
   "Records": ["Basics"],
-  "Plans": ["Roles", "Phones", "Records"],
   "Judge": ["Records"],
-  "Runner": ["Plans", "Judge"],
+  "Plans": ["Roles", "Phones", "Judge"],
+  "Rigs": ["Transports", "Captures", "Host", "Simulator", "Records"],
+  "Runner": ["Plans", "Rigs"],
   "Store": ["Records", "CSQLite"],
   "Reports": ["Records", "Judge"],
 ]
@@ -30,7 +31,6 @@ let libraries: KeyValuePairs<String, [String]> = [
 let testHelpers: [String: [String]] = [
   "Host": ["Simulator"],
   "Roles": ["Simulator"],
-  "Runner": ["Simulator"],
 ]
 
 func exists(_ path: String) -> Bool {

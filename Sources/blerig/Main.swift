@@ -7,6 +7,10 @@ enum Main {
   static let version = "0.1.0"
 
   static let commands: [Command] = [
+    .run,
+    .trigger,
+    .check,
+    .judge,
     .runs,
     .report,
     .show,
@@ -34,22 +38,31 @@ enum Main {
       try Console.output.write("blerig \(version)\n")
       return .success
     }
-    var words = line
-    let wantsHelp = options.contains("--help") || options.contains("-h") || line.first == "help"
-    if line.first == "help" { words.removeFirst() }
-    guard let index = commandIndex(in: words) else {
-      try (wantsHelp ? Console.output : .errors).write(Help.overview(of: commands))
-      return wantsHelp ? .success : .badInput
+    if options.contains("--help") || options.contains("-h") || line.first == "help" {
+      let words = line.first == "help" ? Array(line.dropFirst()) : line
+      let page = try commandIndex(in: words).map { Help.page(for: try Self.command(named: words[$0])) }
+      try Console.output.write(page ?? Help.overview(of: commands))
+      return .success
     }
-    let name = words.remove(at: index)
+    guard commandIndex(in: line) != nil else {
+      try Console.errors.write(Help.overview(of: commands))
+      return .badInput
+    }
+    let (command, arguments) = try parse(line)
+    return try command.run(arguments)
+  }
+
+  static func parse(_ line: [String]) throws(InputError) -> (command: Command, arguments: Arguments) {
+    var words = line
+    let command = try Self.command(named: commandIndex(in: line).map { words.remove(at: $0) } ?? "")
+    return (command, try Arguments(line: line, words: words, options: command.options))
+  }
+
+  private static func command(named name: String) throws(InputError) -> Command {
     guard let command = commands.first(where: { $0.name == name }) else {
       throw InputError("unknown command \(name.quoted)\(name.suggestion(from: commands.map(\.name)))")
     }
-    if wantsHelp {
-      try Console.output.write(Help.page(for: command))
-      return .success
-    }
-    return try command.run(Arguments(line: line, words: words, options: command.options))
+    return command
   }
 
   /// The first word that is neither an option nor an option's value.

@@ -1,0 +1,128 @@
+import Basics
+import Judge
+import Records
+import YAML
+
+/// Reads a scenario's `expect`, and refuses a rule that could not pass or could not fail.
+struct ExpectReader {
+  let scenario: Scenario
+  let measureNames: [String]
+  let scenarioNames: [String]
+  let selector: (Field) -> Selector?
+
+  private static let limits = ["within", "not-before", "never", "at-least", "at-most"]
+
+  func read(_ field: Field) -> [String: [Expectation]] {
+    var expectations: [String: [Expectation]] = [:]
+    let probes = Dictionary(grouping: scenario.probes.map(\.probe), by: \.name)
+    for entry in field.entries() ?? [] {
+      guard measureNames.contains(entry.name) else {
+        entry.fail("no step measures \(entry.name.quoted)\(entry.name.suggestion(from: measureNames))")
+        continue
+      }
+      let items = entry.oneOrMany()
+      if items.isEmpty { entry.fail("\(entry.name.quoted) has no rule") }
+      if let index = items.dropLast().firstIndex(where: { $0.node.entries != nil && $0.node["when"] == nil })
+      {
+        items[index + 1].fail("this rule can never apply, since the one before it has no 'when'")
+      }
+      expectations[entry.name] = items.compactMap { expectation($0, probes: probes[entry.name] ?? []) }
+    }
+    return expectations
+  }
+
+  private func expectation(_ field: Field, probes: [Probe]) -> Expectation? {
+    guard
+      let table = field.table(["when"] + Self.limits + ["rate", "confidence", "known", "control", "observe"])
+    else { return nil }
+    var expectation = Expectation(when: table["when"].flatMap(selector), location: field.node.location)
+    if table["observe"]?.bool() == true {
+      table.fields.first { !["when", "observe"].contains($0.name) }?.fail(
+        "a measure that is only observed has no rule")
+      return expectation
+    }
+    var rule = Rule()
+    rule.within = table["within"]?.positiveSpan()
+    rule.notBefore = table["not-before"]?.positiveSpan()
+    rule.never =
+      table["never"].flatMap { $0.bool() == false ? $0.refuse("'never' can only be true") : true } ?? false
+    rule.atLeast = table["at-least"]?.integer(in: 0...1_000_000)
+    rule.atMost = table["at-most"]?.integer(in: 0...1_000_000)
+    rule.rate = table["rate"]?.percentage() ?? 1
+    rule.confidence = table["confidence"]?.percentage()
+    rule.known = table["known"]?.text()
+    rule.control = table["control"].flatMap {
+      Field($0.node, name: "scenario", problems: $0.problems).choice(of: scenarioNames)
+    }
+    if let probe = probes.first {
+      checkLimits(rule, table, kind: probe.kind, timeout: probes.map(\.length).min() ?? probe.length)
+      checkRate(rule, table, passes: probes.count)
+    }
+    expectation.rule = rule
+    return expectation
+  }
+
+  private func checkLimits(_ rule: Rule, _ table: Table, kind: Probe.Kind, timeout: Span) {
+    let allowed = kind == .measure ? ["within", "not-before", "never"] : ["at-least", "at-most"]
+    let given = table.fields.filter { Self.limits.contains($0.name) }
+    let choices = allowed.joined(separator: ", ")
+    for field in given where !allowed.contains(field.name) {
+      field.fail("\(field.name.quoted) is no rule for a \(kind.rawValue); use \(choices)")
+    }
+    if given.isEmpty, kind != .verify, table.fields.count == table.field.node.entries?.count ?? 0 {
+      table.field.fail("the rule has no limit; give it one of \(choices)")
+    }
+    if rule.never, given.count > 1 { table["never"]?.fail("'never' cannot go with another limit") }
+    for (key, limit) in [("within", rule.within), ("not-before", rule.notBefore)] where kind == .measure {
+      guard let limit, limit > timeout else { continue }
+      table[key]?.fail(
+        "the measure times out after \(timeout), before its limit of \(limit); lengthen the timeout")
+    }
+    if let within = rule.within, let notBefore = rule.notBefore, notBefore > within {
+      table.field.fail("no time is both not before \(notBefore) and within \(within)")
+    }
+    if let least = rule.atLeast, let most = rule.atMost, least > most {
+      table.field.fail("no count is both at least \(least) and at most \(most)")
+    }
+    if rule.atLeast == 0, table["at-most"] == nil {
+      table.field.fail("every count is at least 0, so this rule cannot fail")
+    }
+  }
+
+  private func checkRate(_ rule: Rule, _ table: Table, passes: Int) {
+    if rule.rate == 0 { table["rate"]?.fail("a rule with a rate of 0% cannot fail") }
+    guard let confidence = rule.confidence, let field = table["confidence"] else { return }
+    if passes > 1 {
+      field.fail(
+        "'confidence' needs independent samples, so it cannot judge a measure inside 'repeat', or one taken twice in a trial"
+      )
+    } else if confidence <= 0.5 || confidence >= 1 {
+      field.fail("'confidence' must be above 50% and below 100%")
+    } else if rule.rate == 1 {
+      field.fail("no number of trials proves a rate of 100%; give a 'rate' such as 90%")
+    } else if rule.rate > 0, !rule.holds(met: scenario.trials, of: scenario.trials) {
+      let needed = rule.trialsNeeded.map(String.init) ?? "over a million"
+      field.fail(
+        "this rule cannot pass: \(rule) needs \(needed) trials, and the scenario has \(scenario.trials)")
+    }
+  }
+}
+
+/// A control is there to show the event whose absence a rule relies on.
+func checkControls(_ scenarios: [Scenario], problems: Problems) {
+  let byName = Dictionary(grouping: scenarios, by: \.name)
+  for scenario in scenarios {
+    for (measure, expectations) in scenario.expectations {
+      for expectation in expectations {
+        guard let name = expectation.rule?.control else { continue }
+        guard let event = scenario.probes.first(where: { $0.probe.name == measure })?.probe.event,
+          let controls = byName[name], controls.allSatisfy({ $0.unmetNeeds.isEmpty }),
+          !controls.contains(where: { $0.probes.contains { $0.probe.event?.name == event.name } })
+        else { continue }
+        problems.warn(
+          "the control \(name.quoted) never waits for \(event), so it may not show it",
+          at: expectation.location)
+      }
+    }
+  }
+}

@@ -1,0 +1,90 @@
+import Basics
+import EventLoop
+import HCI
+import Host
+import Records
+import Rigs
+
+/// One of the rig's dongles through a run: opened, lost, and brought back.
+@Loop final class Dongle {
+  let slot: Bench.Slot
+  private(set) var controller: Controller?
+  /// Why it could not be opened.
+  private(set) var trouble: RigFault?
+  /// It answers commands, but may have failed on the air. Others are preferred, and it is opened afresh.
+  var isSuspect = false
+  private var isStale = false
+  private var facts: Facts
+
+  private static let pause = Span.milliseconds(250)
+  private static let powerCycleTimeout = Span.seconds(60)
+
+  init(_ slot: Bench.Slot) {
+    self.slot = slot
+    facts = ["at": slot.spec.at]
+  }
+
+  var name: String { slot.spec.name }
+  var device: Device { Device(name: name, facts: facts, file: slot.file) }
+  /// It was open, and needs `recover`.
+  var isAiling: Bool { controller.map { $0.fault != nil || isStale } ?? false }
+
+  func distrust() {
+    isSuspect = true
+    isStale = true
+  }
+
+  /// Some clones answer only on every second open, so one failure proves nothing.
+  @discardableResult
+  func open(tries: Int = 3) async throws -> Bool {
+    for _ in 0..<tries where controller == nil { try await openOnce() }
+    return controller != nil
+  }
+
+  /// Reopens it, then resets it on its bus, then cuts its power. The stages share `patience`, and
+  /// each has at least two tries. Says what brought it back, or nil.
+  func recover(within patience: Span) async throws -> String? {
+    await close()
+    let start = Loop.now
+    let stages = slot.spec.powerCycle == nil ? 2 : 3
+    if try await keepOpening(until: start + patience / stages) { return "reopening it" }
+    let wasReset = (try? await slot.port.resetDevice()) == true
+    if try await keepOpening(until: start + patience * 2 / stages) {
+      return wasReset ? "a USB reset" : "reopening it"
+    }
+    guard let powerCycle = slot.spec.powerCycle else { return nil }
+    var refusal: RigFault?
+    do { try await powerCycle.output(timeout: Self.powerCycleTimeout) } catch let fault as RigFault {
+      refusal = fault
+    }
+    if try await keepOpening(until: Loop.now + patience / stages) { return "cutting its power" }
+    if let refusal, let earlier = trouble {
+      trouble = RigFault("\(earlier); and its power-cycle failed: \(refusal)")
+    }
+    return nil
+  }
+
+  func close() async {
+    isStale = false
+    await controller.take()?.close()
+  }
+
+  private func keepOpening(until deadline: Instant) async throws -> Bool {
+    while try await !open(tries: 2) {
+      guard Loop.now + Self.pause < deadline else { return false }
+      try await Loop.sleep(for: Self.pause)
+    }
+    return true
+  }
+
+  private func openOnce() async throws {
+    do {
+      let opened = try await Controller.open(slot.port.open())
+      (controller, trouble) = (opened, nil)
+      for fact in Array(slot.port.facts) + opened.facts { facts[fact.name] = fact.value }
+    } catch {
+      try Task.checkCancellation()
+      trouble = RigFault("the dongle \(name.quoted) (\(slot.spec.at.printable)): \(error)")
+    }
+  }
+}

@@ -1,0 +1,98 @@
+import Basics
+import EventLoop
+import Host
+import Rigs
+import Roles
+
+/// Who plays what in one attempt.
+struct Cast {
+  struct Part {
+    let dongle: Dongle
+    let controller: Controller
+  }
+
+  /// In the order of the scenario's roles.
+  var players: [Part] = []
+  var witness: Part?
+
+  var all: [Part] { players + (witness.map { [$0] } ?? []) }
+}
+
+/// The rig's dongles: keeps them alive, and deals them out.
+@Loop final class DonglePool {
+  let dongles: [Dongle]
+  private let witnessName: String?
+  private let patience: Span
+  private let warn: (String) -> Void
+
+  init(_ bench: Bench, warn: @escaping (String) -> Void) {
+    dongles = bench.slots.map { Dongle($0) }
+    witnessName = bench.rig.witness
+    patience = bench.rig.recovery.dongle
+    self.warn = warn
+  }
+
+  /// One at a time, since an emulator's port may take only one connection at once.
+  func open() async throws {
+    for dongle in dongles {
+      if try await !dongle.open(), dongle.slot.spec.powerCycle != nil {
+        _ = try await dongle.recover(within: patience)
+      }
+      for concern in dongle.controller?.concerns ?? [] {
+        warn("The dongle \(dongle.name.quoted): \(concern)")
+      }
+    }
+  }
+
+  /// Refuses cells that the dongles cannot play: as bad input if all of them opened, else as a rig fault.
+  func check(_ cells: [Cell]) throws {
+    let lacking = shortfalls(of: cells, on: offers(working.filter { $0.dongle.name != witnessName }))
+    let troubles = dongles.compactMap(\.trouble?.description)
+    let lacksWitness = dongles.contains { $0.name == witnessName && $0.controller == nil }
+    if !troubles.isEmpty, !lacking.isEmpty || lacksWitness || working.isEmpty {
+      throw RigFault("cannot open " + troubles.joined(separator: "\ncannot open "))
+    }
+    if !lacking.isEmpty { throw InputError(lacking.joined(separator: "\n")) }
+    for trouble in troubles { warn("The run goes on without \(trouble)") }
+  }
+
+  /// Mends what has failed, and moves roles to spares where that does not help.
+  func cast(_ roles: [RoleSpec]) async throws -> Cast {
+    for dongle in dongles where dongle.isAiling {
+      if let remedy = try await dongle.recover(within: patience) {
+        warn("The dongle \(dongle.name.quoted) failed, and came back after \(remedy).")
+      } else if let trouble = dongle.trouble {
+        warn("Recovery did not bring back \(trouble)")
+      }
+    }
+    if let cast = deal(roles) { return cast }
+    // One that was given up may have been plugged in since.
+    for dongle in dongles { try await dongle.open(tries: 2) }
+    if let cast = deal(roles) { return cast }
+    throw RigFault(
+      dongles.compactMap(\.trouble).first.map { "no spare can replace \($0)" }
+        ?? "no dongle can play its roles")
+  }
+
+  func close() async { _ = await Loop.all(dongles) { await $0.close() } }
+
+  private var working: [Cast.Part] {
+    dongles.compactMap { dongle in dongle.controller.map { Cast.Part(dongle: dongle, controller: $0) } }
+  }
+
+  private func offers(_ parts: [Cast.Part]) -> [(name: String, capabilities: Capabilities)] {
+    parts.map { ($0.dongle.name, $0.controller.capabilities) }
+  }
+
+  private func deal(_ roles: [RoleSpec]) -> Cast? {
+    let others = working.filter { $0.dongle.name != witnessName }
+    let candidates = others.filter { !$0.dongle.isSuspect } + others.filter(\.dongle.isSuspect)
+    guard let chosen = try? allocate(roles, to: offers(candidates)) else { return nil }
+    var cast = Cast(players: chosen.map { candidates[$0] })
+    guard let witnessName else { return cast }
+    let spares = candidates.indices.filter { !chosen.contains($0) }.map { candidates[$0] }
+    let listeners = working.filter { $0.dongle.name == witnessName } + spares
+    cast.witness = listeners.first { !$0.dongle.isSuspect } ?? listeners.first
+    return cast.witness == nil ? nil : cast
+  }
+}

@@ -1,0 +1,58 @@
+import Basics
+import Judge
+import Records
+
+/// A run's cells and what their attempts have shown. It is the same for a live run and a stored one.
+package struct Ledger: Sendable {
+  package let cells: [Cell]
+  var judges: [CellJudge]
+  /// By phone: the patterns that have matched, and the kinds of role event that have come.
+  private var seen: [String: Set<String>] = [:]
+
+  package init(_ cells: [Cell]) {
+    self.cells = cells
+    judges = cells.map { CellJudge($0.record, questions: $0.questions) }
+  }
+
+  /// Says whether the trial needs another attempt.
+  @discardableResult
+  mutating func add(_ attempt: Attempt, at position: Int) -> Bool {
+    let cell = cells[position]
+    let names = attempt.timeline.events.lazy.filter { $0.lane == .app || $0.lane == .role }
+      .map { EventName(source: $0.lane == .app ? "app" : $0.source, name: $0.name) }
+    seen[cell.phone, default: []].formUnion(Set(names).map { evidence(of: $0, in: cell) })
+    return judges[position].add(attempt)
+  }
+
+  /// Takes a cell's stored attempts.
+  package mutating func replay(_ attempts: [Attempt], at position: Int) {
+    for (index, attempt) in attempts.enumerated() {
+      add(attempt, at: position)
+      if attempts.dropFirst(index + 1).first?.trial != attempt.trial { judges[position].endTrial() }
+    }
+  }
+
+  func isOpen(_ position: Int) -> Bool { cells[position].skipReason == nil && !judges[position].isDone }
+
+  func wasSeen(_ event: EventName, in cell: Cell) -> Bool {
+    seen[cell.phone]?.contains(evidence(of: event, in: cell)) == true
+  }
+
+  func record(at position: Int) -> CellRecord {
+    let cell = cells[position]
+    guard let reason = cell.skipReason else { return judges[position].judged { wasSeen($0, in: cell) } }
+    var record = cell.record
+    (record.verdict, record.reason) = (.skipped, reason)
+    return record
+  }
+
+  package var records: [CellRecord] { cells.indices.map(record) }
+
+  /// Plans that share a pattern share the proof that it works.
+  private func evidence(of event: EventName, in cell: Cell) -> String {
+    guard event.isApp, let known = cell.plan.app.events.first(where: { $0.name == event.name }) else {
+      return "role \(event.name)"
+    }
+    return "app \(cell.plan.app.id) \(known.process ?? "") \(known.pattern.text)"
+  }
+}

@@ -1,0 +1,57 @@
+import Basics
+import Judge
+import Phones
+import Plans
+import Records
+
+/// Turns a phone's log lines into a timeline's events, whether they come live or from a file.
+package struct LineMatcher: Sendable {
+  private static let textLimit = 500
+
+  let app: App
+  /// The events that have been seen on this phone. A wholly hidden line is not suspected of being one.
+  var proven: Set<String> = []
+
+  package init(app: App) { self.app = app }
+
+  /// Throws if a pattern gives up on the line, since it might have been the one that was awaited.
+  package mutating func events(message: String, process: String?, isApp: Bool, at: Span, bound: Span)
+    throws(RigFault) -> [Event]
+  {
+    var events: [Event] = []
+    var isRead = isApp
+    func add(_ lane: Event.Lane, _ name: String, _ fields: Facts) {
+      let text =
+        message.utf8.count > Self.textLimit
+        ? String(message.unicodeScalars.prefix(Self.textLimit)) + "…" : message
+      events.append(
+        Event(
+          at: at, bound: bound, lane: lane, source: lane == .app ? "app" : process ?? "", name: name,
+          fields: fields, text: text))
+    }
+    for event in app.events where event.process.map({ $0 == process }) ?? isApp {
+      isRead = true
+      do {
+        if let captures = try event.pattern.search(message) {
+          add(.app, event.name, captures)
+          proven.insert(event.name)
+        } else if mightBeHidden(event, in: message) {
+          add(.phone, "redacted", ["event": event.name])
+        }
+      } catch {
+        throw RigFault(
+          "the pattern of app.\(event.name) takes too long on the line \(message.quoted); simplify it")
+      }
+    }
+    if events.isEmpty, isRead { add(.phone, "log", [:]) }
+    return events
+  }
+
+  private func mightBeHidden(_ event: AppEvent, in message: String) -> Bool {
+    guard message.utf8.contains(UInt8(ascii: "<")), let hidden = message.firstRange(of: Probe.redaction)
+    else { return false }
+    let shown = String(message[..<hidden.lowerBound])
+    return message.trimmed == Probe.redaction
+      ? !proven.contains(event.name) : event.pattern.begins(atEndOf: shown)
+  }
+}

@@ -1,0 +1,65 @@
+import Basics
+import Plans
+import Records
+
+/// Builds one timeline in bounded memory. It keeps every event that a probe could use, and only the
+/// first few hundred of each other kind.
+struct Recorder {
+  private static let probedLimit = 50_000
+  private static let otherLimit = 200
+
+  var timeline: Timeline
+  private let probed: Set<EventName>
+  /// A `verify` program may look at anything.
+  private let keepsAll: Bool
+  private var counts: [EventName: Int] = [:]
+
+  init(_ timeline: Timeline) {
+    self.timeline = timeline
+    probed = Set(timeline.probes.compactMap(\.event))
+    keepsAll = timeline.probes.contains { $0.kind == .verify }
+  }
+
+  /// Says whether it was kept.
+  @discardableResult
+  mutating func add(_ event: Event) -> Bool {
+    let isNamed = event.lane == .app || event.lane == .role
+    let kind = EventName(source: isNamed ? event.source : ".\(event.lane.rawValue)", name: event.name)
+    let matters =
+      isNamed ? keepsAll || probed.contains(kind) : event.lane == .step || event.name == "redacted"
+    counts[kind, default: 0] += 1
+    let (count, limit) = (counts[kind, default: 0], matters ? Self.probedLimit : Self.otherLimit)
+    if count <= limit {
+      timeline.events.append(event)
+    } else if count == limit + 1, matters {
+      add(
+        Fault(
+          part: event.lane == .role ? .dongle : .log, since: event.at,
+          cause: "more than \(limit) '\(event.name)' events came in one trial"))
+    } else if count == limit + 1 {
+      timeline.events.append(
+        Event(
+          at: event.at, lane: event.lane, source: event.source, name: "note",
+          text: "later '\(event.name)' events are left out"))
+    }
+    return count <= limit
+  }
+
+  mutating func add(_ fault: Fault) {
+    let isNews = !timeline.faults.contains { $0.part == fault.part && $0.since <= fault.since }
+    if isNews { timeline.faults.append(fault) }
+  }
+
+  /// Moves time zero later by `offset`.
+  mutating func shift(by offset: Span) {
+    timeline.start = timeline.start + offset
+    for index in timeline.events.indices {
+      timeline.events[index].at -= offset
+      timeline.events[index].arrived? -= offset
+    }
+    for index in timeline.faults.indices {
+      timeline.faults[index].since -= offset
+      timeline.faults[index].at -= offset
+    }
+  }
+}

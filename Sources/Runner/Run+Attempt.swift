@@ -1,0 +1,110 @@
+import Basics
+import EventLoop
+import Phones
+import Plans
+import Records
+
+extension Run {
+  /// One attempt for each of these cells, which share a scenario. It is hopeless if the rig has no
+  /// dongles left for them.
+  func attempt(_ positions: [Int], number: Int) async throws -> (attempts: [Attempt], isHopeless: Bool) {
+    let cells = positions.map { ledger.cells[$0] }
+    let trials = positions.map { ledger.judges[$0].finishedTrials + 1 }
+    guard let cell = cells.first, let trial = trials.first else { return ([], false) }
+    let members = cells.compactMap { phones[$0.phone] }
+    let probes = cell.scenario.probes.map(\.probe)
+    func attempts(_ timelines: [Timeline]) -> [Attempt] {
+      zip(trials, timelines).map { Attempt(trial: $0, number: number, timeline: $1) }
+    }
+
+    var cast: Cast?
+    do {
+      let dealt = try await dongles.cast(cell.scenario.roles)
+      cast = dealt
+      let bystanders = try await phones.arrange(members, for: cell.plan)
+      let label = "\(cell.plan.name)/\(cell.key)/\(trial)/\(number)"
+      let timelines = try await play(cells, on: members, cast: dealt, bystanders: bystanders, label: label)
+      for (position, timeline) in zip(positions, timelines) { noteRemarks(in: timeline, at: position) }
+      return (attempts(timelines), false)
+    } catch let fault as RigFault {
+      var timeline = Timeline(start: Loop.unixTime(at: Loop.now))
+      timeline.probes = probes
+      timeline.faults = [Fault(part: cast == nil ? .dongle : .phone, since: .zero, cause: fault.description)]
+      return (attempts(cells.map { _ in timeline }), cast == nil)
+    }
+  }
+
+  private func play(
+    _ cells: [Cell], on members: [PhonePool.Member], cast: Cast, bystanders: [PhonePool.Member], label: String
+  ) async throws -> [Timeline] {
+    let (plan, scenario) = (cells[0].plan, cells[0].scenario)
+    let random = SeededRandom(seed: UInt64(options.seed)).fork(label)
+    let subjects = zip(cells, members).map { cell, member in
+      var matcher = LineMatcher(app: plan.app)
+      matcher.proven = Set(
+        plan.app.events.map(\.name).filter { ledger.wasSeen(EventName(source: "app", name: $0), in: cell) })
+      let subject = Subject(member.handset, probes: scenario.probes.map(\.probe), matcher: matcher)
+      phones.listen(to: member, subject.take)
+      return subject
+    }
+    // A role that listens is there to hear the phone.
+    let phonesAdvertise = plan.app.advertises || scenario.roles.contains { $0.events["heard"] != nil }
+    let stage = Stage(
+      cast, roles: scenario.roles, marks: cast.witness == nil ? [] : plan.marks,
+      advertisingPhones: phonesAdvertise ? cells.count : 0,
+      random: random.fork("roles"), label: label, bondFolder: options.bondFolder)
+    let trial = Trial(scenario, subjects: subjects, stage: stage, random: random) { [unowned self] in
+      onEvent($0.handset.spec.name, $1)
+    }
+
+    var busy: String?
+    for member in bystanders {
+      var matcher = LineMatcher(app: plan.app)
+      phones.listen(to: member) { event in
+        guard case .line(let line) = event,
+          let events = try? matcher.events(
+            message: line.message, process: line.process, isApp: line.isApp, at: .zero, bound: .zero)
+        else { return }
+        if events.contains(where: { $0.lane == .app }) { busy = member.name }
+      }
+    }
+    defer { for member in members + bystanders { phones.listen(to: member) } }
+    try await trial.run()
+
+    for subject in subjects {
+      if let busy,
+        let link = subject.timeline.events.first(where: { $0.lane == .role && $0.name == "connected" })
+      {
+        let cause =
+          "the app was also active on \(busy.quoted), which is not parked, so the connection may be that phone's"
+        subject.fault(.phone, since: trial.origin + link.at - .microseconds(1), cause)
+      }
+      warnOfStrays(in: subject, airing: trial.airing)
+    }
+    return subjects.map(\.timeline)
+  }
+
+  /// An event that a scenario waits for, and that comes with the rig silent, may have another source.
+  private func warnOfStrays(in subject: Subject, airing: ClosedRange<Span>?) {
+    let timeline = subject.timeline
+    let awaited = Set(timeline.probes.compactMap(\.event).filter(\.isApp).map(\.name))
+    // The app's word on the roles' going takes a moment.
+    let grace = Span.milliseconds(500)
+    for event in timeline.events where event.lane == .app && awaited.contains(event.name) {
+      guard let airing,
+        event.at + event.bound < airing.lowerBound || event.at - event.bound > airing.upperBound + grace,
+        !timeline.probes.contains(where: { $0.accepts(event) })
+      else { continue }
+      warn(
+        "app.\(event.name) came on \(subject.handset.spec.name.quoted) while the rig was silent; another device may be near, or the pattern too wide."
+      )
+    }
+  }
+
+  /// What a role says of its own limits belongs in the report.
+  private func noteRemarks(in timeline: Timeline, at position: Int) {
+    for event in timeline.events where event.lane == .role && event.name == "note" {
+      if let text = event.fields["text"] { ledger.judges[position].note("\(event.source): \(text)") }
+    }
+  }
+}

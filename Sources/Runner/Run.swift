@@ -1,0 +1,160 @@
+import Basics
+import EventLoop
+import Judge
+import Plans
+import Records
+import Rigs
+
+/// Takes a bench through the cells of some plans.
+@Loop package final class Run {
+  package struct Options: Sendable {
+    package var selection = Selection()
+    package var seed = 0
+    /// Scenarios that suit it run on all phones at once.
+    package var together = false
+    /// Where pairing keys are kept.
+    package var bondFolder: String?
+
+    package init() {}
+  }
+
+  package struct Progress: Sendable {
+    package let cells: [CellKey]
+    package let trial: Int
+    package let trials: Int
+    /// By the plans' estimate: what has been run, and what has not.
+    package let done: Span
+    package let left: Span
+  }
+
+  package var onTrial: (Progress) -> Void = { _ in }
+  package var onEvent: (_ phone: String, Event) -> Void = { _, _ in }
+  /// A trial has ended. If this throws, the run stops.
+  package var onResult: ([Attempt], CellRecord, _ position: Int) throws -> Void = { _, _, _ in }
+  package var onCellEnd: (CellRecord) -> Void = { _ in }
+  package var onWarning: (String) -> Void = { _ in }
+  package var ledger = Ledger([])
+  package private(set) var warnings: [String] = []
+
+  let options: Options
+  let bench: Bench
+  private let plans: [Plan]
+  private(set) lazy var dongles = DonglePool(bench) { [unowned self] in warn($0) }
+  private(set) lazy var phones = PhonePool(bench) { [unowned self] in warn($0) }
+  private var done = Span.zero
+  private var left = Span.zero
+
+  /// After this many trials in a row with no sample, a cell is given up.
+  private static let lostTrialLimit = 3
+
+  package init(_ plans: [Plan], on bench: Bench, options: Options) {
+    self.plans = plans
+    self.bench = bench
+    self.options = options
+  }
+
+  package var dongleDevices: [Device] { dongles.dongles.map(\.device) }
+  package var phoneDevices: [Device] { tested.map(\.device) }
+  private var tested: [PhonePool.Member] {
+    phones.members.filter { options.selection.includes(phone: $0.name) }
+  }
+
+  /// Opens the rig and lays out the cells. Throws an `InputError` if the dongles cannot play them, and
+  /// a `RigFault` if the rig cannot be opened. Call `close` in any case.
+  package func open() async throws {
+    guard let first = plans.first, !tested.isEmpty else {
+      throw InputError("the rig has no phone; add one under 'phones'")
+    }
+    try await dongles.open()
+    try await phones.open(for: first)
+    var cells = options.selection.cells(of: plans, on: tested.map { ($0.name, $0.details) })
+    for index in cells.indices where cells[index].skipReason == nil && prompts(cells[index]) > 0 {
+      guard phones[cells[index].phone]?.handset.person == nil else { continue }
+      cells[index].skipReason = "It needs an operator, and this run is unattended."
+    }
+    try dongles.check(cells)
+    let troubles = tested.compactMap(\.trouble?.description)
+    if troubles.count == tested.count {
+      throw RigFault("cannot open " + troubles.joined(separator: "\ncannot open "))
+    }
+    for trouble in phones.members.compactMap(\.trouble) {
+      warn("Could not open, and so cannot park, \(trouble)")
+    }
+    ledger = Ledger(cells)
+    try await phones.readClocks(of: tested, as: .before)
+  }
+
+  /// Runs every trial that the ledger lacks.
+  package func perform() async throws {
+    let batches = Agenda.batches(of: ledger.cells, together: options.together, prompts: prompts)
+    left = batches.reduce(.zero) { $0 + estimate($1) }
+    for batch in batches { try await perform(batch) }
+    try await phones.readClocks(of: tested, as: .after)
+  }
+
+  /// Leaves the dongles silent and the phones as they were. Works in a cancelled task.
+  package func close() async {
+    await Loop.shielded { await self.dongles.close() }
+    await phones.close()
+  }
+
+  package func warn(_ text: String) {
+    guard warnings.count < 100, !warnings.contains(text) else { return }
+    warnings.append(text)
+    onWarning(text)
+  }
+
+  private func prompts(_ cell: Cell) -> Int { phones[cell.phone].map { cell.prompts(on: $0.handset) } ?? 0 }
+
+  /// How long the batch's remaining trials should take.
+  private func estimate(_ batch: [Int]) -> Span {
+    batch.filter(ledger.isOpen).map { position in
+      Estimate(trialOf: ledger.cells[position]).typical
+        * (ledger.cells[position].trials - ledger.judges[position].finishedTrials)
+    }.max() ?? .zero
+  }
+
+  private func perform(_ batch: [Int]) async throws {
+    var open = batch.filter(ledger.isOpen)
+    guard let first = open.first else { return }
+    let step = Estimate(trialOf: ledger.cells[first]).typical
+    let leftAfter = left - estimate(batch)
+    var lostInARow: [Int: Int] = [:]
+    while let first = open.first {
+      let trial = ledger.judges[first].finishedTrials + 1
+      onTrial(
+        Progress(
+          cells: open.map { ledger.cells[$0].key }, trial: trial, trials: ledger.cells[first].trials,
+          done: done, left: left))
+      let (attempts, lost, isHopeless) = try await performTrial(open)
+      for position in open {
+        ledger.judges[position].endTrial()
+        lostInARow[position] = lost.contains(position) ? lostInARow[position, default: 0] + 1 : 0
+        try onResult(attempts[position] ?? [], ledger.record(at: position), position)
+      }
+      try bench.flush()
+      let ended = open.filter { isHopeless || !ledger.isOpen($0) || lostInARow[$0] == Self.lostTrialLimit }
+      for position in ended { onCellEnd(ledger.record(at: position)) }
+      open.removeAll(where: ended.contains)
+      done += step
+      left = open.isEmpty ? leftAfter : max(leftAfter, left - step)
+    }
+  }
+
+  /// One trial of each cell, tried again where a rig fault spoils it.
+  private func performTrial(_ positions: [Int]) async throws -> (
+    attempts: [Int: [Attempt]], lost: [Int], isHopeless: Bool
+  ) {
+    var attempts: [Int: [Attempt]] = [:]
+    var pending = positions
+    for number in 1...CellJudge.attemptLimit where !pending.isEmpty {
+      let (made, isHopeless) = try await attempt(pending, number: number)
+      pending = zip(pending, made).compactMap { position, attempt in
+        attempts[position, default: []].append(attempt)
+        return ledger.add(attempt, at: position) ? position : nil
+      }
+      if isHopeless { return (attempts, pending, true) }
+    }
+    return (attempts, pending, false)
+  }
+}

@@ -1,0 +1,67 @@
+import Basics
+import Phones
+import Plans
+
+/// Which part of the matrix to run. An empty list means all.
+package struct Selection: Sendable {
+  /// Names, or `plan/name`.
+  package var scenarios: [String] = []
+  package var tags: [String] = []
+  package var phones: [String] = []
+  /// Overrides each scenario's own number.
+  package var trials: Int?
+
+  package init() {}
+
+  /// Refuses a name that matches nothing, since a typo must not shrink a run unnoticed.
+  package func check(plans: [Plan], phones known: [String]?) throws(InputError) {
+    func check(_ given: [String], _ kind: String, among choices: [String], also: [String] = [])
+      throws(InputError)
+    {
+      guard let unknown = given.first(where: { !choices.contains($0) && !also.contains($0) }) else { return }
+      var seen: Set<String> = []
+      throw InputError(
+        "there is no \(kind) \(unknown.quoted)\(unknown.suggestion(from: choices.filter { seen.insert($0).inserted }))"
+      )
+    }
+    let all = plans.flatMap(\.scenarios)
+    let qualified = plans.flatMap { plan in plan.scenarios.map { "\(plan.name)/\($0.name)" } }
+    try check(scenarios, "scenario", among: all.map(\.name), also: qualified)
+    try check(tags, "tag", among: all.flatMap(\.tags))
+    try check(phones, "phone", among: known ?? phones)
+    guard plans.contains(where: { plan in plan.scenarios.contains { includes($0, of: plan) } }) else {
+      throw InputError("no scenario has both one of those names and one of those tags")
+    }
+  }
+
+  package func includes(phone: String) -> Bool { phones.isEmpty || phones.contains(phone) }
+
+  private func includes(_ scenario: Scenario, of plan: Plan) -> Bool {
+    (scenarios.isEmpty || scenarios.contains(scenario.name)
+      || scenarios.contains("\(plan.name)/\(scenario.name)"))
+      && (tags.isEmpty || tags.contains(where: scenario.tags.contains))
+  }
+
+  /// The chosen cells and their controls, in the order of the plans and then of the phones.
+  package func cells(of plans: [Plan], on phones: [(name: String, details: PhoneDetails?)]) -> [Cell] {
+    plans.flatMap { plan in
+      let all = plan.scenarios.flatMap { scenario in
+        phones.map {
+          Cell(plan: plan, scenario: scenario, phone: $0.name, details: $0.details, trials: trials)
+        }
+      }
+      var isChosen = all.map { includes($0.scenario, of: plan) }
+      var pending = all.indices.filter { isChosen[$0] }
+      while let index = pending.popLast() {
+        for control in all[index].controls {
+          let added = all.indices.filter {
+            !isChosen[$0] && all[$0].scenario.name == control && all[$0].phone == all[index].phone
+          }
+          for index in added { isChosen[index] = true }
+          pending += added
+        }
+      }
+      return all.indices.filter { isChosen[$0] }.map { all[$0] }
+    }
+  }
+}

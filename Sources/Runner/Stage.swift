@@ -1,0 +1,161 @@
+import Adverts
+import Basics
+import EventLoop
+import Host
+import Plans
+import Records
+import Roles
+
+/// The dongles' side of one attempt: the roles, the witness, and the proof that all of them worked.
+@Loop final class Stage {
+  var onEvent: (Event.Lane, _ source: String, RoleEvent) -> Void = { _, _, _ in }
+  var onFault: (Fault.Part, _ since: Instant, String) -> Void = { _, _, _ in }
+
+  private let cast: Cast
+  private let roles: [RoleSpec]
+  private var players: [String: Player] = [:]
+  private var witness: Witness?
+  private var monitor: Task<Void, Never>?
+  private var wantsCheck = false
+  private let changed = Condition()
+
+  /// `label` names the attempt, so that each draws its own identities.
+  init(
+    _ cast: Cast, roles: [RoleSpec], marks: [BluetoothUUID], advertisingPhones: Int, random: SeededRandom,
+    label: String, bondFolder: String?
+  ) {
+    self.cast = cast
+    self.roles = roles
+    for (role, part) in zip(roles, cast.players) {
+      let context = RoleContext(
+        payloads: random.fork(role.name), addresses: part.dongle.slot.addresses.fork("\(label)/\(role.name)"),
+        bondFolder: bondFolder,
+        emit: { [weak self] in self?.take($0, from: role.name) },
+        fault: { [weak self] in self?.fail(part, $0) })
+      players[role.name] = Player(role, on: part.controller, context: context)
+    }
+    guard let listener = cast.witness else { return }
+    let audible = roles.filter { $0.advertises && $0.isAudible(to: listener.controller.capabilities) }
+    let intervals = audible.reduce(into: [:]) { $0[$1.name] = $1.interval ?? .seconds(3) }
+    witness = Witness(marks: marks, intervals: intervals, allowance: advertisingPhones)
+  }
+
+  var identities: [String: Facts] { players.mapValues(\.identity) }
+
+  func open() async throws {
+    for part in cast.all { part.controller.onFault = { [weak self] in self?.fail(part, $0) } }
+    if let listener = cast.witness {
+      try await guarded(listener) {
+        try await listener.controller.scan(active: true) { [weak self] in self?.hear($0, at: $1) }
+      }
+    }
+    monitor = Loop.spawn { try? await self.watch() }
+  }
+
+  /// Has the roles act at once. Nil after a fault.
+  func perform<Value: Sendable>(
+    _ names: [String], _ action: @escaping @Loop (Player, String) async throws -> Value
+  ) async throws -> [Value]? {
+    let results = await Loop.all(names) { name -> Value? in
+      guard let player = self.players[name], let part = self.part(of: name) else { return nil }
+      return try await self.guarded(part) { try await action(player, name) }
+    }
+    let values = try results.compactMap { try $0.get() }
+    return values.count == names.count ? values : nil
+  }
+
+  /// A dongle that answers now has worked until now, which is what lets a sample outlive a later fault.
+  func checkSoon() {
+    wantsCheck = true
+    changed.signal()
+  }
+
+  /// The last proof, while the roles are still on the air.
+  func conclude() async throws {
+    if let patience = witness?.patience, cast.all.allSatisfy({ $0.controller.fault == nil }) {
+      try await changed.wait(upTo: patience) { witness?.isWaiting == false }
+    }
+    try await check(isEnd: true)
+  }
+
+  /// Leaves every dongle silent. Works in a cancelled task.
+  func close() async {
+    monitor?.cancel()
+    await monitor?.value
+    await Loop.shielded {
+      _ = await Loop.all(self.roles.compactMap { self.players[$0.name] }) { await $0.finish() }
+      _ = try? await self.cast.witness?.controller.silence()
+    }
+    for part in cast.all { part.controller.onFault = nil }
+  }
+
+  /// A hung dongle says nothing, so each is asked: every second at first, less often in a long trial.
+  private func watch() async throws {
+    let start = Loop.now
+    while true {
+      try await changed.wait(upTo: min(max((Loop.now - start) / 8, .seconds(1)), .seconds(30))) { wantsCheck }
+      wantsCheck = false
+      // Cancelling a command half-way would leave its controller in an unknown state.
+      await Loop.shielded { try? await self.check(isEnd: false) }
+    }
+  }
+
+  private func check(isEnd: Bool) async throws {
+    for part in cast.all { try await guarded(part) { try await part.controller.ping() } }
+    guard let listener = cast.witness, let doubt = witness?.doubt(at: Loop.now, isEnd: isEnd) else { return }
+    if let speaker = doubt.role.flatMap(part), cast.all.allSatisfy({ $0.controller.fault == nil }) {
+      // Either may be the one at fault. Blaming the speaker first lets a spare show which.
+      (speaker.dongle.isSuspect || listener.dongle.isSuspect ? [speaker, listener] : [speaker]).forEach {
+        $0.dongle.distrust()
+      }
+    }
+    onFault(.witness, doubt.since, doubt.cause)
+  }
+
+  private func part(of role: String) -> Cast.Part? {
+    roles.firstIndex { $0.name == role }.map { cast.players[$0] }
+  }
+
+  @discardableResult
+  private func guarded<Value>(_ part: Cast.Part, _ body: @Loop () async throws -> Value) async throws
+    -> Value?
+  {
+    do {
+      return try await body()
+    } catch {
+      try Task.checkCancellation()
+      fail(part, error)
+      return nil
+    }
+  }
+
+  private func fail(_ part: Cast.Part, _ error: any Error) {
+    if part.controller.fault == nil { part.dongle.distrust() }
+    onFault(.dongle, part.controller.lastSignOfLife, "the dongle \(part.dongle.name.quoted): \(error)")
+  }
+
+  private func take(_ event: RoleEvent, from role: String) {
+    onEvent(.role, role, event)
+    if event.name == "connected", let peer = event.fields["peer"], witness?.isOurs(peer) == true {
+      onFault(
+        .witness, event.at - .microseconds(1),
+        "the connection to \(role.quoted) came from another role, not from the phone")
+    }
+    if let first = witness?.noticed(event, of: role) {
+      confirm(role, at: first, ["address": event.fields["address"]])
+    }
+    if witness != nil { changed.signal() }
+  }
+
+  private func hear(_ report: AdvertisingReport, at time: Instant) {
+    guard let role = witness?.heard(report, at: time) else { return }
+    confirm(role, at: time, ["address": report.address.description, "rssi": report.rssi.map(String.init)])
+    changed.signal()
+  }
+
+  private func confirm(_ role: String, at time: Instant, _ fields: Facts) {
+    part(of: role)?.dongle.isSuspect = false
+    cast.witness?.dongle.isSuspect = false
+    onEvent(.witness, role, RoleEvent(at: time, name: "heard", fields: fields))
+  }
+}

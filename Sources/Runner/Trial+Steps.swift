@@ -1,0 +1,146 @@
+import Basics
+import EventLoop
+import Judge
+import Plans
+import Records
+import Roles
+
+extension Trial {
+  func perform(_ step: Step) async throws {
+    switch step {
+    case .start(let starts):
+      let names = starts.map(\.role)
+      let ready: [Void]? = try await stage.perform(names) { player, name in
+        try await player.prepare(newIdentity: starts.contains { $0.role == name && $0.newIdentity })
+      }
+      if ready != nil { try await act("start", names) { try await $0.start() } }
+    case .act(let action, let names):
+      try await act(action.rawValue, names) { player in
+        switch action {
+        case .stop: try await player.stop()
+        case .rotate: try await player.rotate()
+        case .disconnect: try await player.disconnect()
+        case .vanish: try await player.vanish()
+        }
+      }
+    case .notify(let role, let characteristic, let value):
+      try await act("notify", [role], text: "\(characteristic) \(value.hex)") {
+        try await $0.notify(characteristic: characteristic, value: value)
+      }
+    case .phone(let state):
+      let intervals = try await each(active) { try await $0.enter(state) }
+      stimulate("phone", text: state.rawValue, intervals.compactMap { $0.map(RoleStimulus.init) })
+    case .exec(let program, let timeout):
+      let start = Loop.now
+      guard try await outside({ try await program.output(timeout: timeout) }) != nil else { return }
+      stimulate(
+        "exec", text: program.arguments.joined(separator: " "),
+        [RoleStimulus(Interval(start: start, end: Loop.now))])
+    case .ask(let text):
+      let person = subjects.first?.handset.person
+      guard let interval = try await outside({ try await person?.ask(text) }) ?? nil else { return }
+      stimulate("ask", text: text, [RoleStimulus(interval)])
+    case .wait(let range):
+      let length = random.span(in: range)
+      note("wait", text: length.description)
+      isFresh = false
+      try await changed.wait(upTo: length) { isOver }
+    case .probe(let step):
+      try await probe(step)
+      probeIndex += 1
+      isFresh = false
+      stage.checkSoon()
+    }
+  }
+
+  private func act(
+    _ step: String, _ names: [String], text: String? = nil,
+    _ action: @escaping @Loop (Player) async throws -> RoleStimulus
+  ) async throws {
+    let parts = try await stage.perform(names) { player, _ in try await action(player) }
+    stimulate(step, source: names.joined(separator: ", "), text: text, parts)
+  }
+
+  /// The user's programs and the operator are part of the rig.
+  private func outside<Value>(_ body: @Loop () async throws -> Value) async throws -> Value? {
+    let start = Loop.now
+    do {
+      return try await body()
+    } catch {
+      try Task.checkCancellation()
+      fault(.program, since: start, "\(error)")
+      return nil
+    }
+  }
+
+  private func probe(_ step: ProbeStep) async throws {
+    var probe = step.probe
+    let now = Loop.now - origin
+    let startsNow = probe.kind == .verify || (probe.kind == .count && !isFresh)
+    probe.stimulus = startsNow ? Stimulus(start: now, end: now) : stimulus
+    for match in step.matches {
+      let value =
+        switch match.value {
+        case .literal(let text): text
+        case .identity(let role, let field): identities[role]?[field] ?? ""
+        }
+      if match.isNegated { probe.exclude[match.field] = value } else { probe.match[match.field] = value }
+    }
+    let asked = active
+    for subject in asked { subject.timeline.probes[probeIndex] = probe }
+    let about = [probe.name, probe.event?.description ?? "", probe.match.text].filter { !$0.isEmpty }
+    note(probe.kind.rawValue, text: about.joined(separator: " "))
+    if let program = step.program { return try await verify(asked, with: program, timeout: probe.length) }
+
+    let deadline = origin + (probe.deadline ?? now)
+    if probe.kind == .count {
+      try await changed.wait(until: deadline) { isOver }
+      return
+    }
+    var searches = asked.map { Search(subject: $0, probe: probe) }
+    if stimulus.hadPeer {
+      try await changed.wait(until: deadline) { searches.indices.allSatisfy { searches[$0].isSettled() } }
+    }
+    guard probe.kind == .precondition else { return }
+    for var search in searches where !stimulus.hadPeer || !search.isSettled() {
+      // An untethered phone's events are not known yet, so its trial must go on as if they came.
+      if probe.event?.isApp == true, stimulus.hadPeer {
+        if search.subject.timeline.awaitsLog { continue }
+        try await search.subject.drain()
+      }
+      search.subject.hasDroppedOut = !stimulus.hadPeer || !search.isSettled()
+    }
+  }
+
+  private func verify(_ subjects: [Subject], with program: Program, timeout: Span) async throws {
+    for subject in subjects {
+      try await subject.drain()
+      let input = Bytes(subject.timeline.json.text.utf8)
+      guard subject.isActive,
+        let result = try await outside({ try await program.run(timeout: timeout, input: input) })
+      else { continue }
+      subject.timeline.probes[probeIndex].status = Int(result.status)
+      if result.status != 0 { note("verify", text: result.complaint) }
+    }
+  }
+}
+
+/// Looks through a growing timeline for a probe's event, at each event only once.
+@Loop private struct Search {
+  let subject: Subject
+  let probe: Probe
+  var cursor = 0
+
+  /// The event has come, or a fault has ended the search.
+  mutating func isSettled() -> Bool {
+    let events = subject.timeline.events
+    while cursor < events.count, !probe.accepts(events[cursor]) { cursor += 1 }
+    return cursor < events.count || !subject.isActive
+  }
+}
+
+extension RoleStimulus {
+  fileprivate init(_ interval: Interval) {
+    self.init(opens: interval.start, interval: interval, hadPeer: true)
+  }
+}

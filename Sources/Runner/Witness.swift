@@ -1,0 +1,155 @@
+import Adverts
+import Basics
+import Host
+import Records
+import Roles
+
+/// Holds what a listening dongle hears during one attempt against what the roles say that they send.
+struct Witness {
+  struct Doubt: Equatable {
+    var since: Instant
+    var cause: String
+    /// The role whose dongle may be at fault.
+    var role: String?
+  }
+
+  private struct Airing {
+    let role: String
+    var on: Instant
+    var off: Instant?
+    var isConfirmed = false
+  }
+
+  private struct Sighting {
+    let first: Instant
+    var last: Instant
+    /// The plan's UUID that it advertises, if it does.
+    var mark: BluetoothUUID?
+  }
+
+  /// A controller's confirmation and the witness's report may reach the host this far out of order.
+  private static let slack = Span.seconds(1)
+  private static let sightingLimit = 20_000
+
+  private let marks: [BluetoothUUID]
+  private let markBits: [Int]
+  /// The roles that this dongle is able to hear, with their intervals.
+  private let intervals: [String: Span]
+  /// How many advertisers of the plan's UUIDs are the phones under test.
+  private let allowance: Int
+  private var airings: [String: Airing] = [:]
+  private var sightings: [String: Sighting] = [:]
+  private var confirmedRoles: Set<String> = []
+  private var airTime: [String: (since: Instant, total: Span)] = [:]
+
+  init(marks: [BluetoothUUID], intervals: [String: Span], allowance: Int) {
+    self.marks = marks
+    markBits = marks.map(overflowBit)
+    self.intervals = intervals
+    self.allowance = allowance
+  }
+
+  /// Gives the role, the first time that one of its addresses is heard.
+  mutating func heard(_ report: AdvertisingReport, at time: Instant) -> String? {
+    let address = report.address.description
+    let mark = airings[address] == nil && sightings[address]?.mark == nil ? mark(in: report.data) : nil
+    if sightings[address] == nil, sightings.count >= Self.sightingLimit, mark == nil, airings[address] == nil
+    {
+      return nil
+    }
+    if sightings[address] == nil, sightings.count >= Self.sightingLimit * 2 { return nil }
+    sightings[address, default: Sighting(first: time, last: time)].last = time
+    if let mark { sightings[address]?.mark = mark }
+    return confirm(address)
+  }
+
+  /// Gives the time at which the address was first heard, if that came before the role's own word.
+  mutating func noticed(_ event: RoleEvent, of role: String) -> Instant? {
+    if event.name == "connected" { confirmedRoles.insert(role) }
+    guard let address = event.fields["address"] else { return nil }
+    if event.name == "on-air" {
+      airings[address] = Airing(role: role, on: event.at, isConfirmed: airings[address]?.isConfirmed ?? false)
+      airTime[role] = airTime[role] ?? (event.at, .zero)
+      return sightings[address].flatMap { confirm(address) == nil ? nil : $0.first }
+    }
+    if event.name == "off-air", let airing = airings[address], airing.off == nil {
+      airings[address]?.off = event.at
+      airTime[role]?.total += event.at - airing.on
+    }
+    return nil
+  }
+
+  /// Whether an address is one of the roles'.
+  func isOurs(_ address: String) -> Bool { airings[address] != nil }
+
+  /// A role is on the air, and has been neither heard nor connected to.
+  var isWaiting: Bool {
+    airings.values.contains {
+      $0.off == nil && intervals[$0.role] != nil && !confirmedRoles.contains($0.role)
+    }
+  }
+
+  /// How long a role may go unheard.
+  var patience: Span { Self.patience(intervals.values.max() ?? .zero) }
+
+  private static func patience(_ interval: Span) -> Span { max(.seconds(2), interval * 20) }
+
+  /// The earliest reason to distrust the air. At the end, nothing more is waited for.
+  func doubt(at now: Instant, isEnd: Bool) -> Doubt? {
+    var doubts = foreigners(heardBy: isEnd ? now : now - Self.slack).map { [$0] } ?? []
+    for (address, airing) in airings {
+      let last = sightings[address]?.last
+      if let off = airing.off, let last, last > off + Self.slack {
+        doubts.append(
+          Doubt(
+            since: off, cause: "the witness still heard \(airing.role.quoted) after it had fallen silent",
+            role: airing.role))
+      }
+      let since = max(airing.on, last ?? airing.on)
+      guard let interval = intervals[airing.role], (airing.off ?? now) - since >= Self.patience(interval)
+      else { continue }
+      let verb = airing.isConfirmed ? "stopped hearing" : "did not hear"
+      doubts.append(
+        Doubt(since: since, cause: "the witness \(verb) \(airing.role.quoted) on the air", role: airing.role))
+    }
+    // A role that changes address quickly, or is on only briefly, must be heard at least once.
+    for (role, time) in airTime where !confirmedRoles.contains(role) {
+      guard let interval = intervals[role],
+        time.total >= (isEnd ? .milliseconds(500) + interval * 5 : Self.patience(interval))
+      else { continue }
+      doubts.append(
+        Doubt(since: time.since, cause: "the witness did not hear \(role.quoted) on the air", role: role))
+    }
+    return doubts.min { ($0.since, $0.cause) < ($1.since, $1.cause) }
+  }
+
+  private mutating func confirm(_ address: String) -> String? {
+    guard let airing = airings[address], !airing.isConfirmed else { return nil }
+    airings[address]?.isConfirmed = true
+    confirmedRoles.insert(airing.role)
+    return airing.role
+  }
+
+  private func mark(in bytes: Bytes) -> BluetoothUUID? {
+    let data = AdvertisingData(bytes)
+    let listed = data.serviceUUIDs + (data.iBeacon.map { [$0.uuid] } ?? [])
+    return listed.first(where: marks.contains)
+      ?? zip(marks, markBits).first { data.overflowBits?.contains($1) == true }?.0
+  }
+
+  /// A phone under test changes its address, so only advertisers that overlap in time are several.
+  private func foreigners(heardBy time: Instant) -> Doubt? {
+    let found = sightings.filter { $1.mark != nil && airings[$0] == nil && $1.first <= time }
+      .sorted { ($0.value.first, $0.key) < ($1.value.first, $1.key) }
+    for (index, (address, sighting)) in found.enumerated() {
+      guard let mark = sighting.mark,
+        found[..<index].count(where: { $0.value.last > sighting.first }) >= allowance
+      else { continue }
+      let hint = allowance == 0 ? "; if that is the app under test, set 'advertises: true' under 'app'" : ""
+      return Doubt(
+        since: sighting.first - Self.slack,
+        cause: "the witness heard a foreign advertiser of \(mark), at \(address)\(hint)")
+    }
+    return nil
+  }
+}
