@@ -11,8 +11,8 @@ import Rigs
   private(set) var controller: Controller?
   /// Why it could not be opened.
   private(set) var trouble: RigFault?
-  /// It answers commands, but may have failed on the air. Others are preferred, and it is opened afresh.
-  var isSuspect = false
+  /// How often it may have failed on the air since it was last known to work. Fewer are preferred.
+  var strikes = 0
   private var isStale = false
   private var facts: Facts
 
@@ -29,8 +29,9 @@ import Rigs
   /// It was open, and needs `recover`.
   var isAiling: Bool { controller.map { $0.fault != nil || isStale } ?? false }
 
+  /// For a dongle that still answers commands. It is opened afresh before its next use.
   func distrust() {
-    isSuspect = true
+    strikes += 1
     isStale = true
   }
 

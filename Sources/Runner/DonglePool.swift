@@ -86,13 +86,13 @@ struct Cast {
 
   private func deal(_ roles: [RoleSpec]) -> Cast? {
     let others = working.filter { $0.dongle.name != witnessName }
-    let candidates = others.filter { !$0.dongle.isSuspect } + others.filter(\.dongle.isSuspect)
+    let candidates = others.sorted { $0.dongle.strikes < $1.dongle.strikes }
     guard let chosen = try? allocate(roles, to: offers(candidates)) else { return nil }
     var cast = Cast(players: chosen.map { candidates[$0] })
     guard let witnessName else { return cast }
     let spares = candidates.indices.filter { !chosen.contains($0) }.map { candidates[$0] }
     let listeners = working.filter { $0.dongle.name == witnessName } + spares
-    cast.witness = listeners.first { !$0.dongle.isSuspect } ?? listeners.first
+    cast.witness = listeners.min { $0.dongle.strikes < $1.dongle.strikes }
     return cast.witness == nil ? nil : cast
   }
 }

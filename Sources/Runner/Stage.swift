@@ -17,6 +17,7 @@ import Roles
   private var witness: Witness?
   private var monitor: Task<Void, Never>?
   private var wantsCheck = false
+  private var blamed: Set<String> = []
   private let changed = Condition()
 
   /// `label` names the attempt, so that each draws its own identities.
@@ -104,9 +105,10 @@ import Roles
     for part in cast.all { try await guarded(part) { try await part.controller.ping() } }
     guard let listener = cast.witness, let doubt = witness?.doubt(at: Loop.now, isEnd: isEnd) else { return }
     if let speaker = doubt.role.flatMap(part), cast.all.allSatisfy({ $0.controller.fault == nil }) {
-      // Either may be the one at fault. Blaming the speaker first lets a spare show which.
-      (speaker.dongle.isSuspect || listener.dongle.isSuspect ? [speaker, listener] : [speaker]).forEach {
-        $0.dongle.distrust()
+      // Either may be the one at fault, and spares will show which.
+      for part in [speaker, listener] where !blamed.contains(part.dongle.name) {
+        blamed.insert(part.dongle.name)
+        part.dongle.distrust()
       }
     }
     onFault(.witness, doubt.since, doubt.cause)
@@ -154,8 +156,8 @@ import Roles
   }
 
   private func confirm(_ role: String, at time: Instant, _ fields: Facts) {
-    part(of: role)?.dongle.isSuspect = false
-    cast.witness?.dongle.isSuspect = false
+    part(of: role)?.dongle.strikes = 0
+    cast.witness?.dongle.strikes = 0
     onEvent(.witness, role, RoleEvent(at: time, name: "heard", fields: fields))
   }
 }
