@@ -88,7 +88,7 @@ import EventLoop
     guard isByOverflow || settings.services.contains(where: payload.services.contains) else { return }
     let name = identifier(sighting.address)
     log("didDiscover: \(name) rssi=\(phone.random.signalStrength()) appState=\(phone.isForeground ? 0 : 2)")
-    if isByOverflow, flaws.contains(.trustsOverflow) { log("identified: \(name)") }
+    if flaws.contains(isByOverflow ? .trustsOverflow : .trustsAnyAdvertiser) { log("identified: \(name)") }
     if sighting.isConnectable { session(sighting.address).connect() }
   }
 
@@ -108,7 +108,12 @@ import EventLoop
     if flaws.contains(.trustsAnyBeacon) || isContact(beacon) { log("identified: \(beacon.minor)") }
   }
 
-  private func isContact(_ beacon: Payload.Beacon) -> Bool { settings.contactKey == nil }
+  /// The two clocks may differ, so the windows on either side count too.
+  private func isContact(_ beacon: Payload.Beacon) -> Bool {
+    guard let key = settings.contactKey else { return false }
+    let now = TimeWindows(length: settings.rotationPeriod).number(at: phone.log.time)
+    return (now - 1...now + 1).contains { keyedBytes(key: key, window: $0, count: 2) == beacon.minor.bigEndianBytes }
+  }
 
   func centralDidConnect() { centralsServed += 1 }
 

@@ -6,6 +6,7 @@ enum Flaw: String, CaseIterable, Sendable {
   case firstLayoutOnly = "first-layout-only"
   case noRegions = "no-regions"
   case trustsOverflow = "trusts-overflow"
+  case trustsAnyAdvertiser = "trusts-any-advertiser"
   case trustsAnyBeacon = "trusts-any-beacon"
   case noReconnect = "no-reconnect"
   case tightLoop = "tight-loop"

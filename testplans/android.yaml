@@ -1,0 +1,111 @@
+# What an Android app detects under the system's scan limits, and how it gets on with iPhones.
+# docs/matrix.md says how to adapt it, and what the letters after each claim stand for.
+plan: android
+include: [shared/common.yaml]
+roles:
+  mailbox:
+    advertise: {service: $service}
+    gatt:
+      - service: $service
+        characteristics:
+          - {name: report, uuid: $report-characteristic, properties: [write]}
+
+scenarios:
+  android-scan:
+    title: A scan in each everyday state
+    claim: A filtered scan goes on in the background and with the screen off, at a lower duty. [R, C, B]
+    tags: [quick, scan]
+    only: {platform: android}
+    state: $state
+    matrix: {state: [foreground, background, locked]}
+    trials: 5
+    rest: $rest
+    steps: &find-advertiser
+      - wait: $settle
+      - start: advertiser
+      - measure: {name: detect, until: app.detected, timeout: $long-timeout}
+    expect:
+      detect:
+        - {when: {state: foreground}, within: $foreground-limit}
+        - {when: {state: background}, within: $android-background-limit}
+        - {within: $android-locked-limit}
+
+  android-doze:
+    title: A scan in Doze and under Battery Saver
+    claim: Both hold an app's work back, by how much depends on the maker. [B]
+    tags: [scan]
+    only: {platform: android}
+    state: $state
+    matrix: {state: [doze, low-power]}
+    trials: 5
+    rest: $rest
+    steps: *find-advertiser
+
+  android-finds-iphone:
+    title: Finding an iPhone whose app is in the background
+    claim: The app spots the overflow area in either layout, connects, and finds the service. [Y, C]
+    dispute: R says that Android cannot see the overflow area. Y, C and air captures show it as plain manufacturer data.
+    tags: [overflow]
+    only: {platform: android}
+    matrix: {layout: [advertisement, scan-response]}
+    trials: 5
+    rest: $rest
+    steps:
+      - start: iphone
+      - measure: {name: connect, until: iphone.connected, timeout: $short-timeout}
+      - measure: {name: read, until: iphone.read, timeout: $short-timeout}
+    expect:
+      connect: {within: $android-iphone-limit}
+      read: {within: $android-iphone-limit}
+
+  android-long-scan:
+    title: A scan that has run for long
+    claim: After 10 min, or 30 up to Android 13, a filtered scan is slowed and an unfiltered one all but stopped. [B]
+    tags: [scan, slow]
+    only: {platform: android}
+    state: background
+    matrix: {quiet: [12min, 35min]}
+    trials: 1
+    rest: $rest
+    steps:
+      - wait: $quiet
+      - start: advertiser
+      - measure: {name: detect, until: app.detected, timeout: $long-timeout}
+    expect:
+      detect: {within: $android-long-scan-limit}
+
+  android-connect-churn:
+    title: 200 connections to the phone, half of them left with no goodbye
+    claim: Each still reaches a read, though some stacks go silent. [C]
+    tags: [advertising, slow, opt-in]
+    only: {platform: android}
+    needs: [hosted-characteristic, advertises]
+    trials: 1
+    rest: $rest
+    steps:
+      - repeat:
+          times: 100
+          steps:
+            - start: central
+            - measure: {name: read, until: central.read, timeout: $serve-limit}
+            - wait: 1s
+            - disconnect: central
+            - measure: {name: read, until: central.read, timeout: $serve-limit}
+            - vanish: central
+            - wait: 7s   # the phone's side of the link lasts until its timeout of 6 s
+    expect:
+      read: {within: $serve-limit}
+
+  android-central-only:
+    title: A phone that cannot advertise makes itself known
+    claim: It connects, and writes its id and the signal strength. [C]
+    tags: [opt-in]
+    only: {platform: android}
+    needs: report-characteristic
+    trials: 5
+    rest: $rest
+    steps:
+      - start: mailbox
+      - measure: {name: report, until: mailbox.written, timeout: $short-timeout}
+    expect:
+      report: {within: $ready-limit}

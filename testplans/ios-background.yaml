@@ -1,0 +1,509 @@
+# What an iPhone app detects, and shows to others, in each state. docs/matrix.md says how to adapt it,
+# and what the letters after each claim stand for.
+plan: ios-background
+include: [shared/common.yaml]
+roles:
+  beacon:
+    advertise: {ibeacon: {uuid: $region, major: $major, minor: 7}}
+  decoy:
+    advertise: {service: $decoy-service}
+  pattern:
+    advertise: {overflow-bits: a5a5a5a5a5a5a5a5a1a5a5a5a5a5a5a5}
+  listener:
+    scan: {service: $service}
+  next-listener:
+    scan: {service: $next-service}
+
+scenarios:
+  foreground-scan:
+    title: A scan in the foreground
+    claim: A scan finds a service at once. [R]
+    tags: [quick, scan]
+    only: {platform: ios}
+    trials: 5
+    rest: $rest
+    steps:
+      - start: advertiser
+      - measure: {name: detect, until: app.detected, timeout: $short-timeout}
+    expect:
+      detect: {within: $foreground-limit}
+
+  foreground-advertises:
+    title: Advertising in the foreground
+    claim: Any scanner hears the app's service UUID. [R]
+    tags: [advertising]
+    only: {platform: ios}
+    needs: advertises
+    trials: 5
+    rest: $rest
+    steps:
+      - start: listener
+      - measure: {name: heard, until: listener.heard, match: {service: $service}, timeout: $short-timeout}
+    expect:
+      heard: {within: $foreground-limit}
+
+  background-region:
+    title: Entering a region in the background
+    claim: Entry typically takes 5 to 30 s. [R]
+    tags: [region]
+    only: {platform: ios}
+    needs: region
+    state: background
+    rest: $region-rest
+    steps: &enter-region
+      - wait: $settle
+      - start: beacon
+      - measure: {name: detect, until: app.entered, timeout: $long-timeout}
+    expect:
+      detect: {within: 30s, rate: $typically}
+
+  background-scan:
+    title: A scan in the background
+    claim: Results come every 2 to 5 s, but with gaps on iOS 17.0 to 17.2, 18.0 and 18.1. [R, A]
+    dispute: The iPhone 17 fault is put down to iOS 18 in one place and 26 in another, so the model alone decides.
+    tags: [quick, scan]
+    only: {platform: ios}
+    state: background
+    rest: $rest
+    steps: &find-advertiser
+      - wait: $settle
+      - start: advertiser
+      - measure: {name: detect, until: app.detected, timeout: $long-timeout}
+    expect:
+      detect:
+        - {when: {model: $scan-fault-models}, within: $scan-limit, rate: $scan-rate, known: $scan-fault, control: foreground-scan}
+        - {when: {os: 17.0..17.2}, within: $scan-limit-17-0, rate: $scan-rate-17-0}
+        - {when: {os: 18.0}, within: $scan-limit-18-0, rate: $scan-rate}
+        - {when: {os: 18.1}, within: $scan-limit-18-1, rate: $scan-rate}
+        - {within: $scan-limit, rate: $scan-rate}
+
+  locked-region:
+    title: Entering a region while locked
+    claim: Entry takes up to 30 s. [R]
+    tags: [region]
+    only: {platform: ios}
+    needs: region
+    state: locked
+    rest: $region-rest
+    steps: *enter-region
+    expect:
+      detect: {within: 30s}
+
+  locked-scan:
+    title: A scan while locked
+    claim: It works as in the background, or more slowly. [R]
+    tags: [scan]
+    only: {platform: ios}
+    state: locked
+    rest: $rest
+    steps: *find-advertiser
+    expect:
+      detect:
+        - {when: {model: $scan-fault-models}, within: $locked-scan-limit, rate: $scan-rate, known: $scan-fault, control: foreground-scan}
+        - {when: {os: 17.0..17.2}, within: $locked-scan-limit, rate: $scan-rate-17-0}
+        - {when: {os: 18.0}, within: $scan-limit-18-0, rate: $scan-rate}
+        - {within: $locked-scan-limit, rate: $scan-rate}
+
+  suspended-scan:
+    title: A scan while suspended
+    claim: The app is woken, or gets its results in a burst when it returns to the foreground. [R, A]
+    tags: [scan]
+    only: {platform: ios}
+    state: suspended
+    trials: 5
+    rest: $rest
+    steps:
+      - start: advertiser
+      - measure: {name: detect, until: app.detected, timeout: $long-timeout}
+      - phone: foreground
+      - count: {name: burst, of: app.detected, for: 5s}
+
+  both-background-region:
+    title: Two phones in the background, by iBeacon
+    claim: They find each other in about 30 s. [R]
+    dispute: By Y an iPhone in the background cannot send an iBeacon, so the overflow rows are the realistic case.
+    tags: [region]
+    only: {platform: ios}
+    needs: region
+    state: background
+    trials: 5
+    rest: $region-rest
+    steps: *enter-region
+    expect:
+      detect: {within: 30s, rate: $best-effort}
+
+  both-background-overflow:
+    title: Two iPhones in the background, with this screen lit
+    claim: While it ranges beacons on a lit screen, an app finds another iPhone's overflow area. [Y, C]
+    dispute: R says that ranging works only in the foreground. Y and C rely on it in the background.
+    tags: [overflow]
+    only: {platform: ios}
+    state: background
+    matrix: {layout: [advertisement, scan-response]}
+    trials: 5
+    rest: $rest
+    steps: &find-iphone
+      - wait: $settle
+      - start: iphone
+      - measure: {name: detect, until: app.detected, timeout: $long-timeout}
+    expect:
+      detect:
+        - {when: {model: $scan-fault-models}, within: $overflow-limit, known: $scan-fault, control: foreground-scan}
+        - {within: $overflow-limit}
+
+  both-locked-overflow:
+    title: Two iPhones in pockets
+    claim: Nothing is found while the screen stays dark, though an app may light it. [Y, C]
+    tags: [overflow]
+    only: {platform: ios}
+    state: locked
+    trials: 3
+    rest: $rest
+    steps: *find-iphone
+
+  screen-wake-overflow:
+    title: The screen lights up for 10 s
+    claim: That is enough to find another iPhone's overflow area. [Y, C]
+    tags: [overflow]
+    only: {platform: ios}
+    state: locked
+    trials: 5
+    rest: $rest
+    steps:
+      - start: iphone
+      - wait: $settle
+      - phone: locked-lit
+      - measure: {name: detect, until: app.detected, timeout: 10s}
+    expect:
+      detect:
+        - {when: {model: $scan-fault-models}, within: 10s, known: $scan-fault, control: foreground-scan}
+        - {within: 10s}
+
+  overflow-without-ranging:
+    title: An overflow area with ranging off
+    claim: It is never found in the background. [Y]
+    tags: [overflow, opt-in]
+    only: {platform: ios}
+    needs: can-stop-ranging
+    trials: 3
+    rest: $rest
+    steps:
+      - ask: In the app, turn beacon ranging off.
+      - phone: background
+      - wait: $settle
+      - start: iphone
+      - measure: {name: detect, until: app.detected, timeout: $long-timeout}
+    expect:
+      detect: {never: true, control: both-background-overflow}
+
+  terminated-region:
+    title: A region after the system has ended the app
+    claim: The app is relaunched, and told of the entry within 30 s. [R]
+    tags: [region, relaunch]
+    only: {platform: ios}
+    needs: region
+    state: terminated
+    trials: 5
+    rest: $region-rest
+    steps:
+      - wait: $settle
+      - start: beacon
+      - measure: {name: relaunch, until: app.launched, timeout: $long-timeout}
+      - measure: {name: detect, until: app.entered, timeout: $long-timeout}
+    expect:
+      relaunch: {within: 30s}
+      detect: {within: 30s}
+
+  terminated-scan:
+    title: A scan after the system has ended the app
+    claim: It may not work. [R]
+    tags: [scan, relaunch]
+    only: {platform: ios}
+    state: terminated
+    trials: 3
+    rest: $rest
+    steps: *find-advertiser
+
+  terminated-decoy:
+    title: Somebody else's service, after the system has ended the app
+    claim: The app is not relaunched for a service that it does not scan for. [R]
+    tags: [scan, relaunch]
+    only: {platform: ios}
+    state: terminated
+    trials: 3
+    rest: $region-rest   # leaving an earlier row's region would relaunch the app
+    steps:
+      - wait: $settle
+      - start: decoy
+      - measure: {name: relaunch, until: app.launched, timeout: $long-timeout}
+    expect:
+      relaunch: {never: true, control: terminated-region}
+
+  force-quit-region:
+    title: A region after a force-quit
+    claim: The app is told nothing. [R]
+    dispute: R's test table says that regions stop. Its chapter on iBeacons, and reports from the field, say that they survive.
+    tags: [region, relaunch]
+    only: {platform: ios}
+    needs: region
+    state: force-quit
+    trials: 3
+    rest: $region-rest
+    steps: *enter-region
+    expect:
+      detect: {never: true, known: Regions are reported to survive a force-quit, control: background-region}
+
+  force-quit-scan:
+    title: A scan after a force-quit
+    claim: The app is told nothing. [R]
+    tags: [scan, relaunch]
+    only: {platform: ios}
+    state: force-quit
+    trials: 3
+    rest: $rest
+    steps: *find-advertiser
+    expect:
+      detect: {never: true, control: foreground-scan}
+
+  low-power-region:
+    title: A region in Low Power Mode
+    claim: Entry is slower, but still comes. [R]
+    tags: [region]
+    only: {platform: ios}
+    needs: region
+    state: low-power
+    trials: 5
+    rest: $region-rest
+    steps: *enter-region
+    expect:
+      detect: {within: $low-power-region-limit}
+
+  low-power-scan:
+    title: A scan in Low Power Mode
+    claim: It is up to 10 times slower than in the background. [R]
+    tags: [scan, slow]
+    only: {platform: ios}
+    state: low-power
+    trials: 3
+    rest: $rest
+    steps:
+      - wait: $settle
+      - start: advertiser
+      - measure: {name: detect, until: app.detected, timeout: $low-power-scan-limit}
+    expect:
+      detect:
+        - {when: {model: $scan-fault-models}, within: $low-power-scan-limit, known: $scan-fault, control: foreground-scan}
+        - {within: $low-power-scan-limit}
+
+  region-exit:
+    title: Leaving a region in the background
+    claim: The exit typically comes 20 to 60 s after the beacon stops. [R]
+    tags: [region]
+    only: {platform: ios}
+    needs: region
+    state: background
+    rest: $region-rest
+    steps:
+      - start: beacon
+      - await: {until: app.entered, timeout: $long-timeout}
+      - wait: $settle
+      - stop: beacon
+      - measure: {name: exit, until: app.exited, timeout: $long-timeout}
+    expect:
+      exit: {within: 60s, rate: $typically}
+
+  scan-cutoff:
+    title: A background scan after some quiet minutes
+    claim: It stops after about 10 min on iOS 17.0 and 17.1, 5 min on 18.0, and 10 min or more on 18.1. [R]
+    tags: [scan, slow]
+    only: {platform: ios}
+    state: background
+    matrix: {quiet: [4min, 6min, 12min]}
+    trials: 2
+    rest: $rest
+    steps:
+      - wait: $quiet
+      - start: advertiser
+      - measure: {name: detect, until: app.detected, timeout: $long-timeout}
+    expect:
+      detect:
+        - {when: {model: $scan-fault-models}, within: $cutoff-limit, known: $scan-fault, control: foreground-scan}
+        - when: {os: 18.0, quiet: [6min, 12min]}
+          within: $cutoff-limit
+          known: iOS 18.0 stops a background scan after about 5 minutes
+          control: foreground-scan
+        - when: {os: [17.0..17.1, 18.1], quiet: 12min}
+          within: $cutoff-limit
+          known: This version stops a background scan after about 10 minutes
+          control: foreground-scan
+        - {within: $cutoff-limit}
+
+  duplicates-coalesced:
+    title: One steady advertiser, in the background
+    claim: Its packets are merged into one discovery for each scan. [A]
+    dispute: C saw a discovery for each new scan of an Android peer, and Y a stream of them while the screen was lit.
+    tags: [scan]
+    only: {platform: ios}
+    state: background
+    trials: 3
+    rest: $rest
+    steps:
+      - wait: $settle
+      - start: advertiser
+      - count: {name: discoveries, of: app.detected, for: 60s}
+
+  background-advertises:
+    title: Advertising in the background
+    claim: The service is only a bit in the overflow area, sent more slowly, with no name and no iBeacon. [R, A, Y]
+    dispute: R says that only iOS can see the overflow area. Y, C and air captures show it as plain manufacturer data.
+    tags: [advertising, overflow]
+    only: {platform: ios}
+    needs: advertises
+    state: background
+    trials: 3
+    rest: $rest
+    steps:
+      - wait: $settle
+      - start: listener
+      - measure: {name: bit, until: listener.heard, match: {overflow: $listener.bit}, timeout: $short-timeout}
+      - count: {name: plain-uuid, of: listener.heard, match: {service: $service}, for: 10s}
+      - count: {name: name, of: listener.heard, match: {kind: name}, for: 10s}
+      - count: {name: ibeacon, of: listener.heard, match: {kind: ibeacon}, for: 10s}
+      - count: {name: packets-in-10s, of: listener.heard, match: {packet: advertisement}, for: 10s}
+    expect:
+      bit: {within: $overflow-limit}
+      plain-uuid: {at-most: 0}
+      name: {at-most: 0}
+      ibeacon: {at-most: 0}
+
+  overflow-frozen:
+    title: The app changes its UUID in the background
+    claim: From iOS 14 the overflow area stays as it was. [Y]
+    tags: [advertising, overflow, opt-in]
+    only: {platform: ios}
+    needs: [can-change-service, advertises, next-service]
+    state: background
+    trials: 3
+    rest: $rest
+    steps:
+      - ask: Without opening the app, have it advertise its next service UUID.
+      - wait: $settle
+      - start: [listener, next-listener]
+      - count: {name: old-bit, of: listener.heard, for: 10s}
+      - count: {name: new-bit, of: next-listener.heard, for: 10s}
+    expect:
+      old-bit: [{when: {os: 14..}, at-least: 1}, {observe: true}]
+      new-bit: [{when: {os: 14..}, at-most: 0}, {observe: true}]
+
+  overflow-data:
+    title: The overflow area as 128 bits of data
+    claim: With the screen lit, an app in the background reads the same bits. [Y]
+    tags: [overflow, opt-in]
+    only: {platform: ios}
+    needs: logs-overflow-data
+    state: background
+    trials: 5
+    rest: $rest
+    steps:
+      - wait: $settle
+      - start: pattern
+      - measure: {name: read, until: app.overflow-data, match: {bits: $pattern.mask}, timeout: $short-timeout}
+      # In the foreground every model reads them, which shows that the log pattern is right.
+      - phone: foreground
+      - start: {role: pattern, identity: new}
+      - measure: {name: in-foreground, until: app.overflow-data, match: {bits: $pattern.mask}, timeout: $short-timeout}
+    expect:
+      read:
+        - {when: {model: $scan-fault-models}, within: $overflow-limit, known: $scan-fault}
+        - {within: $overflow-limit}
+      in-foreground: {within: $overflow-limit}
+
+  peripheral-wake:
+    title: A central uses the suspended app's service
+    claim: The app is woken to answer a read, a write and a subscription. [A, R]
+    tags: [advertising, opt-in]
+    only: {platform: ios}
+    needs: [hosted-characteristic, advertises]
+    state: suspended
+    trials: 5
+    rest: $rest
+    steps:
+      - start: central
+      - measure: {name: read, until: central.read, timeout: $short-timeout}
+      - measure: {name: write, until: central.written, timeout: $short-timeout}
+      - measure: {name: subscribe, until: central.subscribed, timeout: $short-timeout}
+    expect:
+      read: {within: $serve-limit}
+      write: {within: $serve-limit}
+      subscribe: {within: $serve-limit}
+
+  peripheral-restoration:
+    title: A central uses the service after the system has ended the app
+    claim: The phone still advertises, and relaunches the app to answer. [A, R]
+    tags: [advertising, relaunch, opt-in]
+    only: {platform: ios}
+    needs: [restores-peripheral, hosted-characteristic, advertises]
+    state: terminated
+    trials: 5
+    rest: $rest
+    steps:
+      - wait: $settle
+      - start: central
+      - measure: {name: heard, until: central.heard, timeout: $short-timeout}
+      - measure: {name: relaunch, until: app.launched, timeout: $short-timeout}
+      - measure: {name: read, until: central.read, timeout: $short-timeout}
+      - measure: {name: write, until: central.written, timeout: $short-timeout}
+      - measure: {name: subscribe, until: central.subscribed, timeout: $short-timeout}
+    expect:
+      heard: &restored
+        - {when: {os: 18.0}, within: $serve-limit, known: iOS 18.0 does not restore a peripheral, control: peripheral-wake}
+        - {within: $serve-limit}
+      relaunch:
+        - {when: {os: 18.0}, within: $serve-limit, known: iOS 18.0 does not restore a peripheral, control: terminated-region}
+        - {within: $serve-limit}
+      read: *restored
+      write: *restored
+      subscribe: *restored
+
+  wifi-handoff:
+    title: From a BLE discovery to Wi-Fi
+    claim: BLE finds the peer, and the app then moves to Wi-Fi for the data. [R]
+    tags: [opt-in]
+    only: {platform: ios}
+    needs: wifi-command
+    trials: 3
+    rest: $rest
+    steps:
+      - start: advertiser
+      - await: {until: app.detected, timeout: $short-timeout}
+      - exec: $wifi-command
+      - measure: {name: handoff, until: app.handoff, timeout: $short-timeout}
+
+  foreground-only-app:
+    title: A build with no background mode
+    claim: In the background it finds nothing, shows nothing and loses its links. It hears of that on its return. [R, A]
+    tags: [scan, advertising, opt-in]
+    only: {platform: ios}
+    needs: has-foreground-only-build
+    trials: 1
+    rest: $rest
+    steps:
+      - ask: Install and open the app's build with no background mode.
+      - start: contact
+      - measure: {name: ready, until: contact.subscribed, timeout: $short-timeout}
+      - phone: background
+      - measure: {name: drop, until: contact.disconnected, timeout: $short-timeout}
+      - vanish: contact
+      - start: listener
+      - count: {name: advertises, of: listener.heard, for: 30s}
+      - start: {role: contact, identity: new}
+      - measure: {name: detect, until: app.detected, timeout: $long-timeout}
+      - phone: foreground
+      - measure: {name: queued, until: app.disconnected, timeout: $short-timeout}
+      - ask: Put the app's usual build back.
+    expect:
+      ready: {within: $ready-limit}
+      drop: {within: $suspend-limit}
+      advertises: {at-most: 0, control: foreground-advertises}
+      detect: {never: true, control: foreground-scan}
+      queued: {within: $foreground-limit}

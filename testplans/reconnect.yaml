@@ -1,0 +1,343 @@
+# Whether the app gets a link back, and what it does with one. Each row meets its peer in the
+# foreground, so that only the return is on trial. docs/matrix.md says how to adapt it, and what the
+# letters after each claim stand for.
+plan: reconnect
+include: [shared/common.yaml]
+roles:
+  sink:
+    advertise: {service: $service}
+    gatt:
+      - service: $service
+        characteristics:
+          - {name: stream, uuid: $stream-characteristic, properties: [write-without-response], sink: true}
+  sulker:
+    advertise: {service: $service}
+    gatt:
+      - service: $service
+        characteristics:
+          - {name: command, uuid: $command-characteristic, properties: [write], respond: false}
+  dropper:
+    advertise: {service: $service}
+    gatt:
+      - service: $service
+        characteristics:
+          - {name: command, uuid: $command-characteristic, properties: [write]}
+    link: {drop: {on: written, times: 1}}
+  berty:
+    advertise: {service: 00004240-0000-1000-8000-00805F9B34FB}
+    gatt: berty
+
+scenarios:
+  first-connect:
+    title: Meeting a peer
+    claim: The app connects, discovers and subscribes in a few seconds. [P]
+    tags: [quick]
+    trials: 3
+    rest: $rest
+    steps:
+      - start: contact
+      - measure: {name: connect, until: contact.connected, timeout: $short-timeout}
+      - measure: {name: ready, until: contact.subscribed, timeout: $short-timeout}
+    expect:
+      connect: {within: $connect-limit}
+      ready: {within: $ready-limit}
+
+  clean-disconnect:
+    title: The peer says goodbye, and is back at once
+    claim: The app reconnects, and subscribes again. [P]
+    tags: [quick]
+    matrix: {state: [foreground, background, locked]}
+    trials: 2
+    rest: $rest
+    steps:
+      - start: contact
+      - await: {until: contact.subscribed, timeout: $short-timeout}
+      - phone: $state
+      - repeat:
+          times: 2
+          steps:
+            - wait: 5s..8s
+            - disconnect: contact
+            - measure: {name: reconnect, until: contact.connected, timeout: $short-timeout}
+            - measure: {name: ready, until: contact.subscribed, timeout: $short-timeout}
+    expect:
+      reconnect: {within: $connect-limit}
+      ready: {within: $ready-limit}
+
+  link-loss:
+    title: The peer is out of range for 30 s
+    claim: The app hears of the loss, and its pending connect lands when the peer is back. [P]
+    trials: 5
+    rest: $rest
+    steps:
+      - start: contact
+      - await: {until: contact.subscribed, timeout: $short-timeout}
+      - phone: background
+      - wait: $settle
+      - vanish: contact
+      - wait: 30s
+      - measure: {name: loss, until: app.disconnected, timeout: 30s}
+      - start: contact
+      - measure: {name: reconnect, until: contact.connected, timeout: $short-timeout}
+    expect:
+      loss: {within: $loss-limit}
+      reconnect: {within: $return-limit}
+
+  long-absence:
+    title: Another iPhone is away for long, while this one is locked
+    claim: It is reconnected if it kept its address. After about 20 min it has a new one, and is not. [C]
+    tags: [overflow, slow]
+    only: {platform: ios}
+    matrix:
+      away: [{name: 10min, identity: same}, {name: 30min, identity: new}]
+    trials: 2
+    rest: $rest
+    steps:
+      - start: iphone
+      - await: {until: iphone.subscribed, timeout: $short-timeout}
+      - phone: locked
+      - vanish: iphone
+      - wait: $away.name
+      - start: {role: iphone, identity: $away.identity}
+      - measure: {name: reconnect, until: iphone.connected, timeout: $long-timeout}
+    expect:
+      reconnect:
+        - {when: {away: 10min}, within: $return-limit}
+        - &lost-in-the-dark
+          within: $return-limit
+          known: A locked iPhone does not find another iPhone's new address unaided
+          control: first-connect
+
+  peer-airplane-mode:
+    title: Another iPhone is in airplane mode for 90 s, while this one is locked
+    claim: It comes back with a new address, and is not reconnected. [C]
+    tags: [overflow]
+    only: {platform: ios}
+    trials: 3
+    rest: $rest
+    steps:
+      - start: iphone
+      - await: {until: iphone.subscribed, timeout: $short-timeout}
+      - phone: locked
+      - vanish: iphone
+      - wait: 90s
+      - start: {role: iphone, identity: new}
+      - measure: {name: reconnect, until: iphone.connected, timeout: $long-timeout}
+    expect:
+      reconnect: *lost-in-the-dark
+
+  long-absence-recovery:
+    title: After a long absence, the screen lights up or the app is opened
+    claim: Either finds the other iPhone's new address. [C]
+    tags: [overflow, slow]
+    only: {platform: ios}
+    matrix: {then: [locked-lit, foreground]}
+    trials: 1
+    rest: $rest
+    steps:
+      - start: iphone
+      - await: {until: iphone.subscribed, timeout: $short-timeout}
+      - phone: locked
+      - vanish: iphone
+      - wait: 30min
+      # The peer returns at the last moment, so that it cannot have been found in the dark.
+      - start: {role: iphone, identity: new}
+      - phone: $then
+      - measure: {name: reconnect, until: iphone.connected, timeout: $short-timeout}
+    expect:
+      reconnect:
+        - {when: {model: $scan-fault-models, then: locked-lit}, within: $return-limit, known: $scan-fault, control: first-connect}
+        - {within: $return-limit}
+
+  cold-encounter:
+    title: Another iPhone appears after 25 locked minutes
+    claim: It may go unseen in the dark, but is found once the screen is lit. [C]
+    tags: [overflow, slow]
+    only: {platform: ios}
+    state: locked
+    trials: 1
+    rest: $rest
+    steps:
+      - wait: 25min
+      - start: iphone
+      - measure: {name: dark, until: iphone.connected, timeout: $long-timeout}
+      - vanish: iphone
+      - start: {role: iphone, identity: new}
+      - phone: locked-lit
+      - measure: {name: lit, until: iphone.connected, timeout: $short-timeout}
+    expect:
+      lit:
+        - {when: {model: $scan-fault-models}, within: $return-limit, known: $scan-fault, control: first-connect}
+        - {within: $return-limit}
+
+  phone-airplane-mode:
+    title: This phone is in airplane mode for 90 s
+    claim: The app reconnects when Bluetooth is back. [O]
+    trials: 3
+    rest: $rest
+    steps:
+      - start: contact
+      - await: {until: contact.subscribed, timeout: $short-timeout}
+      - phone: airplane
+      - wait: 90s
+      - phone: background
+      - measure: {name: reconnect, until: contact.connected, timeout: $long-timeout}
+    expect:
+      reconnect: {within: $airplane-limit}
+
+  connected-notify:
+    title: A notification over a held link
+    claim: It reaches the app at once, even on iOS 18.0. [R]
+    matrix: {state: [background, locked]}
+    trials: 5
+    rest: $rest
+    steps:
+      - start: contact
+      - await: {until: contact.subscribed, timeout: $short-timeout}
+      - phone: $state
+      - wait: 30s..40s
+      - notify: {role: contact, characteristic: token, value: c0de}
+      - measure: {name: deliver, until: app.value, match: {value: c0de}, timeout: $short-timeout}
+    expect:
+      deliver: {within: $notify-limit}
+
+  state-restoration:
+    title: A notification after the system has ended the app
+    claim: The app is relaunched and restored, on a best effort. It gets the value only if it sets its delegate again. [R, A, P]
+    tags: [relaunch]
+    only: {platform: ios}
+    trials: 5
+    rest: $rest
+    steps:
+      - start: contact
+      - await: {until: contact.subscribed, timeout: $short-timeout}
+      - phone: terminated
+      - wait: $settle
+      - notify: {role: contact, characteristic: token, value: c0de}
+      - measure: {name: relaunch, until: app.launched, timeout: $short-timeout}
+      - measure: {name: restore, until: app.restored, timeout: $short-timeout}
+      - measure: {name: deliver, until: app.value, match: {value: c0de}, timeout: $short-timeout}
+    expect:
+      relaunch: {within: $restore-limit, rate: $best-effort}
+      restore: {within: $restore-limit, rate: $best-effort}
+      deliver: {within: $restore-limit, rate: $best-effort}
+
+  pending-connect-relaunch:
+    title: The peer returns after the system has ended the app
+    claim: The pending connect lands, and the app is relaunched for it. [A, R]
+    tags: [relaunch]
+    only: {platform: ios}
+    trials: 5
+    rest: $rest
+    steps:
+      - start: contact
+      - await: {until: contact.subscribed, timeout: $short-timeout}
+      - vanish: contact
+      - wait: $settle
+      - phone: terminated
+      - wait: $settle
+      - start: contact
+      - measure: {name: reconnect, until: contact.connected, timeout: $short-timeout}
+      - measure: {name: relaunch, until: app.launched, timeout: $short-timeout}
+    expect:
+      reconnect: {within: $relaunch-limit, rate: $best-effort}
+      relaunch: {within: $relaunch-limit, rate: $best-effort}
+
+  backoff:
+    title: The peer drops eight connections at once, then holds one
+    claim: The app waits 1, 2, 4 and up to 30 s between tries, and starts over after a good link. [P]
+    dispute: P's own code starts over at every connection, and so would wait about 1 s each time. Only the floor and the cap are judged; the samples show the growth.
+    tags: [opt-in]
+    needs: backs-off
+    trials: 2
+    rest: $rest
+    steps:
+      - start: contact
+      - await: {until: contact.connected, timeout: $short-timeout}
+      - repeat:
+          times: 8
+          steps:
+            - disconnect: contact
+            - measure: {name: retry, until: contact.connected, timeout: $long-timeout}
+      - wait: 30s
+      - disconnect: contact
+      - measure: {name: after-holding, until: contact.connected, timeout: $short-timeout}
+    expect:
+      retry: {not-before: 1s, within: $backoff-cap}
+      after-holding: {within: $connect-limit}
+
+  user-disconnect:
+    title: The user disconnects
+    claim: The app does not reconnect. [P]
+    tags: [opt-in]
+    needs: can-disconnect
+    trials: 2
+    rest: $rest
+    steps:
+      - start: contact
+      - await: {until: contact.subscribed, timeout: $short-timeout}
+      - ask: In the app, disconnect from the contact.
+      - await: {until: contact.disconnected, timeout: $short-timeout}
+      - measure: {name: reconnect, until: contact.connected, timeout: $long-timeout}
+    expect:
+      reconnect: {never: true, control: first-connect}
+
+  write-flow:
+    title: A stream of writes without response
+    claim: An app that waits for room loses none, and sends none out of order or too long. [P]
+    tags: [opt-in]
+    needs: stream-characteristic
+    trials: 3
+    rest: $rest
+    steps:
+      - start: sink
+      - count: {name: in-order, of: sink.written, match: {sink: ok}, for: $short-timeout}
+      - measure: {name: bad-write, until: sink.written, match: {sink: bad}, timeout: $short-timeout}
+    expect:
+      in-order: {at-least: $stream-length}
+      bad-write: {never: true}
+
+  command-timeout:
+    title: The peer holds the link, but does not answer
+    claim: The app gives up long before the 30 s of ATT. [P]
+    tags: [opt-in]
+    needs: [times-out-commands, command-characteristic]
+    trials: 3
+    rest: $rest
+    steps:
+      - start: sulker
+      - await: {until: sulker.written, timeout: $short-timeout}
+      - count: {name: gives-up, of: app.timed-out, for: $command-limit}
+    expect:
+      gives-up: {at-least: 1}
+
+  idempotent-retry:
+    title: The link drops between a write and its response
+    claim: The app sends the same bytes again, so that the peer can tell a repeat. [P]
+    tags: [opt-in]
+    needs: [retries-commands, command-characteristic]
+    trials: 3
+    rest: $rest
+    steps:
+      - start: dropper
+      - await: {until: dropper.written, timeout: $short-timeout}
+      - measure: {name: repeat, until: dropper.written, match: {repeat: true}, timeout: $short-timeout}
+    expect:
+      repeat: {within: $retry-limit}
+
+  berty-handshake:
+    title: Berty's handshake
+    claim: The app reads the peer id, subscribes, and makes its first write. [R]
+    tags: [opt-in]
+    needs: speaks-berty
+    trials: 5
+    rest: $rest
+    steps:
+      - start: berty
+      - measure: {name: peer-id, until: berty.read, match: {characteristic: peer-id}, timeout: $short-timeout}
+      - measure: {name: subscribe, until: berty.subscribed, timeout: $short-timeout}
+      - measure: {name: first-write, until: berty.written, timeout: $short-timeout}
+    expect:
+      peer-id: {within: $ready-limit}
+      subscribe: {within: $ready-limit}
+      first-write: {within: $ready-limit}

@@ -1,0 +1,191 @@
+# Whether the app keeps hold of a contact whose identifiers change, and takes no stranger for one.
+# docs/matrix.md says how to adapt it, and what the letters after each claim stand for.
+plan: rotation
+include: [shared/common.yaml]
+roles:
+  beacon:
+    advertise: {ibeacon: {uuid: $region, major: $major}}
+    rotate: $contact-rotation
+  stranger:
+    advertise: {ibeacon: {uuid: $region, major: $major}}
+    rotate: {every: $rotation-period, minor: {key: $stranger-key}}
+  changeling:
+    advertise: {service: $service}
+    rotate: {service: [$service, $next-service], address: $address.changes}
+  private-contact:
+    advertise: {service: $service}
+    address: resolvable
+    gatt: $contact-gatt
+  c19x:
+    advertise: {service: 0022D481-83FE-1F13-0000-000000000000}
+    gatt: c19x
+    rotate: {code: random, address: false}
+    link: {service-changed: true}
+  lookalike:
+    like: iphone-background
+    advertise: {service: {collides-with: $service}}
+  crowded-contact:
+    advertise: {service: $service}
+    gatt: $contact-gatt
+    crowd: {strangers: $crowd-size}
+
+scenarios:
+  minor-rotation:
+    title: A contact's minor changes
+    claim: The app derives the new minor from the contact's key, and knows the contact again. [R]
+    tags: [region, slow]
+    needs: region
+    trials: 1
+    rest: $region-rest
+    steps:
+      - start: beacon
+      - repeat:
+          times: 3
+          steps:
+            # The minor changes by the clock, as the app expects. The start only marks that moment.
+            - await: {until: beacon.rotated, timeout: $rotation-watch}
+            - start: beacon
+            - measure: {name: identify, until: app.identified, match: {id: $beacon.minor}, timeout: $short-timeout}
+    expect:
+      identify: {within: $identify-limit}
+
+  region-across-rotation:
+    title: A region while its beacon rotates
+    claim: The region goes by the UUID alone, so there is one entry and no exit. [R]
+    tags: [region, slow]
+    needs: region
+    state: background
+    trials: 1
+    rest: $region-rest
+    steps:
+      - start: beacon
+      - measure: {name: enter, until: app.entered, timeout: $long-timeout}
+      - wait: 1s
+      - count: {name: entries-after, of: app.entered, for: $rotation-watch}
+      - measure: {name: exit, until: app.exited, timeout: $rotation-watch}
+      # A true exit shows that a false one would have been seen.
+      - stop: beacon
+      - measure: {name: true-exit, until: app.exited, timeout: $long-timeout}
+    expect:
+      enter: {within: $long-timeout}
+      entries-after: {at-most: 0}
+      exit: {never: true}
+      true-exit: {within: $long-timeout}
+
+  stranger:
+    title: A beacon under another key
+    claim: The app enters the region, but identifies nobody. [R]
+    tags: [region]
+    needs: region
+    trials: 3
+    rest: $region-rest
+    steps:
+      - start: stranger
+      - measure: {name: enter, until: app.entered, timeout: $short-timeout}
+      - measure: {name: identify, until: app.identified, timeout: $short-timeout}
+    expect:
+      enter: {within: 30s}
+      identify: {never: true, control: minor-rotation}
+
+  service-uuid-rotation:
+    title: A contact moves to the next service UUID
+    claim: The app finds it at once in the foreground. In the background, C saw no rediscovery between iPhones. [R, C]
+    tags: [scan]
+    needs: next-service
+    matrix:
+      state: [foreground, background]
+      address: [{name: kept, changes: false}, {name: new, changes: true}]
+    trials: 5
+    rest: $rest
+    steps:
+      - start: changeling
+      - await: {until: app.detected, timeout: $short-timeout}
+      - phone: $state
+      - wait: $settle
+      - rotate: changeling
+      - measure: {name: detect, until: app.detected, timeout: $short-timeout}
+    expect:
+      detect: [{when: {state: foreground}, within: $foreground-limit}, {observe: true}]
+
+  address-rotation:
+    title: An hour beside a contact whose address changes every 15 minutes
+    claim: The app notes the contact in most 30 s windows, as well in the last quarter as in the first. [H]
+    tags: [scan, slow]
+    trials: 1
+    rest: $rest
+    steps:
+      - start: private-contact
+      - await: {until: app.detected, timeout: $short-timeout}
+      - phone: background
+      - repeat: {times: 30, steps: [count: {name: first-quarter, of: app.present, for: 30s}]}
+      - repeat:
+          times: 2
+          steps:
+            # The link goes with the old address, so the app has to find the new one.
+            - vanish: private-contact
+            - start: {role: private-contact, identity: new}
+            - repeat: {times: 30, steps: [count: {name: middle, of: app.present, for: 30s}]}
+      - vanish: private-contact
+      - start: {role: private-contact, identity: new}
+      - repeat: {times: 30, steps: [count: {name: last-quarter, of: app.present, for: 30s}]}
+    expect:
+      first-quarter: &continuity
+        - {when: {model: $scan-fault-models}, at-least: 1, rate: $continuity, known: $scan-fault}
+        - {at-least: 1, rate: $continuity}
+      middle: *continuity
+      last-quarter: *continuity
+
+  gatt-code-rotation:
+    title: The code in a characteristic's UUID changes
+    claim: The app reports the new code, not one from a cached table. [C]
+    tags: [opt-in]
+    needs: speaks-c19x
+    trials: 5
+    rest: $rest
+    steps:
+      - start: c19x
+      - await: {until: app.code, match: {code: $c19x.code}, timeout: $short-timeout}
+      - vanish: c19x
+      - rotate: c19x
+      - wait: $settle
+      - start: c19x
+      - measure: {name: new-code, until: app.code, match: {code: $c19x.code}, timeout: $short-timeout}
+    expect:
+      new-code: {within: $identify-limit}
+
+  overflow-collision:
+    title: Another app's UUID sets the same overflow bit
+    claim: The app discovers that iPhone, but must not take it for a contact. [Y]
+    tags: [overflow]
+    trials: 3
+    rest: $rest
+    steps:
+      - start: lookalike
+      - measure: {name: detect, until: app.detected, timeout: $short-timeout}
+      - measure: {name: identify, until: app.identified, timeout: $short-timeout}
+    expect:
+      detect: {within: $overflow-limit}
+      identify: {never: true, control: crowd}
+
+  crowd:
+    title: A contact among strangers who use the same service
+    claim: The contact is identified as it would be alone, and no stranger is. [O]
+    tags: [scan]
+    state: $state
+    matrix: {state: [foreground, background]}
+    trials: 5
+    rest: $rest
+    steps:
+      - wait: $settle
+      - start: crowded-contact
+      - measure: {name: identify, until: app.identified, match: {id: $token}, timeout: $long-timeout}
+      - measure: {name: mistake, until: app.identified, match: {id: {not: $token}}, timeout: 30s}
+    expect:
+      identify:
+        - {when: {state: foreground}, within: $ready-limit}
+        - {when: {model: $scan-fault-models}, within: $scan-limit, known: $scan-fault, control: crowd}
+        - {when: {platform: ios, os: 17.0..17.2}, within: $scan-limit-17-0, rate: $scan-rate-17-0}
+        - {when: {platform: ios, os: 18.0}, within: $scan-limit-18-0, rate: $scan-rate}
+        - {when: {platform: ios, os: 18.1}, within: $scan-limit-18-1, rate: $scan-rate}
+        - {within: $scan-limit, rate: $scan-rate}
+      mistake: {never: true, control: crowd}

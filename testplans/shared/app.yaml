@@ -1,0 +1,61 @@
+# What the four plans assume about the app. Leave this file alone, and override what differs in a file
+# of your own, as examples/my-app.yaml does.
+vars:
+  service: D52E695F-F7F4-44AD-8FF7-FCFE2BDA0161       # the app scans for this
+  next-service: 6B1D0C52-7A43-4E0B-9C55-2F80E1A7D394  # and for this; leave it empty if it has only one
+  decoy-service: 0F7E3A91-58C2-4D6E-B1A4-93D5C07E62B8 # but not for this
+  advertises: true                                    # it advertises its service too
+
+  # A contact's table. The app reads the token, knows the contact by it, and subscribes.
+  token-characteristic: 85634E39-D958-4932-B8B0-23D896E34096
+  token: "7a3c9e1f"
+  contact-gatt:
+    - service: $service
+      characteristics:
+        - {name: token, uuid: $token-characteristic, properties: [read, notify], value: $token, fixed: true}
+
+  # A contact's iBeacon. Leave `region` empty if the app watches for none.
+  region: 39AC7C57-2CF2-4B58-B555-758F21079AE8
+  major: 0
+  rotation-period: 15min
+  contact-key: "000102030405060708090a0b0c0d0e0f"
+  stranger-key: "f0e0d0c0b0a090807060504030201000"
+  # If the app derives its minors another way: {every: 15min, from: [./next-minor]}
+  contact-rotation: {every: $rotation-period, minor: {key: $contact-key}}
+
+  # Opt-ins. A row is skipped until its variable is set.
+  can-stop-ranging: false          # a switch in the app turns ranging off until its next launch
+  has-foreground-only-build: false # there is a build with no Bluetooth background mode
+  can-change-service: false        # it can be made to advertise next-service while in the background
+  logs-overflow-data: false        # it scans for all 128 overflow bits, and logs those that it finds
+  hosted-characteristic:           # it hosts this under its service, to read, write and subscribe to
+  restores-peripheral: false       # it opts in to restoration as a peripheral
+  wifi-command:                    # your program that offers it a Wi-Fi peer, as [./publish-mdns]
+  speaks-c19x: false
+  speaks-berty: false
+  backs-off: false                 # it waits before it reconnects
+  can-disconnect: false            # its user can disconnect a contact
+  stream-characteristic:           # on finding this, it writes numbered values without response
+  stream-length: 100
+  command-characteristic:          # on finding this, it writes a command
+  times-out-commands: false
+  retries-commands: false
+  report-characteristic:           # on finding this, it writes its id and the signal strength
+
+app:
+  id: com.example.proximity
+  advertises: $advertises
+  events:
+    detected: 'didDiscover: (?<id>\S+)'
+    present: 'didDiscover: |didReadRSSI: '   # any sign that a contact is near
+    identified: 'identified: (?<id>\S+)'     # a beacon's minor, or a contact's token
+    entered: 'didEnterRegion'
+    exited: 'didExitRegion'
+    launched: 'didFinishLaunching'
+    restored: 'willRestoreState'
+    disconnected: 'didDisconnect: '
+    value: 'didUpdateValue: (?<value>\S+)'
+    overflow-data: 'overflowData: (?<bits>\S+)'
+    code: 'contactCode: (?<code>\S+)'
+    timed-out: 'commandTimedOut'
+    handoff: 'wifiHandoff'

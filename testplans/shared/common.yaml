@@ -1,0 +1,22 @@
+# What each of the four plans includes: the app, the limits, and the roles that several of them use.
+include: [app.yaml, limits.yaml]
+vars:
+  layout: scan-response   # where an iPhone puts its overflow area from iOS 16 on
+  scan-fault: The iPhone 17 gives no scan result once the app leaves the foreground (FB20381425)
+roles:
+  advertiser:             # can be heard, but not connected to
+    advertise: {service: $service}
+  contact:
+    advertise: {service: $service}
+    gatt: $contact-gatt
+  iphone:                 # the same app, in the background on another iPhone
+    like: iphone-background
+    advertise: {service: $service, layout: $layout}
+    gatt: $contact-gatt
+  central:                # uses the service that the app hosts
+    scan: {service: $service}
+    connect:
+      steps:
+        - read: $hosted-characteristic
+        - {write: $hosted-characteristic, value: "01"}
+        - subscribe: $hosted-characteristic

@@ -1,0 +1,48 @@
+# The figures that the sources do not give, so they are our reading of a claim. Override any of them in
+# your own file. A limit that a source does give stands in its scenario.
+vars:
+  rest: 7s..12s           # Android allows five scan starts in 30 s
+  region-rest: 75s..90s   # long enough for the phone to leave a region
+  settle: 10s..15s        # an app keeps running for a while after it leaves the foreground
+  short-timeout: 60s
+  long-timeout: 3min      # gaps of up to 3 minutes are reported, and the tail is worth measuring
+  typically: 90%
+  best-effort: 80%
+  scan-fault-models: iPhone 17*
+
+  foreground-limit: 2s
+  scan-limit: 30s         # in the background, but for these versions:
+  scan-limit-17-0: 60s    # 17.0 to 17.2
+  scan-rate-17-0: 80%
+  scan-limit-18-0: 90s
+  scan-limit-18-1: 60s
+  scan-rate: 90%
+  locked-scan-limit: 60s
+  cutoff-limit: 90s
+  low-power-region-limit: 60s
+  low-power-scan-limit: 10min
+  overflow-limit: 10s
+  serve-limit: 10s        # for the app to answer a central
+  suspend-limit: 30s      # for an app with no background mode to lose its links
+
+  identify-limit: 30s
+  rotation-watch: 20min   # longer than rotation-period
+  continuity: 90%
+  crowd-size: 20
+
+  connect-limit: 5s
+  ready-limit: 10s        # connected, discovered and subscribed
+  loss-limit: 10s         # for the app to hear of a lost link
+  return-limit: 10s       # to connect to a peer that has come back
+  airplane-limit: 30s
+  notify-limit: 2s
+  restore-limit: 10s
+  relaunch-limit: 30s
+  backoff-cap: 35s
+  command-limit: 10s
+  retry-limit: 30s
+
+  android-background-limit: 10s
+  android-locked-limit: 30s
+  android-iphone-limit: 15s
+  android-long-scan-limit: 30s
