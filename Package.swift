@@ -29,6 +29,7 @@ let libraries: KeyValuePairs<String, [String]> = [
 
 /// What a library's tests use besides the library.
 let testHelpers: [String: [String]] = [
+  "Simulator": ["Host"],
   "Host": ["Simulator"],
   "Roles": ["Simulator"],
 ]

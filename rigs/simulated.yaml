@@ -6,11 +6,11 @@ dongles:
   new: sim:extended
   spare: sim:extended
 phones:
-  ios-16: {driver: simulated, platform: ios, os: "16.7", model: iPhone 8}
-  ios-17.0: {driver: simulated, platform: ios, os: "17.0", model: iPhone 12}
-  ios-17.6: {driver: simulated, platform: ios, os: "17.6", model: iPhone 13}
-  ios-18.0: {driver: simulated, platform: ios, os: "18.0", model: iPhone 14}
-  ios-18.1: {driver: simulated, platform: ios, os: "18.1", model: iPhone 15}
-  ios-18.2: {driver: simulated, platform: ios, os: "18.2", model: iPhone 16}
-  iphone-17: {driver: simulated, platform: ios, os: "26.0", model: iPhone 17}
-  android-14: {driver: simulated, platform: android, os: "14", model: Pixel 8}
+  ios-16: {driver: simulated, operator: simulated, platform: ios, os: "16.7", model: iPhone 8}
+  ios-17.0: {driver: simulated, operator: simulated, platform: ios, os: "17.0", model: iPhone 12}
+  ios-17.6: {driver: simulated, operator: simulated, platform: ios, os: "17.6", model: iPhone 13}
+  ios-18.0: {driver: simulated, operator: simulated, platform: ios, os: "18.0", model: iPhone 14}
+  ios-18.1: {driver: simulated, operator: simulated, platform: ios, os: "18.1", model: iPhone 15}
+  ios-18.2: {driver: simulated, operator: simulated, platform: ios, os: "18.2", model: iPhone 16}
+  iphone-17: {driver: simulated, operator: simulated, platform: ios, os: "26.0", model: iPhone 17}
+  android-14: {driver: simulated, operator: simulated, platform: android, os: "14", model: Pixel 8}

@@ -16,7 +16,7 @@ import YAML
   ])
   func scansWithGaps(keys: String, state: PhoneState, slowest: ClosedRange<Double>) throws {
     try Loop.run(.virtual) {
-      try await Bench.run(keys) { bench in
+      try await PhoneBench.run(keys) { bench in
         var times: [Span] = []
         for _ in 0..<30 {
           try await bench.dongle.command(0x0C03)
@@ -45,7 +45,7 @@ import YAML
   ])
   func detectsOrNot(keys: String, state: PhoneState, quietMinutes: Int, detects: Bool) throws {
     try Loop.run(.virtual) {
-      try await Bench.run(keys) { bench in
+      try await PhoneBench.run(keys) { bench in
         _ = try await bench.phone.enter(state)
         try await Loop.sleep(for: .minutes(quietMinutes))
         let times = try await bench.discoveries(for: .seconds(55))
@@ -56,7 +56,7 @@ import YAML
 
   @Test func androidRefusesASixthScanInHalfAMinute() throws {
     try Loop.run(.virtual) {
-      try await Bench.run("platform: android") { bench in
+      try await PhoneBench.run("platform: android") { bench in
         var found: [Bool] = []
         for _ in 0..<5 {
           try await bench.dongle.command(0x0C03)
@@ -71,9 +71,9 @@ import YAML
 
   @Test func entersAndLeavesARegionEvenWhenTerminated() throws {
     try Loop.run(.virtual) {
-      try await Bench.run("os: 18.2") { bench in
+      try await PhoneBench.run("os: 18.2") { bench in
         _ = try await bench.phone.enter(.terminated)
-        try await bench.advertise(Bench.beaconData)
+        try await bench.advertise(PhoneBench.beaconData)
         let entries = try await bench.times(of: "didEnterRegion", for: .minutes(5))
         try await bench.dongle.command(0x0C03)
         let exits = try await bench.times(of: "didExitRegion", for: .minutes(5))
@@ -87,7 +87,7 @@ import YAML
     let runs = try [1, 1, 2].map { (seed: UInt64) in
       try Loop.run(.virtual) {
         var times: [Span] = []
-        try await Bench.run("os: 17.6", seed: seed) { bench in
+        try await PhoneBench.run("os: 17.6", seed: seed) { bench in
           _ = try await bench.phone.enter(.background)
           times = try await bench.discoveries(for: .seconds(10))
         }
@@ -100,7 +100,7 @@ import YAML
   @Test(arguments: ["log-dies", "log-loses", "log-stalls", "clock-steps"], ["ios", "android"])
   func aLogFaultIsAGap(fault: String, platform: String) throws {
     try Loop.run(.virtual) {
-      try await Bench.run("platform: \(platform), faults: \(fault)=10s") { bench in
+      try await PhoneBench.run("platform: \(platform), faults: \(fault)=10s") { bench in
         let before = try await bench.phone.drain()
         try await Loop.sleep(for: .seconds(15))
         let after = try await bench.phone.drain()
@@ -114,7 +114,7 @@ import YAML
 
   @Test func aLateLineKeepsItsTime() throws {
     try Loop.run(.virtual) {
-      try await Bench.run("faults: log-lags=5s") { bench in
+      try await PhoneBench.run("faults: log-lags=5s") { bench in
         try await Loop.sleep(until: Instant(sinceOrigin: .milliseconds(5001)))
         let early = try await bench.discoveries(for: .milliseconds(1500))
         let late = try await bench.times(of: "didDiscover", for: .seconds(20))
@@ -125,7 +125,7 @@ import YAML
 
   @Test func stateFaultsShow() throws {
     try Loop.run(.virtual) {
-      try await Bench.run("faults: [misses-state=0s, leaves-state=10s]") { bench in
+      try await PhoneBench.run("faults: [misses-state=0s, leaves-state=10s]") { bench in
         await #expect(throws: RigFault.self) { try await bench.phone.enter(.locked) }
         _ = try await bench.phone.enter(.locked)
         let before = try await bench.phone.check(.locked)

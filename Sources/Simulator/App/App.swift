@@ -112,7 +112,9 @@ import EventLoop
   private func isContact(_ beacon: Payload.Beacon) -> Bool {
     guard let key = settings.contactKey else { return false }
     let now = TimeWindows(length: settings.rotationPeriod).number(at: phone.log.time)
-    return (now - 1...now + 1).contains { keyedBytes(key: key, window: $0, count: 2) == beacon.minor.bigEndianBytes }
+    return (now - 1...now + 1).contains {
+      keyedBytes(key: key, window: $0, count: 2) == beacon.minor.bigEndianBytes
+    }
   }
 
   func centralDidConnect() { centralsServed += 1 }

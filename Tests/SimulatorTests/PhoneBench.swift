@@ -6,7 +6,7 @@ import Simulator
 import YAML
 
 /// One simulated phone behind the real log reader, and a dongle to show it things.
-@Loop final class Bench {
+@Loop final class PhoneBench {
   static let service = "D52E695F-F7F4-44AD-8FF7-FCFE2BDA0161"
   static let serviceData = "020106 1107 6101da2bfefcf78fad44f4f75f692ed5"
   static let beaconData = "020106 1aff4c000215 39ac7c572cf24b58b555758f21079ae8 0000 0007 c5"
@@ -19,8 +19,10 @@ import YAML
   private var addresses = 0
 
   /// `keys` are the phone's, as in a rig.
-  static func run(_ keys: String, seed: UInt64 = 1, _ body: @Loop (Bench) async throws -> Void) async throws {
-    let bench = try await Bench(keys, seed: seed)
+  static func run(_ keys: String, seed: UInt64 = 1, _ body: @Loop (PhoneBench) async throws -> Void)
+    async throws
+  {
+    let bench = try await PhoneBench(keys, seed: seed)
     let outcome = await Result(running: { try await body(bench) })
     await bench.phone.close()
     bench.world.close()
