@@ -429,10 +429,12 @@ scenarios:
     rest: $rest
     steps:
       - start: central
+      - measure: {name: heard, until: central.heard, timeout: $short-timeout}
       - measure: {name: read, until: central.read, timeout: $short-timeout}
       - measure: {name: write, until: central.written, timeout: $short-timeout}
       - measure: {name: subscribe, until: central.subscribed, timeout: $short-timeout}
     expect:
+      heard: {within: $serve-limit}
       read: {within: $serve-limit}
       write: {within: $serve-limit}
       subscribe: {within: $serve-limit}
