@@ -84,7 +84,7 @@ extension TimeSummary.Quantile {
     case (let low?, let high?): "\(low.figure) to \(high.figure)"
     case (let low?, nil): "at least \(low.figure)"
     case (nil, let high?): "at most \(high.figure)"
-    case (nil, nil): "too few samples"
+    case (nil, nil): "unbounded"
     }
   }
 }
@@ -124,12 +124,14 @@ extension MeasureRecord {
     counted == 0 ? nil : [middle, kind == .count ? nil : share].compactMap(\.self).joined(separator: ", ")
   }
 
-  /// One figure: the share seen if some were missed, and else the median.
-  func headline(isShort: Bool) -> String {
-    if counted == 0 { return "" }
-    if kind == .verify || (seen < counted && (seen > 0 || rule?.never != true)) { return share }
-    return (isShort ? summary?.median?.value?.shortFigure : nil) ?? middle ?? ""
+  /// How many samples met the rule, or with no rule were seen. Nil if all did.
+  var shortfall: String? {
+    let good = rule != nil ? met : kind == .count ? counted : seen
+    return good < counted ? "\(good)/\(counted)" : nil
   }
+
+  /// For where the share seen would not explain a verdict, since late events are seen too.
+  var score: String? { isBrokenBySomeSample && met != seen ? "\(met)/\(counted) met the rule" : nil }
 
   var expectation: String? { rule.map { "\($0)" + ($0.known == nil ? "" : " (known issue)") } }
 }

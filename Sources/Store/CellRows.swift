@@ -64,10 +64,10 @@ extension Database {
     }
   }
 
-  func cells(run: Int, judgement: Int) throws -> [CellRecord] {
+  func cells(run: Int, judgement: Int) throws -> [StoredCell] {
     try rows("SELECT id FROM raw_cell WHERE run = ? AND judgement = ? ORDER BY position", run, judgement) {
       $0.integer()
-    }.compactMap(cell)
+    }.compactMap { id in try cell(id: id).map { StoredCell(id: id, record: $0) } }
   }
 
   func cell(id: Int) throws -> CellRecord? {

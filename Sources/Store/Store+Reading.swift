@@ -14,6 +14,7 @@ extension Store {
     try read { abandoned in
       var record = try header(of: id(of: run), abandoned: abandoned)
       record.cells = try database.cells(run: record.id, judgement: judgementNumber(judgement, of: record.id))
+        .map(\.record)
       record.files = try database.rows(
         "SELECT kind, path, text FROM raw_file WHERE run = ? ORDER BY position", record.id
       ) { SourceFile(kind: try $0.choice(), path: $0.text(), text: $0.text()) }

@@ -70,6 +70,25 @@ package final class Store {
     return id
   }
 
+  /// Takes over an interrupted run, as if this store had begun it, and gives it as it stands.
+  package func resume(_ id: Int) throws -> RunRecord {
+    // The write lock keeps two processes from both finding it free.
+    written[id] = try write {
+      let status = try header(of: id, abandoned: abandonedRuns()).status
+      guard status == .interrupted else {
+        throw InputError("run \(id) is \(status.rawValue), so it cannot be resumed")
+      }
+      guard try judgementNumber(nil, of: id) == 1 else {
+        throw InputError("run \(id) has been judged again since, so it cannot be resumed")
+      }
+      try database.run(
+        "UPDATE raw_run SET status = 'running', ended_ns = NULL, pid = ? WHERE id = ?", Int(getpid()), id)
+      try locks.hold(id)
+      return try database.cells(run: id, judgement: 1)
+    }
+    return try load(String(id))
+  }
+
   /// One trial, in one transaction. `cell` replaces what is stored at `position` in the run's cells.
   package func record(_ attempts: [Attempt], cell: CellRecord, at position: Int, run: Int) throws {
     guard let old = try ownCells(of: run).dropFirst(max(position, 0)).first, old.record.key == cell.key else {
@@ -105,7 +124,7 @@ package final class Store {
       guard try header(of: run, abandoned: abandonedRuns()).status != .running else {
         throw InputError("run \(run) is still running; judge it again when it has ended")
       }
-      guard try database.cells(run: run, judgement: 1).map(\.key) == cells.map(\.key) else {
+      guard try database.cells(run: run, judgement: 1).map(\.record.key) == cells.map(\.key) else {
         throw InputError("a new judgement of run \(run) must have the same cells as the run")
       }
       let number = try judgementNumber(nil, of: run) + 1

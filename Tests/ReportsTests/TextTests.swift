@@ -61,7 +61,13 @@ private let large = run(
 }
 
 @Test func aMissIsNeverHiddenBehindAMedian() {
-  #expect(measure("detect", [1, 2, 99]).headline(isShort: false) == "2/3")
+  let late = run(
+    1, [cell("a", .pass, measure("detect", [1, 2, 30, 99]), measure("other", [1, 30, 99], within: nil))])
+  let (wide, narrow) = (
+    TextReport.render(late, color: false, width: nil), TextReport.render(late, color: false, width: 20)
+  )
+  #expect(wide.has("pass 2.00 s 2/4\n") && wide.has(" 30.0 s 2/3\n"))
+  #expect(narrow.has(" 2/4\n") && narrow.has(" 2/3\n"))
   #expect(measure("detect", [1, 2, 99]).result == "2.00 s, 2/3")
   #expect(measure("detect", [1, 99, 99]).result == ">60.0 s, 1/3")
   #expect(measure("detect", [99]).result == "none, 0/1")

@@ -88,6 +88,27 @@ import Testing
   }
 }
 
+@Test func onlyAnInterruptedRunCanBeResumedAndOnlyOnce() throws {
+  try withFolder { folder in
+    let cell = plannedRun().cells[1]
+    let (first, second) = (try Store(folder: folder, create: true), try Store(folder: folder, create: true))
+    do {
+      let killed = try Store(folder: folder, create: true)
+      try killed.record(
+        [attempt(1)], cell: judged(cell, seconds: [1]), at: 1, run: killed.begin(plannedRun()))
+      #expect(throws: InputError.self) { try first.resume(1) }
+    }
+    var run = try first.resume(1)
+    #expect(run.status == .running && run.cells[1] == judged(cell, seconds: [1]))
+    #expect(throws: InputError.self) { try second.resume(1) }
+    (run.cells[1], run.status) = (judged(cell, seconds: [1, 2]), .finished)
+    try first.record([attempt(2)], cell: run.cells[1], at: 1, run: 1)
+    try first.update(run)
+    #expect(try second.load("1") == run)
+    #expect(throws: InputError.self) { try second.resume(1) }
+  }
+}
+
 @Test func aReaderDoesNotWaitForAWriter() throws {
   try withFolder { folder in
     let writer = try Store(folder: folder, create: true)

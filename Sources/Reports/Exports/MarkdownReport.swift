@@ -47,7 +47,7 @@ package enum MarkdownReport {
       let cells = phones.map { phone in
         guard let entry = row[phone.name] else { return "" }
         let results = entry.cell.measures.compactMap { measure in
-          measure.result.map { prefix(measure.name) + $0 }
+          measure.result.map { prefix(measure.name) + $0 + (measure.score.map { " (\($0))" } ?? "") }
         }
         let date = matrix.isGathered && entry.cell.attempts > 0 ? entry.run.started.day : ""
         return mark(entry.cell.verdict)

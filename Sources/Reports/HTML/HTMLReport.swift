@@ -181,9 +181,7 @@ package struct HTMLReport {
     let (cell, pair) = (entry.cell, pairs[entry.cell.key])
     let figures: [Markup] = cell.measures.filter { $0.counted > 0 }.map { measure in
       let name: Markup? = cell.measures.count > 1 ? "<i>\(measure.name)</i>" : nil
-      // Late events are seen, so the share seen alone would not explain the verdict.
-      let isUnexplained = measure.isBrokenBySomeSample && measure.met != measure.seen
-      let score: Markup? = isUnexplained ? "<i>\(measure.met)/\(measure.counted) met the rule</i>" : nil
+      let score: Markup? = measure.score.map { "<i>\($0)</i>" }
       return """
         \(name)<span>\(measure.middle ?? "") <small>\(measure.kind == .count ? "" : measure.share)</small></span>\(score)
         """

@@ -7,19 +7,35 @@ struct Grid {
     var hasRules = false
     var hasMeasures = false
     var hasWords = false
-    var hasFullFigures = false
+    var figures = Figures.one
     var gap = 2
 
     /// The fullest first.
     static let all = [
-      Form(hasRules: true, hasMeasures: true, hasWords: true, hasFullFigures: true),
-      Form(hasMeasures: true, hasWords: true, hasFullFigures: true),
-      Form(hasWords: true, hasFullFigures: true),
-      Form(hasMeasures: true, hasFullFigures: true),
-      Form(hasFullFigures: true),
+      Form(hasRules: true, hasMeasures: true, hasWords: true, figures: .both),
+      Form(hasMeasures: true, hasWords: true, figures: .both),
+      Form(hasMeasures: true, hasWords: true),
+      Form(hasWords: true),
+      Form(hasMeasures: true),
       Form(),
-      Form(gap: 1),
+      Form(figures: .short),
+      Form(figures: .short, gap: 1),
     ]
+  }
+
+  /// Of the median and the shortfall. Where there is room for only one, a shortfall is never hidden.
+  private enum Figures {
+    case both, one, short
+
+    func text(of measure: MeasureRecord) -> String {
+      guard measure.counted > 0 else { return "" }
+      guard let shortfall = measure.shortfall else {
+        return (self == .short ? measure.summary?.median?.value?.shortFigure : nil) ?? measure.middle
+          ?? measure.share
+      }
+      guard self == .both, measure.seen > 0, let middle = measure.middle else { return shortfall }
+      return "\(middle) \(shortfall)"
+    }
   }
 
   private struct Line {
@@ -119,7 +135,7 @@ struct Grid {
     let measure = cell.measure(name)
     let isBlamed = (verdict == .fail || verdict == .known) && measure?.isBrokenBySomeSample == true
     let figure = Piece(
-      measure?.headline(isShort: !form.hasFullFigures) ?? "", isBlamed ? verdict.ink : .plain)
+      measure.map(form.figures.text) ?? "", isBlamed ? verdict.ink : .plain)
     guard figure.width > 0 else { return isFirst ? [mark] : [] }
     return [isFirst ? mark : .spaces(mark.width), " ", figure]
   }

@@ -18,7 +18,8 @@ package enum TextReport {
     }
     for grid in grids { grid.write(to: &page) }
     if !grids.isEmpty {
-      page.heading(Piece("Times are medians. 7/10 is the share seen, where some were missed.", .dim))
+      page.heading(
+        Piece("Times are medians. 7/10: only 7 samples met the rule (or, with no rule, were seen).", .dim))
     }
     if !grids.allSatisfy(\.hasWords) {
       let key = matrix.counts.listed.map {
