@@ -79,7 +79,7 @@ scenarios:
     claim: Each still reaches a read, though some stacks go silent. [C]
     tags: [advertising, slow, opt-in]
     only: {platform: android}
-    needs: [hosted-characteristic, advertises]
+    needs: [hosts-service, advertises]
     trials: 1
     rest: $rest
     steps:
@@ -101,7 +101,7 @@ scenarios:
     claim: It connects, and writes its id and the signal strength. [C]
     tags: [opt-in]
     only: {platform: android}
-    needs: report-characteristic
+    needs: writes-reports
     trials: 5
     rest: $rest
     steps:

@@ -47,7 +47,7 @@ scenarios:
     claim: Entry typically takes 5 to 30 s. [R]
     tags: [region]
     only: {platform: ios}
-    needs: region
+    needs: watches-region
     state: background
     rest: $region-rest
     steps: &enter-region
@@ -82,7 +82,7 @@ scenarios:
     claim: Entry takes up to 30 s. [R]
     tags: [region]
     only: {platform: ios}
-    needs: region
+    needs: watches-region
     state: locked
     rest: $region-rest
     steps: *enter-region
@@ -124,7 +124,7 @@ scenarios:
     dispute: By Y an iPhone in the background cannot send an iBeacon, so the overflow rows are the realistic case.
     tags: [region]
     only: {platform: ios}
-    needs: region
+    needs: watches-region
     state: background
     trials: 5
     rest: $region-rest
@@ -201,7 +201,7 @@ scenarios:
     claim: The app is relaunched, and told of the entry within 30 s. [R]
     tags: [region, relaunch]
     only: {platform: ios}
-    needs: region
+    needs: watches-region
     state: terminated
     trials: 5
     rest: $region-rest
@@ -245,7 +245,7 @@ scenarios:
     dispute: R's test table says that regions stop. Its chapter on iBeacons, and reports from the field, say that they survive.
     tags: [region, relaunch]
     only: {platform: ios}
-    needs: region
+    needs: watches-region
     state: force-quit
     trials: 3
     rest: $region-rest
@@ -270,7 +270,7 @@ scenarios:
     claim: Entry is slower, but still comes. [R]
     tags: [region]
     only: {platform: ios}
-    needs: region
+    needs: watches-region
     state: low-power
     trials: 5
     rest: $region-rest
@@ -300,7 +300,7 @@ scenarios:
     claim: The exit typically comes 20 to 60 s after the beacon stops. [R]
     tags: [region]
     only: {platform: ios}
-    needs: region
+    needs: watches-region
     state: background
     rest: $region-rest
     steps:
@@ -381,7 +381,7 @@ scenarios:
     claim: From iOS 14 the overflow area stays as it was. [Y]
     tags: [advertising, overflow, opt-in]
     only: {platform: ios}
-    needs: [can-change-service, advertises, next-service]
+    needs: [can-change-service, advertises, has-next-service]
     state: background
     trials: 3
     rest: $rest
@@ -423,7 +423,7 @@ scenarios:
     claim: The app is woken to answer a read, a write and a subscription. [A, R]
     tags: [advertising, opt-in]
     only: {platform: ios}
-    needs: [hosted-characteristic, advertises]
+    needs: [hosts-service, advertises]
     state: suspended
     trials: 5
     rest: $rest
@@ -444,7 +444,7 @@ scenarios:
     claim: The phone still advertises, and relaunches the app to answer. [A, R]
     tags: [advertising, relaunch, opt-in]
     only: {platform: ios}
-    needs: [restores-peripheral, hosted-characteristic, advertises]
+    needs: [restores-peripheral, hosts-service, advertises]
     state: terminated
     trials: 5
     rest: $rest

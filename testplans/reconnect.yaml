@@ -47,14 +47,14 @@ scenarios:
     claim: The app reconnects, and subscribes again. [P]
     tags: [quick]
     matrix: {state: [foreground, background, locked]}
-    trials: 2
+    trials: 1
     rest: $rest
     steps:
       - start: contact
       - await: {until: contact.subscribed, timeout: $short-timeout}
       - phone: $state
       - repeat:
-          times: 2
+          times: 4
           steps:
             - wait: 5s..8s
             - disconnect: contact
@@ -286,7 +286,7 @@ scenarios:
     title: A stream of writes without response
     claim: An app that waits for room loses none, and sends none out of order or too long. [P]
     tags: [opt-in]
-    needs: stream-characteristic
+    needs: streams-writes
     trials: 3
     rest: $rest
     steps:
@@ -301,7 +301,7 @@ scenarios:
     title: The peer holds the link, but does not answer
     claim: The app gives up long before the 30 s of ATT. [P]
     tags: [opt-in]
-    needs: [times-out-commands, command-characteristic]
+    needs: times-out-commands
     trials: 3
     rest: $rest
     steps:
@@ -315,7 +315,7 @@ scenarios:
     title: The link drops between a write and its response
     claim: The app sends the same bytes again, so that the peer can tell a repeat. [P]
     tags: [opt-in]
-    needs: [retries-commands, command-characteristic]
+    needs: retries-commands
     trials: 3
     rest: $rest
     steps:

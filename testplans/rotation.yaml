@@ -34,7 +34,7 @@ scenarios:
     title: A contact's minor changes
     claim: The app derives the new minor from the contact's key, and knows the contact again. [R]
     tags: [region, slow]
-    needs: region
+    needs: watches-region
     trials: 1
     rest: $region-rest
     steps:
@@ -53,7 +53,7 @@ scenarios:
     title: A region while its beacon rotates
     claim: The region goes by the UUID alone, so there is one entry and no exit. [R]
     tags: [region, slow]
-    needs: region
+    needs: watches-region
     state: background
     trials: 1
     rest: $region-rest
@@ -76,7 +76,7 @@ scenarios:
     title: A beacon under another key
     claim: The app enters the region, but identifies nobody. [R]
     tags: [region]
-    needs: region
+    needs: watches-region
     trials: 3
     rest: $region-rest
     steps:
@@ -91,7 +91,7 @@ scenarios:
     title: A contact moves to the next service UUID
     claim: The app finds it at once in the foreground. In the background, C saw no rediscovery between iPhones. [R, C]
     tags: [scan]
-    needs: next-service
+    needs: has-next-service
     matrix:
       state: [foreground, background]
       address: [{name: kept, changes: false}, {name: new, changes: true}]

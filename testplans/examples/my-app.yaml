@@ -3,8 +3,8 @@
 # ../shared/app.yaml and ../shared/limits.yaml list everything that can be set here.
 vars:
   service: 9C41F0B7-3E52-4A8D-8D16-7B20C5E9A4F3
-  next-service:                # it scans for only one
-  region:                      # and watches for no iBeacon
+  has-next-service: false      # it scans for only that
+  watches-region: false        # and for no iBeacon
   token-characteristic: 9C41F0B8-3E52-4A8D-8D16-7B20C5E9A4F3
   backs-off: true              # an opt-in
   connect-limit: 3s            # stricter than the plans' own

@@ -2,9 +2,13 @@
 # of your own, as examples/my-app.yaml does.
 vars:
   service: D52E695F-F7F4-44AD-8FF7-FCFE2BDA0161       # the app scans for this
-  next-service: 6B1D0C52-7A43-4E0B-9C55-2F80E1A7D394  # and for this; leave it empty if it has only one
+  next-service: 6B1D0C52-7A43-4E0B-9C55-2F80E1A7D394  # and for this, if has-next-service
   decoy-service: 0F7E3A91-58C2-4D6E-B1A4-93D5C07E62B8 # but not for this
-  advertises: true                                    # it advertises its service too
+
+  # Opt-outs. Set one to false, and the rows that need it are skipped.
+  has-next-service: true
+  advertises: true      # it advertises its service too
+  watches-region: true  # it monitors and ranges iBeacons
 
   # A contact's table. The app reads the token, knows the contact by it, and subscribes.
   token-characteristic: 85634E39-D958-4932-B8B0-23D896E34096
@@ -14,7 +18,7 @@ vars:
       characteristics:
         - {name: token, uuid: $token-characteristic, properties: [read, notify], value: $token, fixed: true}
 
-  # A contact's iBeacon. Leave `region` empty if the app watches for none.
+  # A contact's iBeacon.
   region: 39AC7C57-2CF2-4B58-B555-758F21079AE8
   major: 0
   rotation-period: 15min
@@ -28,19 +32,23 @@ vars:
   has-foreground-only-build: false # there is a build with no Bluetooth background mode
   can-change-service: false        # it can be made to advertise next-service while in the background
   logs-overflow-data: false        # it scans for all 128 overflow bits, and logs those that it finds
-  hosted-characteristic:           # it hosts this under its service, to read, write and subscribe to
+  hosts-service: false             # it lets a central read, write and subscribe to hosted-characteristic
   restores-peripheral: false       # it opts in to restoration as a peripheral
   wifi-command:                    # your program that offers it a Wi-Fi peer, as [./publish-mdns]
   speaks-c19x: false
   speaks-berty: false
   backs-off: false                 # it waits before it reconnects
   can-disconnect: false            # its user can disconnect a contact
-  stream-characteristic:           # on finding this, it writes numbered values without response
-  stream-length: 100
-  command-characteristic:          # on finding this, it writes a command
-  times-out-commands: false
-  retries-commands: false
-  report-characteristic:           # on finding this, it writes its id and the signal strength
+  streams-writes: false            # on finding stream-characteristic, it writes numbered values to it
+  times-out-commands: false        # on finding command-characteristic, it writes a command, with a timeout
+  retries-commands: false          # and writes that command again after a lost link
+  writes-reports: false            # on finding report-characteristic, it writes its id and the RSSI
+
+  hosted-characteristic: 85634E3A-D958-4932-B8B0-23D896E34096
+  stream-characteristic: 85634E3B-D958-4932-B8B0-23D896E34096
+  stream-length: 100               # writes without response, each starting with a little-endian 32-bit number
+  command-characteristic: 85634E3C-D958-4932-B8B0-23D896E34096
+  report-characteristic: 85634E3D-D958-4932-B8B0-23D896E34096
 
 app:
   id: com.example.proximity
