@@ -11,6 +11,7 @@ enum Main {
     .trigger,
     .check,
     .judge,
+    .advertise,
     .runs,
     .report,
     .show,

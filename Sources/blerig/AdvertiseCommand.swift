@@ -1,0 +1,99 @@
+import Basics
+import EventLoop
+import Host
+import Roles
+
+extension Command {
+  static let advertise = Command(
+    name: "advertise", usage: "--dongle ADDRESS [WHAT...] [--for DURATION]",
+    summary: "Play one role until Ctrl-C, with no plan",
+    options: [Option("dongle", "ADDRESS", help: "The dongle, as a rig would name it: hci:hci0, usb:1-2")]
+      + RoleFlags.options + [Option("for", "DURATION", help: "Stop after this long"), .textOrJSON, .results],
+    examples: [
+      "blerig advertise --dongle hci:hci0 --service D52E695F-F7F4-44AD-8FF7-FCFE2BDA0161 --name Tag",
+      "blerig advertise --dongle hci:hci0 --like iphone-background --service FCF6 --gatt herald",
+      "blerig advertise --dongle usb:1-2 --ibeacon 39AC7C57-2CF2-4B58-B555-758F21079AE8 --rotate 1min --set rotate.minor=random",
+      "blerig advertise --dongle usb:1-2 --replay office.btsnoop --for 10min",
+    ]
+  ) { arguments in
+    _ = try arguments.positionals([])
+    let dongle = try arguments.required("dongle")
+    let (length, wantsJSON) = (try arguments.span("for"), try arguments.wantsJSON())
+    let (spec, warnings) = try RoleFlags.read(arguments)
+    for warning in warnings { Console.errors.say("\(warning)") }
+    Signals.hold()
+    return try Loop.run(.real) {
+      let solo = Solo(spec, wantsJSON: wantsJSON, bondFolder: "\(arguments.resultsFolder)/bonds")
+      let (result, signal) = try await Signals.cancelling { try await solo.play(on: dongle, for: length) }
+      guard let signal else {
+        try result.get()
+        return .success
+      }
+      return .interrupted(by: signal)
+    }
+  }
+}
+
+/// One role on one dongle, with its events on standard output.
+@Loop private final class Solo {
+  private let spec: RoleSpec
+  private let wantsJSON: Bool
+  private let bondFolder: String
+  private let origin = Loop.now
+  private let changed = Condition()
+  private var fault: RigFault?
+
+  init(_ spec: RoleSpec, wantsJSON: Bool, bondFolder: String) {
+    (self.spec, self.wantsJSON, self.bondFolder) = (spec, wantsJSON, bondFolder)
+  }
+
+  func play(on dongle: String, for length: Span?) async throws {
+    let controller = try await openDongle(at: dongle)
+    controller.onFault = fail
+    for concern in controller.concerns { Console.errors.say("warning: \(concern)") }
+    let context = RoleContext(
+      payloads: SeededRandom(seed: .random(in: 0 ... .max)),
+      addresses: SeededRandom(seed: .random(in: 0 ... .max)),
+      bondFolder: bondFolder, emit: show, fault: fail)
+    let player = Player(spec, on: controller, context: context)
+    let result = await Result(running: {
+      if let shortfall = spec.shortfall(on: controller.capabilities) {
+        throw InputError("\(dongle.printable) cannot play the role: \(shortfall)")
+      }
+      let start = try await player.start().interval.end
+      show(RoleEvent(at: start, name: "started", fields: player.identity))
+      let label = dongle.hasPrefix("sim:") ? " (simulated, so nothing is on the air)" : ""
+      Console.errors.say("Playing on \(dongle.printable)\(label). Ctrl-C stops it.")
+      try await keepWatch(on: controller, until: start + (length ?? .longest))
+    })
+    await player.finish()
+    await controller.close()
+    try result.get()
+    if let fault { throw fault }
+  }
+
+  /// A dongle that has hung says nothing until it is asked.
+  private func keepWatch(on controller: Controller, until end: Instant) async throws {
+    while Loop.now < end,
+      try await !changed.wait(until: min(end, Loop.now + .seconds(5)), for: { fault != nil })
+    {
+      try await controller.ping()
+    }
+  }
+
+  private func fail(_ fault: RigFault) {
+    self.fault = self.fault ?? fault
+    changed.signal()
+  }
+
+  private func show(_ event: RoleEvent) {
+    let since = event.at - origin
+    if wantsJSON {
+      let head = [JSON.Member("seconds", JSON(since)), JSON.Member("event", .string(event.name))]
+      Console.output.say(JSON.object(head + (JSON(event.fields).members ?? [])).text)
+    } else {
+      let time = Loop.unixTime(at: event.at).formatted("%H:%M:%S", local: true)
+      Console.output.say("\(time)  \(event.name.padded(to: 12))  \(event.fields.text.printable)")
+    }
+  }
+}

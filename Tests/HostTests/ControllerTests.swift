@@ -1,0 +1,197 @@
+import Adverts
+import Basics
+import EventLoop
+import HCI
+import Testing
+
+@testable import Host
+
+struct ControllerTests {
+  @Test func keepsToTheEventsOfAnOldController() throws {
+    try Loop.run(.virtual) {
+      let dongle = ScriptedDongle()
+      let controller = try await Controller.open(dongle)
+      #expect(dongle.opcodes.first == 0x0C03)
+      #expect(dongle.commands.contains(hex("0120 08 1f00000000000000")))
+      #expect(!dongle.opcodes.contains(0x203B))
+      #expect(
+        controller.facts.text == "manufacturer=CSR (10), hci-version=4.0, hci-revision=0x22bb, "
+          + "lmp-subversion=0x22bb, address=00:1A:7D:DA:71:13, advertising-sets=none (legacy)")
+      #expect(controller.concerns.isEmpty)
+      await controller.close()
+      #expect(dongle.opcodes.last == 0x0C03 && dongle.isClosed)
+    }
+  }
+
+  @Test(arguments: [("5d00", true, 3), ("e708", true, 0), ("e003", true, 0), ("5d00", false, 0)])
+  func usesExtendedCommandsOnlyWhereTheyWork(maker: String, takesMask: Bool, sets: Int) throws {
+    try Loop.run(.virtual) {
+      let dongle = ScriptedDongle()
+      dongle.answers[0x1001] = hex("00 0a 0100 0a \(maker) 0100")
+      dongle.answers[0x2003] = hex("00 0010000000000000")
+      dongle.answers[0x203B] = takesMask ? [0, 3] : [1]
+      dongle.answers[0x203A] = hex("00 7206")
+      let controller = try await Controller.open(dongle)
+      try await controller.scan(active: true) { _, _ in }
+      #expect(controller.capabilities.advertisingSets == sets)
+      #expect(dongle.opcodes.last == (sets > 0 ? 0x2042 : 0x200C))
+    }
+  }
+
+  @Test(
+    arguments: [
+      ("0a 0b00 0a 5d00 6187", nil, "firmware"), ("0a c6df 0a 5d00 22d9", nil, nil),
+      ("06 2031 06 0a00 bb22", nil, "clone"), ("09 bb22 09 0a00 bb22", nil, "clone"),
+      ("06 bb22 06 0f00 bb22", "0a12:0001", "clone"), ("06 bb22 06 0a00 bb22", "0a12:0001", nil),
+    ] as [(String, String?, String?)])
+  func namesKnownTroubles(version: String, usbID: String?, word: String?) throws {
+    var reader = ByteReader(hex(version))
+    let concerns = try Chip(from: &reader).concerns(usbID: usbID)
+    #expect(concerns.map { $0.contains(word ?? "?") } == (word == nil ? [] : [true]))
+  }
+
+  @Test func passesOverStaleAnswersAndWaitsForCredit() throws {
+    try Loop.run(.virtual) {
+      let dongle = ScriptedDongle()
+      let controller = try await Controller.open(dongle)
+      (dongle.answers[0x1001], dongle.credits) = (.some(nil), 0)
+      let start = Loop.now
+      Loop.after(.milliseconds(10)) { dongle.event("0e04 01 030c 00") }
+      Loop.after(.milliseconds(20)) { dongle.event("0e04 00 0110 00") }
+      try await controller.ping()
+      #expect(Loop.now - start == .milliseconds(20))
+      Loop.after(.milliseconds(500)) { dongle.event("0e03 01 0000") }
+      let reply = try await controller.send(.readAddress)
+      #expect(reply.interval.start - start == .milliseconds(520))
+    }
+  }
+
+  @Test(arguments: ["did not answer", "hardware error 0x2a", "unplugged", "cut short", "overflowed"])
+  func failsOnceAndForAll(cause: String) throws {
+    try Loop.run(.virtual) {
+      let served = try await Served()
+      var faults: [RigFault] = []
+      served.controller?.onFault = { faults.append($0) }
+      var ending: Link.Ending?
+      served.peer?.onEnd = { how, _ in ending = how }
+      served.dongle.answers[0x1001] = .some(nil)
+      let events = ["hardware error 0x2a": "1001 2a", "cut short": "0502 0001", "overflowed": "1a01 01"]
+      if let event = events[cause] { served.dongle.event(event) }
+      if cause == "unplugged" { served.dongle.lose?(RigFault(cause)) }
+      for _ in 0..<2 { await #expect(throws: RigFault.self) { try await served.controller?.ping() } }
+      #expect(faults.map { $0.description.contains(cause) } == [true])
+      #expect(ending == .fault)
+      await served.controller?.close()
+      #expect((served.dongle.opcodes.last == 0x0C03) == (cause != "unplugged"))
+    }
+  }
+
+  @Test func closesADongleThatWillNotOpen() throws {
+    try Loop.run(.virtual) {
+      let dongle = ScriptedDongle()
+      dongle.answers[0x1001] = hex("00 06")
+      await #expect(throws: RigFault("the dongle's answer to Read Local Version is cut short")) {
+        try await Controller.open(dongle)
+      }
+      #expect(dongle.isClosed)
+    }
+  }
+
+  @Test func holdsDataThatBeatsItsConnection() throws {
+    try Loop.run(.virtual) {
+      let served = try await Served(connected: false)
+      let early = try await served.ask("02 b900")
+      served.dongle.event(ScriptedDongle.connection)
+      let late = try await served.dongle.takeFrames()
+      #expect(early == "" && late == ["030502"])
+      #expect(served.controller?.isAdvertising(0) == false)
+    }
+  }
+
+  @Test func fragmentsAndCountsBuffers() throws {
+    try Loop.run(.virtual) {
+      let served = try await Served()
+      served.dongle.freesBuffers = false
+      served.peer?.link.send(Bytes(0..<100), on: .attributes)
+      #expect(served.dongle.fragments.map { $0[..<4].hex } == ["010e1b00", "011e1b00"])
+      // More than were sent, and some for a link that does not exist.
+      served.dongle.event("1309 02 010e 0900 0200 0900")
+      #expect(served.dongle.fragments.map(\.count) == [31, 31, 31, 27])
+      served.peer?.link.send([1], on: .attributes)
+      try await Loop.sleep(for: .seconds(10))
+      #expect(served.dongle.fragments.count == 4)
+      #expect(served.controller?.fault?.description.contains("freed no data buffer") == true)
+    }
+  }
+
+  @Test func takesBackTheBuffersOfALinkThatEnds() throws {
+    try Loop.run(.virtual) {
+      let served = try await Served()
+      served.dongle.freesBuffers = false
+      served.peer?.link.send(Bytes(0..<100), on: .attributes)
+      served.dongle.event("0504 00 010e 08")
+      served.dongle.event(ScriptedDongle.connection)
+      served.peer?.link.send([7], on: .attributes)
+      #expect(served.dongle.fragments.dropFirst(2).map(\.hex) == ["010e05000100040007"])
+      try await Loop.sleep(for: .seconds(60))
+      #expect(served.controller?.fault == nil)
+    }
+  }
+
+  @Test func joinsTheReportsOfOneExtendedAdvertisement() throws {
+    try Loop.run(.virtual) {
+      let dongle = ScriptedDongle()
+      let controller = try await Controller.open(dongle)
+      var heard: [String] = []
+      try await controller.scan(active: false) { report, _ in
+        heard.append("\(report.data.hex) \(report.rssi ?? 0)")
+      }
+      let middle = "01 665544332211 01 01 02 7f c4 0000 00 000000000000"
+      dongle.event("3e00 0d 01 2000 \(middle) 02 aabb")
+      dongle.event("3e00 02 03 00 01 665544332211 01 11 7f 04 01 665544332211 00 d0 00 01 66")
+      dongle.event("3e00 0d 01 0000 \(middle) 01 cc")
+      #expect(heard == ["11 0", " -48", "aabbcc -60"])
+    }
+  }
+
+  @Test func survivesMutatedEventsAndFrames() throws {
+    try Loop.run(.virtual) {
+      var random = SeededRandom(seed: 4)
+      let events = [
+        ScriptedDongle.connection, "0504 00 010e 13", "1305 01 010e ffff", "3e0a 03 00 010e 0600 0000 ffff",
+        "3e0d 05 010e 0000000000000000 0000", "0804 00 010e 01", "3e06 12 00 00 010e 00", "0f04 00 01 0604",
+        "3e0d 02 01 00 01 665544332211 01 11 c0",
+      ].map(hex)
+      let frames = [
+        (4, "02 b900"), (4, "04 0100 ffff"), (4, "06 0100 ffff 0028 0018"), (4, "08 0100 ffff 0328"),
+        (4, "0c 0c00 1000"), (4, "10 0100 ffff 0028"), (4, "12 0d00 0200"), (4, "16 0c00 0000 aabb"),
+        (4, "18 01"),
+        (4, "1d 0300 00"), (4, "1e"), (5, "17 01 0a00 8000 4000 4000 0100 4000"),
+        (5, "12 01 0800 0600 0600 0000 4800"),
+        (6, "01 03 00 09 10 03 03"), (6, "0c" + Bytes(0..<64).hex), (6, "04" + Bytes(0..<16).hex),
+      ]
+      func mutated(_ bytes: Bytes) -> Bytes {
+        var bytes = bytes
+        if random.next() % 3 > 0 {
+          bytes[Int(random.next() % UInt64(bytes.count))] = random.bytes(1)[0] >> (random.next() % 8)
+        }
+        return random.next() % 8 == 0 ? Bytes(bytes.prefix(Int(random.next() % UInt64(bytes.count)))) : bytes
+      }
+      var answers = 0
+      for round in 0..<60 {
+        let served = try await Served(pairing: try Pairing(irk: Bytes(0..<16), identity: nil, file: nil))
+        for step in 0..<64 {
+          let (channel, pdu) = frames[step % frames.count]
+          let payload = mutated(hex(pdu))
+          let frame = payload.count.word + channel.word + payload
+          served.dongle.fragment(step % 9 == 0 ? mutated(frame) : frame, isFirst: step % 13 != 0)
+          if step % 16 == 15 { served.dongle.event(mutated(events[(round + step) % events.count]).hex) }
+          try await Loop.sleep(for: .milliseconds(5))
+        }
+        answers += served.dongle.fragments.count
+        await served.controller?.close()
+      }
+      #expect(answers > 1000)
+    }
+  }
+}
