@@ -1,5 +1,5 @@
 # What an Android app detects under the system's scan limits, and how it gets on with iPhones.
-# docs/matrix.md says how to adapt it, and what the letters after each claim stand for.
+# docs/matrix.md says how to adapt it, and names the sources of the claims.
 plan: android
 include: [shared/common.yaml]
 roles:
@@ -13,7 +13,7 @@ roles:
 scenarios:
   android-scan:
     title: A scan in each everyday state
-    claim: A filtered scan goes on in the background and with the screen off, at a lower duty. [R, C, B]
+    claim: A filtered scan goes on in the background and with the screen off, at a lower duty (iOS BLE reference; C19X study; Android source).
     tags: [quick, scan]
     only: {platform: android}
     state: $state
@@ -32,7 +32,7 @@ scenarios:
 
   android-doze:
     title: A scan in Doze and under Battery Saver
-    claim: Both hold an app's work back, by how much depends on the maker. [B]
+    claim: Both hold an app's work back, by how much depends on the maker (Android source).
     tags: [scan]
     only: {platform: android}
     state: $state
@@ -43,8 +43,8 @@ scenarios:
 
   android-finds-iphone:
     title: Finding an iPhone whose app is in the background
-    claim: The app spots the overflow area in either layout, connects, and finds the service. [Y, C]
-    dispute: R says that Android cannot see the overflow area. Y, C and air captures show it as plain manufacturer data.
+    claim: The app spots the overflow area in either layout, connects, and finds the service (Young 2020; C19X study).
+    dispute: The iOS BLE reference says that Android cannot see the overflow area. Young (2020), the C19X study and air captures show it as plain manufacturer data.
     tags: [overflow]
     only: {platform: android}
     matrix: {layout: [advertisement, scan-response]}
@@ -60,7 +60,7 @@ scenarios:
 
   android-long-scan:
     title: A scan that has run for long
-    claim: After 10 min, or 30 up to Android 13, a filtered scan is slowed and an unfiltered one all but stopped. [B]
+    claim: After 10 min, or 30 up to Android 13, a filtered scan is slowed and an unfiltered one all but stopped (Android source).
     tags: [scan, slow]
     only: {platform: android}
     state: background
@@ -76,7 +76,7 @@ scenarios:
 
   android-connect-churn:
     title: 200 connections to the phone, half of them left with no goodbye
-    claim: Each still reaches a read, though some stacks go silent. [C]
+    claim: Each still reaches a read, though some stacks go silent (C19X study).
     tags: [advertising, slow, opt-in]
     only: {platform: android}
     needs: [hosts-service, advertises]
@@ -98,7 +98,7 @@ scenarios:
 
   android-central-only:
     title: A phone that cannot advertise makes itself known
-    claim: It connects, and writes its id and the signal strength. [C]
+    claim: It connects, and writes its id and the signal strength (C19X study).
     tags: [opt-in]
     only: {platform: android}
     needs: writes-reports

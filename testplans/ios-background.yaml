@@ -1,5 +1,5 @@
 # What an iPhone app detects, and shows to others, in each state. docs/matrix.md says how to adapt it,
-# and what the letters after each claim stand for.
+# and names the sources of the claims.
 plan: ios-background
 include: [shared/common.yaml]
 roles:
@@ -17,7 +17,7 @@ roles:
 scenarios:
   foreground-scan:
     title: A scan in the foreground
-    claim: A scan finds a service at once. [R]
+    claim: A scan finds a service at once (iOS BLE reference).
     tags: [quick, scan]
     only: {platform: ios}
     trials: 5
@@ -30,7 +30,7 @@ scenarios:
 
   foreground-advertises:
     title: Advertising in the foreground
-    claim: Any scanner hears the app's service UUID. [R]
+    claim: Any scanner hears the app's service UUID (iOS BLE reference).
     tags: [advertising]
     only: {platform: ios}
     needs: advertises
@@ -44,7 +44,7 @@ scenarios:
 
   background-region:
     title: Entering a region in the background
-    claim: Entry typically takes 5 to 30 s. [R]
+    claim: Entry typically takes 5 to 30 s (iOS BLE reference).
     tags: [region]
     only: {platform: ios}
     needs: watches-region
@@ -59,7 +59,7 @@ scenarios:
 
   background-scan:
     title: A scan in the background
-    claim: Results come every 2 to 5 s, but with gaps on iOS 17.0 to 17.2, 18.0 and 18.1. [R, A]
+    claim: Results come every 2 to 5 s, but with gaps on iOS 17.0 to 17.2, 18.0 and 18.1 (iOS BLE reference; Apple's background guide).
     dispute: The iPhone 17 fault is put down to iOS 18 in one place and 26 in another, so the model alone decides.
     tags: [quick, scan]
     only: {platform: ios}
@@ -79,7 +79,7 @@ scenarios:
 
   locked-region:
     title: Entering a region while locked
-    claim: Entry takes up to 30 s. [R]
+    claim: Entry takes up to 30 s (iOS BLE reference).
     tags: [region]
     only: {platform: ios}
     needs: watches-region
@@ -91,7 +91,7 @@ scenarios:
 
   locked-scan:
     title: A scan while locked
-    claim: It works as in the background, or more slowly. [R]
+    claim: It works as in the background, or more slowly (iOS BLE reference).
     tags: [scan]
     only: {platform: ios}
     state: locked
@@ -106,7 +106,7 @@ scenarios:
 
   suspended-scan:
     title: A scan while suspended
-    claim: The app is woken, or gets its results in a burst when it returns to the foreground. [R, A]
+    claim: The app is woken, or gets its results in a burst when it returns to the foreground (iOS BLE reference; Apple's background guide).
     tags: [scan]
     only: {platform: ios}
     state: suspended
@@ -120,8 +120,8 @@ scenarios:
 
   both-background-region:
     title: Two phones in the background, by iBeacon
-    claim: They find each other in about 30 s. [R]
-    dispute: By Y an iPhone in the background cannot send an iBeacon, so the overflow rows are the realistic case.
+    claim: They find each other in about 30 s (iOS BLE reference).
+    dispute: By Young (2020), an iPhone in the background cannot send an iBeacon, so the overflow rows are the realistic case.
     tags: [region]
     only: {platform: ios}
     needs: watches-region
@@ -134,8 +134,8 @@ scenarios:
 
   both-background-overflow:
     title: Two iPhones in the background, with this screen lit
-    claim: While it ranges beacons on a lit screen, an app finds another iPhone's overflow area. [Y, C]
-    dispute: R says that ranging works only in the foreground. Y and C rely on it in the background.
+    claim: While it ranges beacons on a lit screen, an app finds another iPhone's overflow area (Young 2020; C19X study).
+    dispute: The iOS BLE reference says that ranging works only in the foreground. Young (2020) and the C19X study rely on it in the background.
     tags: [overflow]
     only: {platform: ios}
     state: background
@@ -153,7 +153,7 @@ scenarios:
 
   both-locked-overflow:
     title: Two iPhones in pockets
-    claim: Nothing is found while the screen stays dark, though an app may light it. [Y, C]
+    claim: Nothing is found while the screen stays dark, though an app may light it (Young 2020; C19X study).
     tags: [overflow]
     only: {platform: ios}
     state: locked
@@ -163,7 +163,7 @@ scenarios:
 
   screen-wake-overflow:
     title: The screen lights up for 10 s
-    claim: That is enough to find another iPhone's overflow area. [Y, C]
+    claim: That is enough to find another iPhone's overflow area (Young 2020; C19X study).
     tags: [overflow]
     only: {platform: ios}
     state: locked
@@ -181,7 +181,7 @@ scenarios:
 
   overflow-without-ranging:
     title: An overflow area with ranging off
-    claim: It is never found in the background. [Y]
+    claim: It is never found in the background (Young 2020).
     tags: [overflow, opt-in]
     only: {platform: ios}
     needs: can-stop-ranging
@@ -198,7 +198,7 @@ scenarios:
 
   terminated-region:
     title: A region after the system has ended the app
-    claim: The app is relaunched, and told of the entry within 30 s. [R]
+    claim: The app is relaunched, and told of the entry within 30 s (iOS BLE reference).
     tags: [region, relaunch]
     only: {platform: ios}
     needs: watches-region
@@ -216,7 +216,7 @@ scenarios:
 
   terminated-scan:
     title: A scan after the system has ended the app
-    claim: It may not work. [R]
+    claim: It may not work (iOS BLE reference).
     tags: [scan, relaunch]
     only: {platform: ios}
     state: terminated
@@ -226,7 +226,7 @@ scenarios:
 
   terminated-decoy:
     title: Somebody else's service, after the system has ended the app
-    claim: The app is not relaunched for a service that it does not scan for. [R]
+    claim: The app is not relaunched for a service that it does not scan for (iOS BLE reference).
     tags: [scan, relaunch]
     only: {platform: ios}
     state: terminated
@@ -241,8 +241,8 @@ scenarios:
 
   force-quit-region:
     title: A region after a force-quit
-    claim: The app is told nothing. [R]
-    dispute: R's test table says that regions stop. Its chapter on iBeacons, and reports from the field, say that they survive.
+    claim: The app is told nothing (iOS BLE reference).
+    dispute: The iOS BLE reference's test table says that regions stop. Its chapter on iBeacons, and reports from the field, say that they survive.
     tags: [region, relaunch]
     only: {platform: ios}
     needs: watches-region
@@ -255,7 +255,7 @@ scenarios:
 
   force-quit-scan:
     title: A scan after a force-quit
-    claim: The app is told nothing. [R]
+    claim: The app is told nothing (iOS BLE reference).
     tags: [scan, relaunch]
     only: {platform: ios}
     state: force-quit
@@ -267,7 +267,7 @@ scenarios:
 
   low-power-region:
     title: A region in Low Power Mode
-    claim: Entry is slower, but still comes. [R]
+    claim: Entry is slower, but still comes (iOS BLE reference).
     tags: [region]
     only: {platform: ios}
     needs: watches-region
@@ -280,7 +280,7 @@ scenarios:
 
   low-power-scan:
     title: A scan in Low Power Mode
-    claim: It is up to 10 times slower than in the background. [R]
+    claim: It is up to 10 times slower than in the background (iOS BLE reference).
     tags: [scan, slow]
     only: {platform: ios}
     state: low-power
@@ -297,7 +297,7 @@ scenarios:
 
   region-exit:
     title: Leaving a region in the background
-    claim: The exit typically comes 20 to 60 s after the beacon stops. [R]
+    claim: The exit typically comes 20 to 60 s after the beacon stops (iOS BLE reference).
     tags: [region]
     only: {platform: ios}
     needs: watches-region
@@ -314,7 +314,7 @@ scenarios:
 
   scan-cutoff:
     title: A background scan after some quiet minutes
-    claim: It stops after about 10 min on iOS 17.0 and 17.1, 5 min on 18.0, and 10 min or more on 18.1. [R]
+    claim: It stops after about 10 min on iOS 17.0 and 17.1, 5 min on 18.0, and 10 min or more on 18.1 (iOS BLE reference).
     tags: [scan, slow]
     only: {platform: ios}
     state: background
@@ -340,8 +340,8 @@ scenarios:
 
   duplicates-coalesced:
     title: One steady advertiser, in the background
-    claim: Its packets are merged into one discovery for each scan. [A]
-    dispute: C saw a discovery for each new scan of an Android peer, and Y a stream of them while the screen was lit.
+    claim: Its packets are merged into one discovery for each scan (Apple's background guide).
+    dispute: The C19X study saw a discovery for each new scan of an Android peer, and Young (2020) a stream of them while the screen was lit.
     tags: [scan]
     only: {platform: ios}
     state: background
@@ -354,8 +354,8 @@ scenarios:
 
   background-advertises:
     title: Advertising in the background
-    claim: The service is only a bit in the overflow area, sent more slowly, with no name and no iBeacon. [R, A, Y]
-    dispute: R says that only iOS can see the overflow area. Y, C and air captures show it as plain manufacturer data.
+    claim: The service is only a bit in the overflow area, sent more slowly, with no name and no iBeacon (iOS BLE reference; Apple's background guide; Young 2020).
+    dispute: The iOS BLE reference says that only iOS can see the overflow area. Young (2020), the C19X study and air captures show it as plain manufacturer data.
     tags: [advertising, overflow]
     only: {platform: ios}
     needs: advertises
@@ -378,7 +378,7 @@ scenarios:
 
   overflow-frozen:
     title: The app changes its UUID in the background
-    claim: From iOS 14 the overflow area stays as it was. [Y]
+    claim: From iOS 14 the overflow area stays as it was (Young 2020).
     tags: [advertising, overflow, opt-in]
     only: {platform: ios}
     needs: [can-change-service, advertises, has-next-service]
@@ -397,7 +397,7 @@ scenarios:
 
   overflow-data:
     title: The overflow area as 128 bits of data
-    claim: With the screen lit, an app in the background reads the same bits. [Y]
+    claim: With the screen lit, an app in the background reads the same bits (Young 2020).
     tags: [overflow, opt-in]
     only: {platform: ios}
     needs: logs-overflow-data
@@ -420,7 +420,7 @@ scenarios:
 
   peripheral-wake:
     title: A central uses the suspended app's service
-    claim: The app is woken to answer a read, a write and a subscription. [A, R]
+    claim: The app is woken to answer a read, a write and a subscription (Apple's background guide; iOS BLE reference).
     tags: [advertising, opt-in]
     only: {platform: ios}
     needs: [hosts-service, advertises]
@@ -441,7 +441,7 @@ scenarios:
 
   peripheral-restoration:
     title: A central uses the service after the system has ended the app
-    claim: The phone still advertises, and relaunches the app to answer. [A, R]
+    claim: The phone still advertises, and relaunches the app to answer (Apple's background guide; iOS BLE reference).
     tags: [advertising, relaunch, opt-in]
     only: {platform: ios}
     needs: [restores-peripheral, hosts-service, advertises]
@@ -469,7 +469,7 @@ scenarios:
 
   wifi-handoff:
     title: From a BLE discovery to Wi-Fi
-    claim: BLE finds the peer, and the app then moves to Wi-Fi for the data. [R]
+    claim: BLE finds the peer, and the app then moves to Wi-Fi for the data (iOS BLE reference).
     tags: [opt-in]
     only: {platform: ios}
     needs: wifi-command
@@ -483,7 +483,7 @@ scenarios:
 
   foreground-only-app:
     title: A build with no background mode
-    claim: In the background it finds nothing, shows nothing and loses its links. It hears of that on its return. [R, A]
+    claim: In the background it finds nothing, shows nothing and loses its links. It hears of that on its return (iOS BLE reference; Apple's background guide).
     tags: [scan, advertising, opt-in]
     only: {platform: ios}
     needs: has-foreground-only-build

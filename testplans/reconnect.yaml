@@ -1,6 +1,6 @@
 # Whether the app gets a link back, and what it does with one. Each row meets its peer in the
-# foreground, so that only the return is on trial. docs/matrix.md says how to adapt it, and what the
-# letters after each claim stand for.
+# foreground, so that only the return is on trial. docs/matrix.md says how to adapt it, and names the
+# sources of the claims.
 plan: reconnect
 include: [shared/common.yaml]
 roles:
@@ -30,7 +30,7 @@ roles:
 scenarios:
   first-connect:
     title: Meeting a peer
-    claim: The app connects, discovers and subscribes in a few seconds. [P]
+    claim: The app connects, discovers and subscribes in a few seconds (Core Bluetooth in production).
     tags: [quick]
     trials: 3
     rest: $rest
@@ -44,7 +44,7 @@ scenarios:
 
   clean-disconnect:
     title: The peer says goodbye, and is back at once
-    claim: The app reconnects, and subscribes again. [P]
+    claim: The app reconnects, and subscribes again (Core Bluetooth in production).
     tags: [quick]
     matrix: {state: [foreground, background, locked]}
     trials: 1
@@ -66,7 +66,7 @@ scenarios:
 
   link-loss:
     title: The peer is out of range for 30 s
-    claim: The app hears of the loss, and its pending connect lands when the peer is back. [P]
+    claim: The app hears of the loss, and its pending connect lands when the peer is back (Core Bluetooth in production).
     trials: 5
     rest: $rest
     steps:
@@ -85,7 +85,7 @@ scenarios:
 
   long-absence:
     title: Another iPhone is away for long, while this one is locked
-    claim: It is reconnected if it kept its address. After about 20 min it has a new one, and is not. [C]
+    claim: It is reconnected if it kept its address. After about 20 min it has a new one, and is not (C19X study).
     tags: [overflow, slow]
     only: {platform: ios}
     matrix:
@@ -110,7 +110,7 @@ scenarios:
 
   peer-airplane-mode:
     title: Another iPhone is in airplane mode for 90 s, while this one is locked
-    claim: It comes back with a new address, and is not reconnected. [C]
+    claim: It comes back with a new address, and is not reconnected (C19X study).
     tags: [overflow]
     only: {platform: ios}
     trials: 3
@@ -128,7 +128,7 @@ scenarios:
 
   long-absence-recovery:
     title: After a long absence, the screen lights up or the app is opened
-    claim: Either finds the other iPhone's new address. [C]
+    claim: Either finds the other iPhone's new address (C19X study).
     tags: [overflow, slow]
     only: {platform: ios}
     matrix: {then: [locked-lit, foreground]}
@@ -151,7 +151,7 @@ scenarios:
 
   cold-encounter:
     title: Another iPhone appears after 25 locked minutes
-    claim: It may go unseen in the dark, but is found once the screen is lit. [C]
+    claim: It may go unseen in the dark, but is found once the screen is lit (C19X study).
     tags: [overflow, slow]
     only: {platform: ios}
     state: locked
@@ -172,7 +172,7 @@ scenarios:
 
   phone-airplane-mode:
     title: This phone is in airplane mode for 90 s
-    claim: The app reconnects when Bluetooth is back. [O]
+    claim: The app reconnects when Bluetooth is back (our own addition).
     trials: 3
     rest: $rest
     steps:
@@ -187,7 +187,7 @@ scenarios:
 
   connected-notify:
     title: A notification over a held link
-    claim: It reaches the app at once, even on iOS 18.0. [R]
+    claim: It reaches the app at once, even on iOS 18.0 (iOS BLE reference).
     matrix: {state: [background, locked]}
     trials: 5
     rest: $rest
@@ -203,7 +203,7 @@ scenarios:
 
   state-restoration:
     title: A notification after the system has ended the app
-    claim: The app is relaunched and restored, on a best effort. It gets the value only if it sets its delegate again. [R, A, P]
+    claim: The app is relaunched and restored, on a best effort. It gets the value only if it sets its delegate again (iOS BLE reference; Apple's background guide; Core Bluetooth in production).
     tags: [relaunch]
     only: {platform: ios}
     trials: 5
@@ -224,7 +224,7 @@ scenarios:
 
   pending-connect-relaunch:
     title: The peer returns after the system has ended the app
-    claim: The pending connect lands, and the app is relaunched for it. [A, R]
+    claim: The pending connect lands, and the app is relaunched for it (Apple's background guide; iOS BLE reference).
     tags: [relaunch]
     only: {platform: ios}
     trials: 5
@@ -245,8 +245,8 @@ scenarios:
 
   backoff:
     title: The peer drops eight connections at once, then holds one
-    claim: The app waits 1, 2, 4 and up to 30 s between tries, and starts over after a good link. [P]
-    dispute: P's own code starts over at every connection, and so would wait about 1 s each time. Only the floor and the cap are judged; the samples show the growth.
+    claim: The app waits 1, 2, 4 and up to 30 s between tries, and starts over after a good link (Core Bluetooth in production).
+    dispute: That article's own code starts over at every connection, and so would wait about 1 s each time. Only the floor and the cap are judged; the samples show the growth.
     tags: [opt-in]
     needs: backs-off
     trials: 2
@@ -268,7 +268,7 @@ scenarios:
 
   user-disconnect:
     title: The user disconnects
-    claim: The app does not reconnect. [P]
+    claim: The app does not reconnect (Core Bluetooth in production).
     tags: [opt-in]
     needs: can-disconnect
     trials: 2
@@ -284,7 +284,7 @@ scenarios:
 
   write-flow:
     title: A stream of writes without response
-    claim: An app that waits for room loses none, and sends none out of order or too long. [P]
+    claim: An app that waits for room loses none, and sends none out of order or too long (Core Bluetooth in production).
     tags: [opt-in]
     needs: streams-writes
     trials: 3
@@ -299,7 +299,7 @@ scenarios:
 
   command-timeout:
     title: The peer holds the link, but does not answer
-    claim: The app gives up long before the 30 s of ATT. [P]
+    claim: The app gives up long before the 30 s of ATT (Core Bluetooth in production).
     tags: [opt-in]
     needs: times-out-commands
     trials: 3
@@ -313,7 +313,7 @@ scenarios:
 
   idempotent-retry:
     title: The link drops between a write and its response
-    claim: The app sends the same bytes again, so that the peer can tell a repeat. [P]
+    claim: The app sends the same bytes again, so that the peer can tell a repeat (Core Bluetooth in production).
     tags: [opt-in]
     needs: retries-commands
     trials: 3
@@ -327,7 +327,7 @@ scenarios:
 
   berty-handshake:
     title: Berty's handshake
-    claim: The app reads the peer id, subscribes, and makes its first write. [R]
+    claim: The app reads the peer id, subscribes, and makes its first write (iOS BLE reference).
     tags: [opt-in]
     needs: speaks-berty
     trials: 5

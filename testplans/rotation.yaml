@@ -1,5 +1,5 @@
 # Whether the app keeps hold of a contact whose identifiers change, and takes no stranger for one.
-# docs/matrix.md says how to adapt it, and what the letters after each claim stand for.
+# docs/matrix.md says how to adapt it, and names the sources of the claims.
 plan: rotation
 include: [shared/common.yaml]
 roles:
@@ -32,7 +32,7 @@ roles:
 scenarios:
   minor-rotation:
     title: A contact's minor changes
-    claim: The app derives the new minor from the contact's key, and knows the contact again. [R]
+    claim: The app derives the new minor from the contact's key, and knows the contact again (iOS BLE reference).
     tags: [region, slow]
     needs: watches-region
     trials: 1
@@ -51,7 +51,7 @@ scenarios:
 
   region-across-rotation:
     title: A region while its beacon rotates
-    claim: The region goes by the UUID alone, so there is one entry and no exit. [R]
+    claim: The region goes by the UUID alone, so there is one entry and no exit (iOS BLE reference).
     tags: [region, slow]
     needs: watches-region
     state: background
@@ -74,7 +74,7 @@ scenarios:
 
   stranger:
     title: A beacon under another key
-    claim: The app enters the region, but identifies nobody. [R]
+    claim: The app enters the region, but identifies nobody (iOS BLE reference).
     tags: [region]
     needs: watches-region
     trials: 3
@@ -89,7 +89,7 @@ scenarios:
 
   service-uuid-rotation:
     title: A contact moves to the next service UUID
-    claim: The app finds it at once in the foreground. In the background, C saw no rediscovery between iPhones. [R, C]
+    claim: The app finds it at once in the foreground. In the background, one study saw no rediscovery between iPhones (iOS BLE reference; C19X study).
     tags: [scan]
     needs: has-next-service
     matrix:
@@ -109,7 +109,7 @@ scenarios:
 
   address-rotation:
     title: An hour beside a contact whose address changes every 15 minutes
-    claim: The app notes the contact in most 30 s windows, as well in the last quarter as in the first. [H]
+    claim: The app notes the contact in most 30 s windows, as well in the last quarter as in the first (Herald's method).
     tags: [scan, slow]
     trials: 1
     rest: $rest
@@ -137,7 +137,7 @@ scenarios:
 
   gatt-code-rotation:
     title: The code in a characteristic's UUID changes
-    claim: The app reports the new code, not one from a cached table. [C]
+    claim: The app reports the new code, not one from a cached table (C19X study).
     tags: [opt-in]
     needs: speaks-c19x
     trials: 5
@@ -155,7 +155,7 @@ scenarios:
 
   overflow-collision:
     title: Another app's UUID sets the same overflow bit
-    claim: The app discovers that iPhone, but must not take it for a contact. [Y]
+    claim: The app discovers that iPhone, but must not take it for a contact (Young 2020).
     tags: [overflow]
     trials: 3
     rest: $rest
@@ -169,7 +169,7 @@ scenarios:
 
   crowd:
     title: A contact among strangers who use the same service
-    claim: The contact is identified as it would be alone, and no stranger is. [O]
+    claim: The contact is identified as it would be alone, and no stranger is (our own addition).
     tags: [scan]
     state: $state
     matrix: {state: [foreground, background]}

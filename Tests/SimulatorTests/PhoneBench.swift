@@ -19,17 +19,20 @@ import YAML
   private var addresses = 0
 
   /// `keys` are the phone's, as in a rig.
-  static func run(_ keys: String, seed: UInt64 = 1, _ body: @Loop (PhoneBench) async throws -> Void)
+  static func run(
+    _ keys: String, seed: UInt64 = 1, advertises: Bool = false,
+    _ body: @Loop (PhoneBench) async throws -> Void
+  )
     async throws
   {
-    let bench = try await PhoneBench(keys, seed: seed)
+    let bench = try await PhoneBench(keys, seed: seed, advertises: advertises)
     let outcome = await Result(running: { try await body(bench) })
     await bench.phone.close()
     bench.world.close()
     try outcome.get()
   }
 
-  private init(_ keys: String, seed: UInt64) async throws {
+  private init(_ keys: String, seed: UInt64, advertises: Bool) async throws {
     let problems = Problems()
     let node = Node(parsing: "{driver: simulated, \(keys)}", file: "rig.yaml", problems: problems)
     let field = Field(node, name: "phone", problems: problems)
@@ -41,7 +44,8 @@ import YAML
     world.install(
       AppSetup(
         id: "com.example.app", vars: [:], services: [try BluetoothUUID(parsing: Self.service)],
-        regions: [try BluetoothUUID(parsing: "39AC7C57-2CF2-4B58-B555-758F21079AE8")]))
+        regions: [try BluetoothUUID(parsing: "39AC7C57-2CF2-4B58-B555-758F21079AE8")], advertises: advertises)
+    )
     dongle = try await RawHost(world, "legacy")
     phone = Phone(
       spec, driver: world.phone("phone", model), operator: nil, recovery: Recovery(), logFile: nil)
@@ -55,12 +59,14 @@ import YAML
   }
 
   /// Advertises every 100 ms from a new address.
-  func advertise(_ hex: String) async throws {
+  func advertise(_ hex: String, connectable: Bool = false) async throws {
     let data = try Bytes(hex: hex)
     addresses += 1
     try await dongle.command(0x0C03)
+    dongle.packets = []
+    try await dongle.unmask()
     try await dongle.command(0x2005, UInt32(addresses).littleEndianBytes.hex + "00c0")
-    try await dongle.command(0x2006, "a000 a000 03 01 00 000000000000 07 00")
+    try await dongle.command(0x2006, "a000 a000 \(connectable ? "00" : "03") 01 00 000000000000 07 00")
     try await dongle.command(
       0x2008, ([UInt8(data.count)] + data + Bytes(repeating: 0, count: 31 - data.count)).hex)
     try await dongle.command(0x200A, "01")

@@ -6,7 +6,7 @@ import Simulator
 /// Talks to a simulated dongle in hex, with none of a real host's care.
 @Loop final class RawHost {
   let transport: any Transport
-  private(set) var packets: [(packet: Packet, at: Instant)] = []
+  var packets: [(packet: Packet, at: Instant)] = []
   private let changed = Condition()
 
   init(_ world: World, _ spelling: String, name: String = "dongle") async throws {
@@ -54,10 +54,10 @@ import Simulator
     try await command(0x200A, "01")
   }
 
-  /// To that advertiser, at 30 ms with a timeout of 720 ms.
-  func connect() async throws {
+  /// To that advertiser, or another, at 30 ms with a timeout of 720 ms.
+  func connect(to address: String = "0100000000c0") async throws {
     try await unmask()
-    try await command(0x200D, "1000 1000 00 01 0100000000c0 00 1800 1800 0000 4800 0000 0000")
+    try await command(0x200D, "1000 1000 00 01 \(address) 00 1800 1800 0000 4800 0000 0000")
     _ = try await next(.event, "3e13 01 00")
   }
 }

@@ -1,0 +1,32 @@
+"""The shipped plans, and simulated rigs to run them on."""
+
+import json
+
+from conftest import ROOT
+
+PLANS = [ROOT / f"testplans/{name}.yaml" for name in ["ios-background", "rotation", "reconnect", "android"]]
+EVERYTHING = ROOT / "testplans/examples/everything.yaml"
+
+
+def rig(dongles, phones, **keys):
+    """A rig file's text. Dongles are named d0, d1 and so on; `phones` maps a name to its own keys."""
+    return json.dumps(
+        {
+            "rig": "test",
+            "dongles": {f"d{index}": f"sim:{spelling}" for index, spelling in enumerate(dongles)},
+            "phones": {
+                name: {"driver": "simulated", "operator": "simulated", **own} for name, own in phones.items()
+            },
+            **keys,
+        }
+    )
+
+
+def verdicts(report):
+    """By row and phone, with a row named as `scan-cutoff quiet=4min`."""
+    return {
+        (" ".join([cell["scenario"], *(f"{k}={v}" for k, v in cell["matrix"].items())]), cell["phone"]): cell[
+            "verdict"
+        ]
+        for cell in report["cells"]
+    }

@@ -1,0 +1,156 @@
+"""The four shipped plans on simulated phones: the documented regressions, the faulty apps, the user's file."""
+
+import json
+import re
+import shutil
+import subprocess
+
+import pytest
+from conftest import ROOT, Blerig, cannot_run
+from shipped import EVERYTHING, PLANS, rig, verdicts
+
+SIMULATED = ROOT / "rigs/simulated.yaml"
+IPHONES = ["ios-16", "ios-17.0", "ios-17.6", "ios-18.0", "ios-18.1", "ios-18.2", "iphone-17"]
+
+# Written from the sources' claims, not from a run.
+KNOWN = {
+    "force-quit-region": IPHONES,
+    "long-absence away=30min": IPHONES,
+    "peer-airplane-mode": IPHONES,
+    "peripheral-restoration": ["ios-18.0"],
+    "scan-cutoff quiet=4min": ["iphone-17"],
+    "scan-cutoff quiet=6min": ["ios-18.0", "iphone-17"],
+    "scan-cutoff quiet=12min": ["ios-17.0", "ios-18.0", "ios-18.1", "iphone-17"],
+    "background-scan": ["iphone-17"],
+    "locked-scan": ["iphone-17"],
+    "low-power-scan": ["iphone-17"],
+    "both-background-overflow layout=advertisement": ["iphone-17"],
+    "both-background-overflow layout=scan-response": ["iphone-17"],
+    "screen-wake-overflow": ["iphone-17"],
+    "overflow-data": ["iphone-17"],
+    "address-rotation": ["iphone-17"],
+    "crowd state=background": ["iphone-17"],
+    "long-absence-recovery then=locked-lit": ["iphone-17"],
+    "cold-encounter": ["iphone-17"],
+}
+OBSERVED = {
+    "suspended-scan",
+    "both-locked-overflow",
+    "terminated-scan",
+    "duplicates-coalesced",
+    "wifi-handoff",
+    "service-uuid-rotation state=background address=kept",
+    "service-uuid-rotation state=background address=new",
+    "android-doze state=doze",
+    "android-doze state=low-power",
+}
+
+
+@pytest.fixture(scope="module")
+def whole(tmp_path_factory):
+    blerig = Blerig(tmp_path_factory.mktemp("whole"))
+    blerig("run", *PLANS, "--with", EVERYTHING, "--rig", SIMULATED, "--seed", 1)
+    return blerig.report()
+
+
+def test_every_row_runs(whole):
+    run = {(cell["plan"], cell["scenario"]) for cell in whole["cells"] if cell["verdict"] != "skipped"}
+    counts = [sum(plan == path.stem for plan, _ in run) for path in PLANS]
+    assert counts == [29, 8, 17, 6]
+    assert all(
+        "only for platform" in cell["reason"] for cell in whole["cells"] if cell["verdict"] == "skipped"
+    )
+
+
+def test_the_regressions_show_on_the_right_phones_and_all_else_holds(whole):
+    found = {cell: verdict for cell, verdict in verdicts(whole).items() if verdict != "skipped"}
+    expected = {
+        (row, phone): "known" if phone in KNOWN.get(row, []) else "observed" if row in OBSERVED else "pass"
+        for row, phone in found
+    }
+    assert found == expected
+    assert all((row, phone) in found for row, phones in KNOWN.items() for phone in phones)
+
+
+def test_the_plans_draw_no_warning(blerig):
+    for extra in [[], ["--with", EVERYTHING], ["--with", ROOT / "testplans/examples/my-app.yaml"]]:
+        assert blerig("check", *PLANS, *extra).stderr == ""
+
+
+def test_one_small_file_adapts_the_plans_to_one_dongle(blerig):
+    bench = blerig.write("rig.yaml", rig(["legacy"], {"phone": {}}))
+    blerig("run", *PLANS, "--with", ROOT / "testplans/examples/my-app.yaml", "--rig", bench, "--trials", 1)
+    found = {row: verdict for (row, _), verdict in verdicts(blerig.report()).items()}
+    assert [found[row] for row in ["background-scan", "backoff", "background-region", "write-flow"]] == [
+        "pass",
+        "pass",
+        "skipped",
+        "skipped",
+    ]
+    assert "fail" not in found.values() and len([v for v in found.values() if v == "pass"]) > 20
+
+
+@pytest.mark.parametrize("phone", [*IPHONES[:-1], "android-14"])
+def test_quick_takes_under_20_minutes(blerig, phone):
+    """But for the iPhone 17, on which each background scan runs to its timeout."""
+    told = blerig("check", *PLANS, "--rig", SIMULATED, "--phone", phone, "--tag", "quick").stdout
+    minutes = re.search(r"In all: .* about (\d+) min", told)
+    assert minutes and 3 <= int(minutes[1]) < 20, told
+
+
+def test_wireshark_reads_what_the_simulator_says(blerig):
+    """The simulator's HCI events and its phones' ATT, before a decoder that we did not write."""
+    if not shutil.which("tshark"):
+        cannot_run("tshark is not installed")
+    only = [word for row in ["clean-disconnect", "write-flow", "peripheral-wake"] for word in ["--only", row]]
+    for kind in ["legacy", "extended"]:
+        bench = blerig.write("rig.yaml", rig([kind], {"iphone": {}, "pixel": {"platform": "android"}}))
+        blerig("run", *PLANS, "--with", EVERYTHING, "--rig", bench, "--trials", 1, *only)
+    captures = list(blerig.folder.glob("results/**/*.btsnoop"))
+    assert len(captures) == 2
+    for capture in captures:
+        fields = ["-T", "fields", "-e", "btatt.opcode", "-e", "_ws.malformed"]
+        frames = subprocess.run(
+            ["tshark", "-r", capture, *fields], capture_output=True, text=True, check=True
+        ).stdout
+        assert "malformed" not in frames.lower()
+        assert {"0x02", "0x04", "0x08", "0x0a", "0x0b", "0x10", "0x12", "0x13", "0x52"} <= set(frames.split())
+
+
+def flaw_table():
+    text = (ROOT / "docs/simulator.md").read_text().split("### Flaws")[1]
+    rows = re.findall(r"^\| `(\S+)` \|[^|]*\|([^|]*)\|([^|]*)\|$", text, re.MULTILINE)
+    return {
+        flaw: {"ios": re.findall(r"[\w-]+", ios), "android": re.findall(r"[\w-]+", android)}
+        for flaw, ios, android in rows
+    }
+
+
+def test_the_table_has_every_flaw():
+    flaws = re.findall(r'case \w+ = "(\S+)"', (ROOT / "Sources/Simulator/App/Flaw.swift").read_text())
+    assert list(flaw_table()) == flaws and len(flaws) >= 12
+
+
+@pytest.mark.parametrize("flaw", flaw_table())
+def test_a_faulty_app_fails_its_rows(blerig, whole, flaw):
+    rows = flaw_table()[flaw]
+    assert rows["ios"] or rows["android"]
+    for platform, reference in [("ios", "ios-18.2"), ("android", "android-14")]:
+        if not rows[platform]:
+            continue
+        bench = blerig.write(
+            "rig.yaml", rig(["legacy", "extended"], {"faulty": {"platform": platform, "flaws": flaw}})
+        )
+        only = [word for row in rows[platform] for word in ["--only", row]]
+        blerig("run", *PLANS, "--with", EVERYTHING, "--rig", bench, "--seed", 1, *only, status=1)
+        cells = blerig.report()["cells"]
+        assert {cell["scenario"] for cell in cells if cell["verdict"] == "fail"} >= set(rows[platform]), (
+            json.dumps([(cell["scenario"], cell["verdict"], cell["reason"]) for cell in cells])
+        )
+        for row in rows[platform]:
+            sound = {
+                cell["verdict"]
+                for cell in whole["cells"]
+                if (cell["scenario"], cell["phone"]) == (row, reference)
+            }
+            assert "pass" in sound and "fail" not in sound
