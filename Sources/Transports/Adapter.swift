@@ -40,6 +40,20 @@ package struct Adapter: Hashable, Sendable, CustomStringConvertible {
     }
   }
 
+  /// The answer, after its status, to a command with no parameters. The adapter must be up.
+  func ask(_ opcode: UInt16) -> Bytes? {
+    var answer = Bytes(repeating: 0, count: 32)
+    let size = try? withSocket { socket in
+      answer.withUnsafeMutableBytes { buffer in
+        var request = hci_request()
+        (request.ogf, request.ocf) = (opcode >> 10, opcode & 0x3FF)
+        (request.rparam, request.rlen) = (buffer.baseAddress, Int32(buffer.count))
+        return hci_send_req(socket, &request, 2000) < 0 ? 0 : Int(request.rlen)
+      }
+    }
+    return size.flatMap { $0 > 0 && answer[0] == 0 ? Bytes(answer.prefix($0).dropFirst()) : nil }
+  }
+
   /// A socket to which the kernel hands every packet, keeping its own stack away.
   func openUserChannel() throws(SystemError) -> Int32 { try open(channel: HCI_CHANNEL_USER) }
 

@@ -70,7 +70,8 @@ import HCI
       for _ in 0..<200 where transfers.contains(where: \.isInFlight) {
         usb.handleEvents(waitingMicroseconds: 10_000)
       }
-      withExtendedLifetime(transfers) { usb.close() }
+      for transfer in transfers { transfer.free() }
+      usb.close()
     }
   }
 
@@ -85,17 +86,19 @@ import HCI
   private func collect(isBroken: Bool) {
     usb?.handleEvents()
     let stamp = Loop.now
-    var packets: [Packet] = []
+    var events: [Packet] = []
+    var data: [Packet] = []
     var fault = isBroken ? RigFault("the dongle was unplugged") : nil
     do {
-      try Self.takeEnded(&eventReads) { packets += streams.packets(inEventTransfer: $0) }
-      try Self.takeEnded(&dataReads) { packets += streams.packets(inDataTransfer: $0) }
+      // Data is read first, since a Reset ends it, and delivered last, since a connection begins it.
+      try Self.takeEnded(&dataReads) { data += streams.packets(inDataTransfer: $0) }
+      try Self.takeEnded(&eventReads) { events += streams.packets(inEventTransfer: $0) }
       for write in writes where !write.isInFlight { try write.result() }
       writes.removeAll { !$0.isInFlight }
     } catch {
       fault = fault ?? error
     }
-    delivery.deliver(packets, at: stamp)
+    delivery.deliver(events + data, at: stamp)
     if let fault { fail(fault) }
   }
 

@@ -22,7 +22,7 @@ package struct Sysfs: Sendable {
     guard let vendor: UInt16 = hex("\(folder)/idVendor"), let product: UInt16 = hex("\(folder)/idProduct")
     else { return nil }
     var device = USBDevice(port: port, vendor: vendor, product: product)
-    device.release = hex("\(folder)/bcdDevice") ?? 0
+    device.isFixed = text("\(folder)/removable") == "fixed"
     device.bus = text("\(folder)/busnum").flatMap { UInt8($0) } ?? 0
     device.number = text("\(folder)/devnum").flatMap { UInt8($0) } ?? 0
     device.name = text("\(folder)/product")?.printable

@@ -5,13 +5,13 @@ package struct USBDevice: Equatable, Sendable {
   package var port: USBPort
   package var vendor: UInt16
   package var product: UInt16
-  /// `bcdDevice`.
-  package var release: UInt16 = 0
   /// The kernel's numbers, which change at each plugging.
   var bus: UInt8 = 0
   var number: UInt8 = 0
   /// What it calls itself.
   package var name: String?
+  /// The firmware says that it cannot be unplugged.
+  var isFixed = false
   /// Whether it has an interface that speaks HCI.
   package var isBluetooth = false
   /// The kernel driver that holds it: `btusb`, `cdc_acm`, or `usbfs` while a program does.
@@ -36,7 +36,7 @@ package struct USBDevice: Equatable, Sendable {
     case (0x10D7, 0xB012): "ATS2851"
     case (0x0A5C, _): "Broadcom"
     case (0x0BDA, _): "Realtek"
-    case (0x8087, _): "Intel"
+    case (Self.intel, _): "Intel"
     case (Self.barrot, _): "Barrot"
     case (Self.zephyr, _): "Zephyr"
     default: name
@@ -48,6 +48,7 @@ package struct USBDevice: Equatable, Sendable {
   /// A board whose serial port may carry H4: Zephyr's own id, Nordic's, or a J-Link on a Nordic kit.
   package var mayBeSerialController: Bool { tty != nil && [Self.zephyr, 0x1915, 0x1366].contains(vendor) }
 
+  static let intel: UInt16 = 0x8087
   static let barrot: UInt16 = 0x33FA
   private static let zephyr: UInt16 = 0x2FE3
 

@@ -63,6 +63,8 @@ struct USBStreams {
   mutating func packets(inEventTransfer bytes: Bytes) -> [Packet] {
     var packets: [Packet] = []
     try? events.feed(bytes, into: &packets)
+    // A Reset may cut a data packet short, and its rest would then be taken from the next link's data.
+    if packets.contains(where: \.answersReset) { data.dropPartial() }
     // Some dongles add a byte to an event. A short transfer ends what they had to say, so a byte left
     // over is dropped, unless it may begin the next event of a dongle that is not known to do this.
     if bytes.count < eventSize, !events.awaitsReset, events.partial.count == 1,
@@ -80,4 +82,8 @@ struct USBStreams {
     if !events.awaitsReset { try? data.feed(bytes, into: &packets) }
     return packets
   }
+}
+
+extension Packet {
+  fileprivate var answersReset: Bool { bytes.first == 0x0E && bytes.dropFirst(3).starts(with: [0x03, 0x0C]) }
 }

@@ -5,6 +5,7 @@ import CUSB
 /// wherever its `USBHandle` goes.
 final class USBTransfer: @unchecked Sendable {
   private(set) var isInFlight = false
+  private var isFreed = false
   private let transfer: UnsafeMutablePointer<libusb_transfer>
   private let buffer: UnsafeMutableBufferPointer<UInt8>
 
@@ -29,9 +30,13 @@ final class USBTransfer: @unchecked Sendable {
     }
   }
 
-  deinit {
+  deinit { free() }
+
+  /// Must come before its handle closes, since libusb reads the context while it frees a transfer.
+  func free() {
+    defer { isFreed = true }
     // One that the kernel never gave back may yet be written to.
-    guard !isInFlight else { return }
+    guard !isInFlight, !isFreed else { return }
     libusb_free_transfer(transfer)
     buffer.deallocate()
   }

@@ -91,7 +91,8 @@ import HCI
     switch error.code {
     case EPERM, EACCES: RigFault("taking \(adapter) needs CAP_NET_ADMIN; \(Advice.capability)")
     case EUSERS: RigFault("another program has \(adapter); stop it, or use another dongle")
-    case EBUSY: RigFault("\(adapter) stays busy; look for a firmware error in dmesg, or stop bluetoothd")
+    case EBUSY:
+      RigFault("\(adapter) stays busy; look for a firmware error in dmesg, stop bluetoothd, or try usb:")
     case ERFKILL: RigFault("rfkill has switched \(adapter) off; \(Advice.unblock)")
     case EAFNOSUPPORT:
       RigFault("there are no Bluetooth sockets here; in a container, share the host's network or use usb:")

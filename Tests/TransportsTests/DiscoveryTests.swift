@@ -61,6 +61,8 @@ private final class Tree {
     #expect(devices.last?.node == "/dev/bus/usb/001/017")
     #expect(sysfs.adapters == [Adapter(index: 3)])
     #expect(sysfs.port(of: Adapter(index: 3)) == USBPort("1-2.10"))
+    #expect(sysfs.dongles.map(\.address.description) == ["usb:1-2.2", "serial:1-2.3", "hci:1-2.10"])
+    #expect(sysfs.dongle(at: .hci(.index(3)))?.usb == devices.last)
     #expect(sysfs.isBlocked(Adapter(index: 3)))
     try tree.write("class/bluetooth/hci3/rfkill7/soft", "0")
     #expect(!sysfs.isBlocked(Adapter(index: 3)))

@@ -90,6 +90,14 @@ private func allCuts(_ bytes: Bytes) -> [[Bytes]] {
     }
   }
 
+  @Test func aResetEndsADataPacketThatItCutShort() {
+    var streams = USBStreams(eventSize: 16, vendor: 0x0A12)
+    _ = streams.packets(inEventTransfer: resetDone.bytes)
+    #expect(streams.packets(inDataTransfer: [1, 0x20, 100, 0, 7]).isEmpty)
+    _ = streams.packets(inEventTransfer: resetDone.bytes)
+    #expect(streams.packets(inDataTransfer: [2, 0, 0, 0]) == [Packet(.acl, [2, 0, 0, 0])])
+  }
+
   @Test(arguments: [(0x33FA, 0x3E), (0x0A12, 0xC4), (0x0A12, 0)] as [(UInt16, UInt8)])
   func aStrayByteAfterAnEventIsDropped(vendor: UInt16, stray: UInt8) {
     let full = Packet(.event, [0x0E, 14] + Bytes(repeating: 1, count: 14))
