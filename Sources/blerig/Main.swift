@@ -17,6 +17,11 @@ enum Main {
     .show,
     .compare,
     .trends,
+    .devices,
+    .initialize,
+    .doctor,
+    .record,
+    .inspect,
   ]
 
   static func main() {

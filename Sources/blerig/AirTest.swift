@@ -1,0 +1,105 @@
+import Adverts
+import Basics
+import EventLoop
+import Host
+
+/// Each dongle advertises in turn while the others listen.
+@Loop struct AirTest {
+  struct Station {
+    let name: String
+    let controller: Controller
+  }
+
+  private struct Reception {
+    /// From the enable being issued to the first report.
+    let delay: Span
+    var count = 0
+    var levels: [Int] = []
+
+    var rssi: Int? { levels.isEmpty ? nil : levels.sorted()[levels.count / 2] }
+  }
+
+  private static let enough = 5
+  private static let patience = Span.seconds(3)
+  private static let weak = -85
+
+  private let names: [String]
+  /// By speaker, then listener.
+  private var heard: [[Reception?]] = []
+
+  init(_ stations: [Station]) async throws {
+    names = stations.map(\.name)
+    for speaker in stations.indices { heard.append(try await Self.round(speaker, stations)) }
+  }
+
+  var table: String {
+    let rows = names.indices.map { speaker in
+      [names[speaker]]
+        + names.indices.map { listener in
+          guard let reception = heard[speaker][listener] else {
+            return listener == speaker ? "-" : "NOT HEARD"
+          }
+          return (reception.rssi.map { "\($0) dBm, " } ?? "") + "\(reception.delay)"
+        }
+    }
+    return aligned([["sender \\ listener"] + names] + rows, indent: "  ")
+  }
+
+  /// Blames one dongle where its row or its column is empty and the rest of the table works.
+  var findings: [Diagnosis] {
+    let all = names.indices
+    func isHeard(_ speaker: Int, by listener: Int) -> Bool { heard[speaker][listener] != nil }
+    let mute = all.filter { speaker in
+      !all.contains { isHeard(speaker, by: $0) }
+        && all.contains { listener in listener != speaker && all.contains { isHeard($0, by: listener) } }
+    }
+    let deaf = all.filter { listener in
+      !all.contains { isHeard($0, by: listener) }
+        && all.contains { speaker in speaker != listener && all.contains { isHeard(speaker, by: $0) } }
+    }
+    let swap = "check its firmware in dmesg and its antenna; if it fails in another port too, replace it"
+    var findings =
+      mute.map { Diagnosis(.problem, names[$0], "no other dongle hears it", fix: swap) }
+      + deaf.map { Diagnosis(.problem, names[$0], "it hears no other dongle", fix: swap) }
+    let move = "put them within a few metres of each other, on extension cables away from USB 3 ports"
+    for speaker in all where !mute.contains(speaker) {
+      for listener in all where listener != speaker && !deaf.contains(listener) {
+        if !isHeard(speaker, by: listener) {
+          let fix = "\(move); a third dongle shows which of two is at fault"
+          findings.append(
+            Diagnosis(.problem, names[listener], "it does not hear \(names[speaker])", fix: fix))
+        } else if let rssi = heard[speaker][listener]?.rssi, rssi < Self.weak {
+          findings.append(
+            Diagnosis(.warning, names[listener], "it hears \(names[speaker]) at only \(rssi) dBm", fix: move))
+        }
+      }
+    }
+    return findings
+  }
+
+  private static func round(_ speaker: Int, _ stations: [Station]) async throws -> [Reception?] {
+    var random = SeededRandom(seed: .random(in: 0 ... .max))
+    var advert = Advertisement()
+    advert.address = Address(.nonResolvable, irk: [], using: &random)
+    advert.data = [2, 0x01, 0x06, 7, 0x09] + "blerig".utf8
+    let listeners = stations.indices.filter { $0 != speaker }
+    let changed = Condition()
+    var receptions = [Reception?](repeating: nil, count: stations.count)
+    var start = Loop.now
+    for listener in listeners {
+      try await stations[listener].controller.scan(active: false) { [address = advert.address] report, at in
+        guard report.address == address else { return }
+        receptions[listener] = receptions[listener] ?? Reception(delay: at - start)
+        receptions[listener]?.count += 1
+        if let rssi = report.rssi { receptions[listener]?.levels.append(rssi) }
+        changed.signal()
+      }
+    }
+    try await stations[speaker].controller.load(advert, into: 0)
+    start = Loop.now
+    _ = try await stations[speaker].controller.enable(0)
+    try await changed.wait(upTo: patience) { listeners.allSatisfy { receptions[$0]?.count ?? 0 >= enough } }
+    for station in stations { try await station.controller.silence() }
+    return receptions
+  }
+}

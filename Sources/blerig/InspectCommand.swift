@@ -1,0 +1,113 @@
+import Adverts
+import Basics
+import Captures
+
+extension Command {
+  static let inspect = Command(
+    name: "inspect", usage: "FILE [--packets] [--format text|json]",
+    summary: "List a capture's advertisers, decoded",
+    options: [Option("packets", help: "List every advertisement instead, one a line"), .textOrJSON],
+    examples: ["blerig inspect lobby.btsnoop", "blerig inspect sniffed.pcapng --packets --format json"]
+  ) { arguments in
+    let wantsJSON = try arguments.wantsJSON()
+    let reader = try AdvertReader(path: arguments.positionals(["FILE"])[0])
+    if arguments.has("packets") {
+      try listPackets(of: reader, asJSON: wantsJSON)
+    } else {
+      try listAdvertisers(of: reader, asJSON: wantsJSON)
+    }
+    for warning in reader.warnings { Console.errors.say("warning: \(warning)") }
+    return .success
+  }
+}
+
+private func listPackets(of reader: AdvertReader, asJSON: Bool) throws {
+  var text = ""
+  while let advert = try reader.next() {
+    if asJSON {
+      let json: JSON = [
+        "seconds": JSON(advert.at), "address": .string("\(advert.address)"), "traits": advert.traitList,
+        "rssi": JSON(advert.rssi), "data": .string(advert.data.hex),
+      ]
+      text += json.text + "\n"
+    } else {
+      let columns = [
+        advert.at.seconds.fixed(places: 3).padded(to: 9), "\(advert.address)",
+        (advert.rssi.map { "\($0) dBm" } ?? "-").padded(to: 8), advert.traits.joined(separator: ","),
+        advert.data.hex,
+      ]
+      text += columns.joined(separator: "  ") + "\n"
+    }
+    if text.utf8.count > 65_536 {
+      try Console.output.write(text)
+      text = ""
+    }
+  }
+  try Console.output.write(text)
+}
+
+private func listAdvertisers(of reader: AdvertReader, asJSON: Bool) throws {
+  var advertisers = Advertisers()
+  var (count, length) = (0, Span.zero)
+  while let advert = try reader.next() {
+    advertisers.add(advert)
+    (count, length) = (count + 1, advert.at)
+  }
+  if asJSON {
+    let json: JSON = [
+      "format": .string(reader.format), "frames": .integer(reader.frameCount),
+      "advertisements": .integer(count),
+      "seconds": JSON(length), "advertisers": .array(advertisers.all.map(\.json)),
+    ]
+    try Console.output.write(json.text(brokenTo: 2) + "\n")
+  } else {
+    let head =
+      "\(reader.format), \(reader.frameCount.counted("frame")): \(count.counted("advertisement")) from "
+      + "\(advertisers.all.count.counted("advertiser")) in \(length)\n"
+    try Console.output.write(([head] + advertisers.all.map(\.text)).joined(separator: "\n"))
+  }
+  if advertisers.unlisted > 0 {
+    Console.errors.say(
+      "warning: only the first \(Advertisers.limit) advertisers are listed; --packets has all")
+  }
+}
+
+extension RecordedAdvert {
+  fileprivate var traits: [String] {
+    let flags = [
+      (isScanResponse, "scan-response"), (isConnectable, "connectable"),
+      (isScannable && !isScanResponse, "scannable"),
+      (isExtended, "extended"), (isCoded, "coded"),
+    ]
+    return [address.kind?.rawValue ?? (address.isRandom ? "random" : "public")] + flags.filter(\.0).map(\.1)
+  }
+
+  fileprivate var traitList: JSON { .array(traits.map(JSON.string)) }
+}
+
+extension Advertiser {
+  fileprivate var json: JSON {
+    [
+      "address": .string("\(first.address)"), "traits": first.traitList, "advertisements": .integer(count),
+      "first": JSON(firstHeard), "last": JSON(lastHeard), "interval": JSON(interval),
+      "changes": .integer(changes),
+      "rssi": rssi.map { [.integer($0.lowerBound), .integer($0.upperBound)] } ?? .null,
+      "data": .string(data.hex),
+      "scan-response": JSON(scanResponse?.hex), "decoded": JSON(decoded),
+    ]
+  }
+
+  fileprivate var text: String {
+    let heard = [
+      "\(count.counted("time")) from \(firstHeard) to \(lastHeard)", interval.map { "about every \($0)" },
+      rssi.map { $0.count == 1 ? "\($0.lowerBound) dBm" : "\($0.lowerBound) to \($0.upperBound) dBm" },
+    ]
+    var rows = [["heard", heard.compactMap(\.self).joined(separator: ", ")]]
+    rows += decoded.map { [$0.name, $0.value.printable] }
+    if !data.isEmpty {
+      rows.append(["raw", data.hex + (changes > 0 ? " (then \(changes.counted("change")))" : "")])
+    }
+    if let scanResponse, !scanResponse.isEmpty { rows.append(["raw response", scanResponse.hex]) }
+    return "\(first.address)  \(first.traits.joined(separator: ", "))\n" + aligned(rows, indent: "  ")
+  }
+}

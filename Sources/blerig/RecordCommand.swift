@@ -1,0 +1,103 @@
+import Adverts
+import Basics
+import Captures
+import EventLoop
+import Glibc
+import HCI
+import Host
+import Rigs
+import Simulator
+
+extension Command {
+  static let record = Command(
+    name: "record", usage: "FILE --dongle AT [--for DURATION]",
+    summary: "Capture the advertisements on the air, to inspect or replay",
+    options: [
+      Option("dongle", "AT", help: "The dongle that listens, as 'blerig devices' names it"),
+      Option("for", "DURATION", help: "How long to listen (default: until Ctrl-C)"),
+      Option("passive", help: "Send no scan requests, and so get no scan responses"),
+      Option("coded", help: "Spend half of the time on the coded PHY"),
+    ],
+    examples: ["blerig record lobby.btsnoop --dongle hci:1-2.1 --for 10min"]
+  ) { arguments in
+    let path = try arguments.positionals(["FILE"])[0]
+    let place = try DongleSpec.Place(parsing: arguments.required("dongle"))
+    let duration = try arguments.span("for")
+    guard !Files.exists(path) else { throw InputError("\(path.printable) exists, and is left as it is") }
+    Signals.hold()
+    let (result, signal) = try Loop.run(.real) {
+      try await Signals.cancelling {
+        try await Recorder(path: path, arguments: arguments).record(from: place, for: duration)
+      }
+    }
+    if case .failure(let error) = result, !(error is CancellationError) { throw error }
+    // Ctrl-C is the usual end of a recording with no set length.
+    return signal.flatMap { duration == nil ? nil : .interrupted(by: $0) } ?? .success
+  }
+}
+
+@Loop private final class Recorder {
+  private let path: String
+  private let arguments: Arguments
+  private var count = 0
+
+  init(path: String, arguments: Arguments) {
+    self.path = path
+    self.arguments = arguments
+  }
+
+  func record(from place: DongleSpec.Place, for duration: Span?) async throws {
+    let world = World(seed: 1)
+    defer { world.close() }
+    let writer: BtsnoopWriter
+    do { writer = try BtsnoopWriter(path: path) } catch { throw InputError("\(error)") }
+    defer { writer.close() }
+    let controller: Controller
+    do {
+      controller = try await open(place.port(named: "dongle", in: world), through: writer)
+    } catch {
+      // It holds nothing, and would stand in the way of the next try.
+      unlink(path)
+      throw error
+    }
+    if place.isSimulated { Console.errors.say("SIMULATED: this dongle hears no real air.") }
+    for concern in controller.concerns { Console.errors.say("warning: \(concern)") }
+    let outcome = await Result(running: {
+      try await self.listen(on: controller, for: duration, writer: writer)
+    })
+    await controller.close()
+    try writer.flush()
+    Console.errors.say("Recorded \(count.counted("advertisement")) in \(path.printable).")
+    try outcome.get()
+  }
+
+  private func open(_ port: any DonglePort, through writer: BtsnoopWriter) async throws -> Controller {
+    func once() async throws -> Controller { try await Controller.open(writer.wrap(port.open())) }
+    let controller: Controller
+    // Some clones answer only on every second open.
+    do { controller = try await once() } catch is RigFault { controller = try await once() }
+    guard !arguments.has("coded") || controller.capabilities.hasCoded else {
+      await controller.close()
+      throw InputError("--coded needs a dongle that has the coded PHY")
+    }
+    return controller
+  }
+
+  private func listen(on controller: Controller, for duration: Span?, writer: BtsnoopWriter) async throws {
+    var random = SeededRandom(seed: .random(in: 0 ... .max))
+    try await controller.prepareScan(
+      active: !arguments.has("passive"), coded: arguments.has("coded"),
+      from: Address(.nonResolvable, irk: [], using: &random))
+    _ = try await controller.startScanning { _, _ in self.count += 1 }
+    Console.errors.say("Recording " + (duration.map { "for \($0)." } ?? "until Ctrl-C."))
+    let end = Loop.now + (duration ?? .longest)
+    while Loop.now < end {
+      try await Loop.sleep(until: min(end, Loop.now + .seconds(1)))
+      // A dongle that has hung must not pass for an empty room.
+      if controller.fault != nil || Loop.now - controller.lastSignOfLife > .seconds(1) {
+        try await controller.ping()
+      }
+      try writer.flush()
+    }
+  }
+}
