@@ -40,7 +40,7 @@ import HCI
   private var action: String { "connect to \(host.printable) port \(port)" }
 
   private func connect(to candidate: Candidate) async throws -> Int32 {
-    let type = Int32(SOCK_STREAM.rawValue | SOCK_CLOEXEC.rawValue | SOCK_NONBLOCK.rawValue)
+    let type = Int32(SOCK_STREAM.rawValue) | O_CLOEXEC | O_NONBLOCK
     let descriptor = try systemCall(action) { socket(candidate.family, type, 0) }
     do {
       enableTCPOption(TCP_NODELAY, on: descriptor)
