@@ -55,9 +55,14 @@ extension Controller {
     case .connectionFailed:
       if case .waiting = connecting { connecting = .done(nil) }
       changed.signal()
+      // A connection that fails at birth has still stopped a legacy advertiser.
+      guard !capabilities.isExtended, let slot = connectableSlots.first else { return }
+      markOff(slot, at: at)
+      onInterruption?()
     case .setEnded(let set, let handle):
       if let handle, let advert = advert(in: set) { link(handle)?.local = advert.address }
       markOff(set, at: at)
+      if handle.flatMap(link) == nil { onInterruption?() }
     case .disconnected(let handle, let reason):
       if let link = link(handle) { end(link, .disconnected(reason: reason), at: at) }
     case .updated(let handle, let parameters): link(handle)?.parameters = parameters

@@ -15,9 +15,10 @@ import HCI
   package var onLink: (@Loop (Link, Instant) -> Void)?
   /// An address began (true) or ceased to advertise, for whatever reason.
   package var onAir: (@Loop (Address, Bool, Instant) -> Void)?
-  /// In the order of their making.
-  package internal(set) var links: [Link] = []
+  /// The controller stopped an advertisement by itself, and no link came of it.
+  package var onInterruption: (@Loop () -> Void)?
 
+  var links: [Link] = []
   var chip = Chip()
   var declaresLEHost = false
   var slots: [Int: AdvertisingSlot] = [:]
@@ -95,10 +96,8 @@ import HCI
     guard !isClosed else { return }
     isClosed = true
     await Loop.shielded {
-      if self.fault == nil {
-        _ = try? await self.reset()
-      } else if !self.isLost {
-        // It may have dropped one answer and still be advertising.
+      if (try? await self.reset()) == nil, !self.isLost {
+        // It may have dropped an answer or a credit and still be advertising.
         self.transport.send(HCICommand.reset.packet)
         try? await Loop.sleep(for: .milliseconds(50))
       }
@@ -106,7 +105,7 @@ import HCI
       _ = try? await self.changed.wait(upTo: CommandQueue.timeout) { self.errands == 0 }
       await self.transport.close()
     }
-    (onFault, onLink, onAir) = (nil, nil, nil)
+    (onFault, onLink, onAir, onInterruption) = (nil, nil, nil, nil)
   }
 
   /// A refusal is a `RigFault`, but leaves the controller usable.

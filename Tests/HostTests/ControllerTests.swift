@@ -24,12 +24,12 @@ struct ControllerTests {
   }
 
   @Test(arguments: [("5d00", true, 3), ("e708", true, 0), ("e003", true, 0), ("5d00", false, 0)])
-  func usesExtendedCommandsOnlyWhereTheyWork(maker: String, takesMask: Bool, sets: Int) throws {
+  func usesExtendedCommandsOnlyWhereTheyWork(maker: String, countsSets: Bool, sets: Int) throws {
     try Loop.run(.virtual) {
       let dongle = ScriptedDongle()
       dongle.answers[0x1001] = hex("00 0a 0100 0a \(maker) 0100")
       dongle.answers[0x2003] = hex("00 0010000000000000")
-      dongle.answers[0x203B] = takesMask ? [0, 3] : [1]
+      dongle.answers[0x203B] = countsSets ? [0, 3] : [1]
       dongle.answers[0x203A] = hex("00 7206")
       let controller = try await Controller.open(dongle)
       try await controller.scan(active: true) { _, _ in }
@@ -83,6 +83,26 @@ struct ControllerTests {
       #expect(ending == .fault)
       await served.controller?.close()
       #expect((served.dongle.opcodes.last == 0x0C03) == (cause != "unplugged"))
+    }
+  }
+
+  @Test func resetsOnClosingEvenWithNoCredit() throws {
+    try Loop.run(.virtual) {
+      let served = try await Served(connected: false)
+      served.dongle.event("0e03 00 0000")
+      await served.controller?.close()
+      #expect(served.dongle.opcodes.suffix(2) == [0x200A, 0x0C03])
+    }
+  }
+
+  @Test(arguments: ["3e13 01 3e 0000 01 01 665544332211 0000 0000 0000 00", "3e06 12 3c 00 0000 00"])
+  func noticesAnAdvertisementThatStoppedWithNoLink(event: String) throws {
+    try Loop.run(.virtual) {
+      let served = try await Served(connected: false)
+      var interruptions = 0
+      served.controller?.onInterruption = { interruptions += 1 }
+      served.dongle.event(event)
+      #expect(interruptions == 1 && served.controller?.isAdvertising(0) == false)
     }
   }
 

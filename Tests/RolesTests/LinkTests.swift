@@ -144,6 +144,7 @@ struct LinkTests {
       try await Loop.sleep(for: .seconds(2))
       #expect(phone.values("note", "text").map { $0.contains("no characteristic") } == [true])
       _ = try await role.player.rotate()
+      #expect(role.values("note", "text").map { $0.contains("stayed off the air") } == [true])
       _ = try await role.player.disconnect()
       try await Loop.sleep(for: .seconds(2))
       #expect(

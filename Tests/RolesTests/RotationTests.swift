@@ -79,6 +79,18 @@ struct RotationTests {
     }
   }
 
+  @Test func keepsClearOfTheWatchBitOrWarns() throws {
+    let listed = read(
+      "{advertise: {overflow: 180D}, rotate: {service: [9AA4730F-B25C-4CC3-B821-C931559FC196]}}")
+    #expect(listed.problems.map { $0.contains("bit 66") } == [true])
+    try Bench.run { bench in
+      let cast = try await bench.start("{advertise: {overflow: \(service)}, rotate: {service: random}}")
+      for _ in 0..<700 { _ = try await cast.player.rotate() }
+      let bits = Set(cast.values("rotated", "bit"))
+      #expect(bits.count > 120 && !bits.contains("66"))
+    }
+  }
+
   @Test func asksTheUsersProgram() throws {
     try Bench.run { bench in
       let script = "echo minor=$((BLERIG_INDEX * 40000)); echo address=C0:00:00:00:00:0$((BLERIG_INDEX + 1))"

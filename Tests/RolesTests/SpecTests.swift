@@ -62,7 +62,7 @@ struct SpecTests {
     ),
     (
       "{advertise: {service: \(service), name: A}, rotate: {name: [Nine-long]}}",
-      "with this value, the advertisement takes 32"
+      "plan:1:87: error: the advertisement takes 32"
     ),
     (
       "advertise: {manufacturer: {company: 1, data: \(Bytes(repeating: 0, count: 253).hex)}, extended: true}",

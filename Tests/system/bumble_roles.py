@@ -272,6 +272,19 @@ async def upload(mtu):
     assert {event["sink"] for event in written[:-1]} == {"ok"}
 
 
+async def start_run(role, steps, kind="extended"):
+    """Runs one trial, whose measure `done` must be seen."""
+    scenario = {"trials": 1, "steps": steps, "expect": {"done": {"within": "60s"}}}
+    plan = {"plan": "p", "app": {"id": "a"}, "roles": {"peer": role}, "scenarios": {"s": scenario}}
+    bumble = {"driver": "command", "platform": "android", "os": "14", "model": "Bumble"}
+    bumble["states"] = {"foreground": ["true"]}
+    Path("plan.yaml").write_text(json.dumps(plan))
+    Path("rig.yaml").write_text(
+        json.dumps({"rig": "r", "dongles": {"d": getattr(Air, kind)}, "phones": {"p": bumble}})
+    )
+    return await asyncio.create_subprocess_exec(BINARY, "run", "plan.yaml", "--rig", "rig.yaml")
+
+
 async def download(mtu):
     """A plan notifies 100 kB, and ends when the phone has written that it has them all."""
     mtu = int(mtu)
@@ -289,16 +302,8 @@ async def download(mtu):
         {"repeat": {"times": times, "steps": notes}},
         {"measure": {"name": "done", "until": "peer.written", "timeout": "60s"}},
     ]
-    scenario = {"trials": 1, "steps": steps, "expect": {"done": {"within": "60s"}}}
-    plan = {"plan": "p", "app": {"id": "a"}, "roles": {"peer": role}, "scenarios": {"s": scenario}}
-    bumble = {"driver": "command", "platform": "android", "os": "14", "model": "Bumble"}
-    bumble["states"] = {"foreground": ["true"]}
-    Path("plan.yaml").write_text(json.dumps(plan))
-    Path("rig.yaml").write_text(
-        json.dumps({"rig": "r", "dongles": {"d": Air.extended}, "phones": {"p": bumble}})
-    )
     device = await phone()
-    run = await asyncio.create_subprocess_exec(BINARY, "run", "plan.yaml", "--rig", "rig.yaml")
+    run = await start_run(role, steps)
     peer, find = await discover(await device.connect(hci.Address(role["address"])))
     assert await peer.request_mtu(mtu) == mtu
     received = []
@@ -307,6 +312,31 @@ async def download(mtu):
     await find("FFF1").write_value(b"\1")
     assert received == values * times
     assert await run.wait() == 0
+
+
+async def secrets(kind):
+    """A run that pairs keeps its keys in the bond file and nowhere else."""
+    device = await phone()
+    device.pairing_config_factory = lambda _: PairingConfig(mitm=False)
+    role = {
+        "advertise": {"service": SERVICE, "connectable": True},
+        "address": "C0:00:00:00:00:01",
+        "pairing": True,
+    }
+    steps = [{"start": "peer"}, {"measure": {"name": "done", "until": "peer.paired", "timeout": "60s"}}]
+    run = await start_run(role, steps, kind)
+    await (await device.connect(hci.Address(role["address"]))).pair()
+    assert await run.wait() == 0
+    [(_, bond)] = await device.keystore.get_all()
+    keys = [order for key in (bond.ltk.value, bond.irk.value, device.irk) for order in (key, key[::-1])]
+    forms = [
+        form for key in keys if any(key) for form in (key, key.hex().encode(), key.hex().upper().encode())
+    ]
+    files = [file for file in Path("results").rglob("*") if file.is_file()]
+    assert any(file.suffix == ".btsnoop" for file in files)
+    assert [file.parent.name for file in files if any(form in file.read_bytes() for form in forms)] == [
+        "bonds"
+    ]
 
 
 async def table_changes(kind):

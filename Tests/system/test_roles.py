@@ -17,7 +17,9 @@ def check(air, name, argument):
 
 
 @pytest.mark.parametrize("kind", ["legacy", "extended"])
-@pytest.mark.parametrize("name", ["payloads", "rotation", "crowd", "pairing", "table_changes", "central"])
+@pytest.mark.parametrize(
+    "name", ["payloads", "rotation", "crowd", "pairing", "secrets", "table_changes", "central"]
+)
 def test_bumble_meets_a_role(air, name, kind):
     check(air, name, kind)
 

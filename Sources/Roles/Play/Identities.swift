@@ -82,6 +82,8 @@ import EventLoop
     case .random:
       while true {
         let value = field.value(from: payloads.bytes(size))
+        let uuid = field == .service ? BluetoothUUID(written: value) : nil
+        if uuid.map(overflowBit) == Overflow.watchSetupBit { continue }
         if value != old[field] || size == 0 { return value }
       }
     }

@@ -44,6 +44,7 @@ import Host
       self?.guests.admit(link, at: at)
       self?.settleSoon()
     }
+    controller.onInterruption = { [weak self] in self?.settleSoon() }
     guests.onLeft = { [weak self] in self?.settleSoon() }
     guests.onDrop = { [weak self] in self?.drop($0, $1) }
   }
@@ -62,6 +63,7 @@ import Host
       let wasStarted = isStarted
       isStarted = true
       let enable = try await settle()
+      if enable == nil { noteIfHeld("start") }
       if !wasStarted { startTimers(at: enable?.end ?? Loop.now) }
       return RoleStimulus(enable)
     }
@@ -81,9 +83,7 @@ import Host
     try await turnstile.pass {
       if current == nil { try await getReady(newIdentity: false) }
       let enable = try await rotate(at: nextWindow)
-      if isStarted, !wantsLead {
-        context.note("a phone is connected, so the new identity is not on the air yet")
-      }
+      noteIfHeld("rotate")
       return RoleStimulus(enable)
     }
   }
@@ -139,7 +139,7 @@ import Host
         do { _ = try await silence() } catch let fault as RigFault { context.fault(fault) }
       }
     }
-    (controller.onAir, controller.onLink) = (nil, nil)
+    (controller.onAir, controller.onLink, controller.onInterruption) = (nil, nil, nil)
   }
 
   /// A connection takes the role off the air.
@@ -171,6 +171,13 @@ import Host
     }
     rewind()
     if listener == nil { try await stage.preload() } else { try await prepareScan() }
+  }
+
+  /// Lest a wait for the phone to find the role be taken for the app's failure.
+  private func noteIfHeld(_ step: String) {
+    guard isStarted, spec.advertises, !wantsLead else { return }
+    context.note(
+      "a phone was connected at a '\(step)' step, so the role stayed off the air until that link ended")
   }
 
   private func standDown() {

@@ -36,6 +36,11 @@ struct AdvertSpec: Sendable {
     }
     arrange(keys, like: device)
     readRadio(keys, interval: device?.interval ?? .milliseconds(isExposure ? 250 : 100))
+    check(payload, at: field)
+  }
+
+  /// Refuses a payload that does not fit, and warns of one that may disturb an iPhone.
+  func check(_ payload: Payload, at field: Field) {
     if let excess = excess(payload) { field.fail(excess) }
     let (data, response) = payload.bytes(at: UnixTime(sinceEpoch: .zero))
     if AdvertisingData(data, scanResponse: response).overflowBits?.contains(Overflow.watchSetupBit) == true {

@@ -86,7 +86,7 @@ struct RotationSpec: Sendable {
         }
         var payload = advert.payload
         payload.set(name, to: value)
-        if value.count > size, let excess = advert.excess(payload) { item.fail("with this value, \(excess)") }
+        if advert.excess(advert.payload) == nil { advert.check(payload, at: item) }
         return value
       })
   }
