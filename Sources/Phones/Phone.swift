@@ -20,6 +20,7 @@ import EventLoop
   /// A setting that the operator has made and not yet undone.
   private var manualSetting: PhoneState?
   private var isUnplugged = false
+  private var isParkedByHand = false
 
   package init(
     _ spec: PhoneSpec, driver: any PhoneDriver, operator person: (any Operator)?, recovery: Recovery,
@@ -131,6 +132,14 @@ import EventLoop
   /// False if this phone cannot be parked. Works before `open`.
   package func setParked(_ parked: Bool) async throws -> Bool {
     defer { passOnWarnings() }
+    if spec.parksByHand {
+      guard let person else { return false }
+      if parked != isParkedByHand {
+        _ = try await person.ask("\(spec.name): turn Bluetooth \(parked ? "off" : "on") in Settings.")
+      }
+      isParkedByHand = parked
+      return true
+    }
     guard let parking = spec.parking else {
       return spec.isUntethered ? false : try await driver.setParked(parked)
     }
@@ -152,6 +161,7 @@ import EventLoop
     }
     passOnWarnings()
     if let undoing = manualSetting.take()?.undoing { warn("remember to \(undoing)") }
+    if isParkedByHand { warn("remember to turn Bluetooth on") }
   }
 
   /// Undoes the settings of any other state.

@@ -20,6 +20,7 @@ package struct PhoneSpec: Sendable {
   var leave: [PhoneState: Program] = [:]
   var restart: Program?
   var parking: (park: Program, unpark: Program)?
+  var parksByHand = false
   var log: Program?
   var logFormat = LogFormat.plain
   var clock: Program?
@@ -57,7 +58,8 @@ package struct PhoneSpec: Sendable {
     }
     for (state, entry) in Self.byState(table["leave"]) { leave[state] = entry.program() }
     restart = table["restart"]?.program()
-    if table["park"] != nil || table["unpark"] != nil {
+    parksByHand = table["park"]?.node.text == "operator" && table["unpark"] == nil
+    if !parksByHand, table["park"] != nil || table["unpark"] != nil {
       let (park, unpark) = (table.required("park")?.program(), table.required("unpark")?.program())
       if let park, let unpark { parking = (park, unpark) }
     }

@@ -12,6 +12,7 @@ enum Main {
     .check,
     .judge,
     .advertise,
+    .logs,
     .runs,
     .report,
     .show,

@@ -99,4 +99,19 @@ import Testing
     let pattern = try #require(EventPresets.patterns(named: preset)?.first { $0.name == event }?.pattern)
     #expect(try Pattern(pattern).search(line)?.text == fields)
   }
+
+  @Test(arguments: [
+    ("812 (app<com.example.app(1A)>, running-suspended-NotVisible", true),
+    ("812 (application<com.example.app>, running-active-Visible", false),
+    ("813 (app<com.example.apple(1A)>, running-suspended-NotVisible", nil),
+    ("814 (xpcservice<com.example.app.widget([app<com.example.app(1A)>:812])>, running-suspended", nil),
+  ])
+  func onlyTheAppsOwnStateUpdatesShowItsSuspension(update: String, isSuspended: Bool?) {
+    var evidence = IOSEvidence()
+    let message = "Received state update for \(update)"
+    let line = LogLine(
+      at: Instant(sinceOrigin: .zero), bound: .zero, message: message, process: "x", isApp: false)
+    evidence.read(line, app: "com.example.app")
+    #expect(evidence.isSuspended == isSuspended)
+  }
 }

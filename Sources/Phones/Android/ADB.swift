@@ -92,6 +92,17 @@ extension ADB {
 
   func isBluetoothOn() async throws -> Bool? { try await setting("global", "bluetooth_on").map { $0 != "0" } }
 
+  /// The setting changes at once, but an app that starts before the adapter has cannot scan.
+  func awaitBluetooth() async throws {
+    var state: String?
+    let isDone = try await poll(upTo: .seconds(15)) {
+      state = try await attempt("dumpsys", "bluetooth_manager")?.word(after: "enabled: ")
+      return state != "false"
+    }
+    guard isDone else { throw RigFault("Bluetooth would not turn on again") }
+    if state == nil { try await Loop.sleep(for: .seconds(3)) }
+  }
+
   func isScreenLit() async throws -> Bool? {
     let dump = try await shell("dumpsys", "power")
     let state = dump.word(after: "mWakefulness=") ?? dump.word(after: "getWakefulnessLocked()=")

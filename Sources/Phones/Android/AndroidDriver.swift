@@ -131,11 +131,7 @@ import EventLoop
   func setParked(_ parked: Bool) async throws -> Bool {
     try await recover()
     if parked { return try await settings.turnBluetoothOff(as: "parking") }
-    guard settings.journal.has("parking") else { return true }
     try await settings.journal.undo { $0 == "parking" }
-    guard try await poll(upTo: .seconds(10), { try await adb.isBluetoothOn() != false }) else {
-      throw RigFault("Bluetooth would not turn on again on \(spec.name)")
-    }
     return true
   }
 

@@ -8,8 +8,16 @@ import EventLoop
 
   init(_ adb: ADB) {
     self.adb = adb
-    journal = Journal(key: "android \(adb.serial)") { try await ADB.run($0) }
+    journal = Journal(key: "android \(adb.serial)") { undo in
+      try await ADB.run(undo)
+      if Self.bluetoothCommands.contains(where: { adb.command($0 + ["enable"]) == undo }) {
+        try await adb.awaitBluetooth()
+      }
+    }
   }
+
+  /// Which of these works depends on the version, and neither says reliably that it has not.
+  private static let bluetoothCommands = [["cmd", "bluetooth_manager"], ["svc", "bluetooth"]]
 
   /// What each state changes. Its name in the journal is also its name in messages.
   private static let changes: [PhoneState: [String]] = [
@@ -67,8 +75,7 @@ import EventLoop
   /// False if this phone has no command that does it.
   func turnBluetoothOff(as change: String) async throws -> Bool {
     if try await adb.isBluetoothOn() == false { return true }
-    // Which of these works depends on the version, and neither says reliably that it has not.
-    for words in [["cmd", "bluetooth_manager"], ["svc", "bluetooth"]] {
+    for words in Self.bluetoothCommands {
       try await journal.record(change, undo: adb.command(words + ["enable"]))
       if try await adb.attempt(words[0], words[1], "disable") != nil {
         if try await poll(upTo: .seconds(5), { try await adb.isBluetoothOn() == false }) { return true }

@@ -24,9 +24,8 @@ struct PhoneClock {
       drift = max(ClockSync.assumedDrift, 2 * recent, 2 * rate(since: anchor))
       return nil
     }
-    anchor = sync
-    // It may be fast drift and go on, so allow for that until the next reading.
-    if recent < Self.fastestDrift { drift = 2 * recent }
+    // Fast drift would go on, so allow for it. If it was a small step, the allowance fades.
+    if recent < Self.fastestDrift { drift = 2 * recent } else { anchor = sync }
     return sync.offset - previous.offset
   }
 

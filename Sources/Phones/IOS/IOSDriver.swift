@@ -126,6 +126,7 @@ import EventLoop
   func restartApp() async throws -> Bool {
     guard isMounted else { return false }
     try await unlock()
+    evidence.isSuspended = nil
     try await tools.launch(app, afresh: true)
     return true
   }
@@ -233,7 +234,7 @@ extension IOSDriver {
     switch state {
     case .terminated, .forceQuit:
       return StateCheck(process != nil && process?.pid == doomedPID, is: false, else: "the app still runs")
-    case .suspended where process?.isInFront == false:
+    case .suspended where process != nil && process?.isInFront != true:
       return StateCheck(evidence.isSuspended, is: true, else: "the system has not suspended the app")
     default:
       // An app that has crashed is the app's affair, and its trial goes ahead.

@@ -152,7 +152,7 @@ extension IOSTools {
   }
 
   /// Nil if the app is not running.
-  func process(of id: String) async throws -> (pid: Int, isInFront: Bool)? {
+  func process(of id: String) async throws -> (pid: Int, isInFront: Bool?)? {
     let program = command(["developer", "dvt", "proclist"])
     guard let all = try await Self.json(program).array, !all.isEmpty else {
       throw RigFault("\(program) listed no process")
@@ -162,7 +162,9 @@ extension IOSTools {
       let pid = found["pid"].integer,
       pid > 0
     else { return nil }
-    return (pid, found["foregroundRunning"].bool == true)
+    // Only a process in front has the key, so it says nothing unless some process does.
+    let isTold = all.contains { $0["foregroundRunning"].bool != nil }
+    return (pid, isTold ? found["foregroundRunning"].bool == true : nil)
   }
 
   func launch(_ id: String, afresh: Bool) async throws {

@@ -1,0 +1,150 @@
+"""Stands in for `adb`, and for the programs that its shell, a real `sh`, finds on the phone."""
+
+import os
+import sys
+import time
+
+from device import HOME, Device, append, attached
+
+COMMANDS = "am cmd date dumpsys getprop input log monkey pidof pm ps run-as settings svc wm"
+
+
+def adb(*words):
+    match words:
+        case ("devices", "-l"):
+            print("* daemon not running; starting now at tcp:5037\n* daemon started successfully")
+            print("List of devices attached")
+            for phone in attached("android"):
+                print(f"{phone.name:<22} {phone['adb_state']} usb:1-2 model:X transport_id:3")
+            print()
+        case ("-s", serial, "logcat", *options) if os.path.exists(f"{HOME}/{serial}/attached"):
+            print("--------- beginning of main", flush=True)
+            Device(serial).follow(logcat_line, forever="-d" not in options)
+        case ("-s", serial, *_):
+            print(f"error: device '{serial}' not found", file=sys.stderr)  # and exits with 0
+
+
+def logcat_line(line):
+    return (
+        f"{line['time']:26.6f} {line['pid']:5} {line['pid']:5} I {line['source']:<8}: {line['message']}\r\n"
+    )
+
+
+def text(value):
+    return str(value).lower()
+
+
+def end_app(phone):
+    if phone["pid"]:
+        phone.log(900, "am_proc_died", f"[0,{phone['pid']},{phone['app']},900,19]")
+    phone["pid"], phone["front"] = None, False
+
+
+def launch(phone):
+    if phone.fails("launch"):
+        return "Error: Activity not started, unable to resolve Intent"
+    if not phone["pid"]:
+        phone.start_app()
+        if time.time() < phone["adapter_up"]:
+            phone["faults"].append("blind once")
+    phone["front"] = True
+    return "Status: ok\nLaunchState: COLD\nComplete"
+
+
+def query(phone, words):
+    app, settings = phone["app"], phone["settings"]
+    match words:
+        case ("getprop", key):
+            return phone["properties"].get(key, "")
+        case ("date", "+%s.%N"):
+            return f"{int(phone.clock())}.%N" if phone.fails("old date") else f"{phone.clock():.9f}"
+        case ("settings", "get", "global", "bluetooth_on"):
+            return int(phone["bluetooth"])
+        case ("settings", "get", _, key):
+            return settings.get(key, "null")
+        case ("pm", "path", name):
+            return "package:/data/app/x/base.apk" if name == app else sys.exit(1)
+        case ("pidof", name):
+            return phone["pid"] if name == app and phone["pid"] else sys.exit(1)
+        case ("ps", "-A"):
+            own = f"\nu0_a211 {phone['pid']} 600 1 1 0 0 S {app}" if phone["pid"] else ""
+            return f"USER PID PPID VSZ RSS WCHAN ADDR S NAME\nu0_a9 555 600 1 1 0 0 S {app}le{own}"
+        case ("cmd", "package", "resolve-activity", *_, name) if name == app:
+            return "No activity found" if phone.fails("no activity") else f"priority=0\n{app}/.Main$Inner"
+        case ("dumpsys", "package", name) if name == app:
+            return "Packages:\n    versionCode=42 minSdk=26 targetSdk=34\n    versionName=1.2.3"
+        case ("dumpsys", "battery"):
+            return f"  AC powered: false\n  USB powered: {text(not phone['unplugged'])}\n  level: 64"
+        case ("dumpsys", "bluetooth_manager"):
+            return f"Bluetooth Status\n  enabled: {text(phone['bluetooth'] and time.time() > phone['adapter_up'])}"
+        case ("dumpsys", "power"):
+            return "  mWakefulness=" + ("Awake" if phone["lit"] else "Dozing")
+        case ("dumpsys", "window"):
+            return f"    mShowingDream=false mDreamingLockscreen={text(phone['locked'])}"
+        case ("dumpsys", "activity", "activities"):
+            top = f"{app}/.Main" if phone["front"] else "com.android.launcher3/.Launcher"
+            return f"    topResumedActivity=ActivityRecord{{1a2b3c u0 {top} t84}}"
+        case ("dumpsys", "deviceidle", "get", "deep"):
+            return "IDLE" if phone["idle"] else "ACTIVE"
+    return None
+
+
+def act(phone, words):
+    app, settings = phone["app"], phone["settings"]
+    match words:
+        case ("am", "start", *_, "-n", component) if component == f"{app}/.Main$Inner":
+            return launch(phone)
+        case ("monkey", "-p", name, *_) if name == app:
+            return launch(phone)
+        case ("am", "force-stop", name) if name == app:
+            end_app(phone)
+            phone["stopped"] = True
+        case ("am", "kill", name) if name == app:
+            if not phone["front"] and not phone.fails("kill"):
+                end_app(phone)
+        case ("run-as", name, "kill", "-9", pid) if name == app and int(pid) == phone["pid"]:
+            return sys.exit("run-as: package not debuggable") if phone.fails("run-as") else end_app(phone)
+        case ("input", "keyevent", "3"):
+            phone["front"] = phone["front"] and phone["locked"]
+        case ("input", "keyevent", "223"):
+            if not phone.fails("sleep"):
+                phone["lit"], phone["locked"] = False, True
+        case ("input", "keyevent", "224"):
+            phone["lit"] = True
+        case ("wm", "dismiss-keyguard"):
+            phone["locked"] = phone["locked"] and not phone["lit"]
+        case ("log", "-t", tag, message):
+            phone.log(777, tag, message)
+        case ("settings", "put", _, key, value):
+            settings[key] = value
+        case ("settings", "delete", _, key):
+            settings.pop(key)
+        case ("dumpsys", "battery", "unplug" | "reset" as verb):
+            phone["unplugged"] = verb == "unplug"
+        case ("dumpsys", "deviceidle", "force-idle" | "unforce" as verb):
+            phone["idle"] = verb == "force-idle" and phone["unplugged"]
+        case ("cmd", "power", "set-mode", mode):
+            settings["low_power"] = mode if phone["unplugged"] else "0"
+        case ("cmd", "connectivity", "airplane-mode", verb):
+            settings["airplane_mode_on"] = str(int(verb == "enable"))
+        case ("cmd", "bluetooth_manager", _) if phone.fails("old bluetooth"):
+            return "Unknown command"
+        case ("cmd", "bluetooth_manager", verb) | ("svc", "bluetooth", verb):
+            phone["bluetooth"], phone["adapter_up"] = verb == "enable", time.time() + 1
+        case _:
+            append(f"{HOME}/strange.jsonl", words)
+            return f"Error: unknown command {words}"
+    return None
+
+
+def main():
+    words = tuple(sys.argv[1:])
+    if words[0] == "adb":
+        return adb(*words[1:])
+    with Device(os.environ["SERIAL"]) as phone:
+        if words == ("shell-variable",):
+            return print(f"{phone.clock():.6f}")
+        answer = query(phone, words)
+        answer = act(phone, words) if answer is None else answer
+    if answer is not None:
+        print(answer)

@@ -1,0 +1,158 @@
+"""Stands in for `pymobiledevice3`, and for libimobiledevice's programs."""
+
+import datetime
+import json
+import os
+import shlex
+import sys
+import time
+
+from device import HOME, Device, append, attached
+
+VALUES = {"ProductType": "iPhone17,3", "ProductVersion": "18.10", "DeviceName": "Lab iPhone"}
+BATTERY = {"BatteryCurrentCapacity": 64, "BatteryIsCharging": True, "ExternalConnected": True}
+
+
+def complain(message):
+    """As version 10 did, with status 0."""
+    print(f"2026-03-04 09:15:02 host pymobiledevice3.__main__[77] ERROR {message}", file=sys.stderr)
+    sys.exit(0)
+
+
+def json_line(line):
+    stamp = datetime.datetime.fromtimestamp(line["time"]).isoformat()
+    path = f"/private/var/X/{line['source']}.app/{line['source']}"
+    fields = {"pid": line["pid"], "timestamp": stamp, "level": "NOTICE", "image_name": path, "filename": path}
+    return json.dumps({**fields, "message": line["message"].replace("\udcff", ""), "label": None}) + "\n"
+
+
+def relay_line(line):
+    """Whole seconds, in the zone of a phone in India."""
+    stamp = time.strftime("%b %e %H:%M:%S", time.gmtime(line["time"] + 19800))
+    raw = line["message"].encode(errors="surrogateescape")
+    message = "".join(chr(byte) if byte < 128 else f"\\M-{chr(byte - 128)}" for byte in raw)
+    return f"{stamp} Lab-iPhone {line['source']}(libfoo.dylib)[{line['pid']}] <Notice>: {message}\n"
+
+
+def announce(phone, state, delay=0.0):
+    text = f"Received state update for {phone['pid']} (app<{phone['app']}(1A)>, running-{state}"
+    phone.log(35, "SpringBoard", text, time.time() + delay)
+
+
+def launch(phone, bundle, afresh):
+    if phone["locked"] or phone.fails("launch"):
+        complain("Unable to launch because the device was not, or could not be, unlocked")
+    if bundle != "com.apple.Preferences":
+        assert bundle == phone["app"], bundle
+        if afresh or not phone["pid"]:
+            phone.start_app()
+        phone["front"] = True
+        announce(phone, "active-Visible")
+        phone.log(phone["pid"], "Tag Finder", "ready")
+    elif phone["front"]:
+        phone["front"] = False
+        announce(phone, "suspended-NotVisible", 0.3)
+    return f"Process launched with pid {phone['pid']}"
+
+
+def press(phone, button):
+    if button == "lock" and not phone.fails("sleep"):
+        phone["lit"], phone["locked"] = not phone["lit"], True
+        phone.log(35, "SpringBoard", "Screen did lock")
+    elif button == "home" and not phone["lit"]:
+        phone["lit"] = True
+    elif button == "home" and phone["locked"]:
+        phone["locked"] = False
+        phone.log(35, "SpringBoard", "Screen did unlock")
+    elif button == "home":
+        phone["front"] = False
+
+
+def develop(phone, words):
+    if not phone["mounted"]:
+        complain("Failed to start service")
+    match words:
+        case ("dvt", "launch", "--kill-existing" | "--no-kill-existing" as mode, line):
+            return launch(phone, shlex.split(line)[0], mode == "--kill-existing")
+        case ("dvt", "proclist"):
+            own = {"pid": phone["pid"], "bundleIdentifier": phone["app"], "name": "Tag Finder"}
+            settings = {"pid": 401, "bundleIdentifier": "com.apple.Preferences"}
+            (own if phone["front"] else settings)["foregroundRunning"] = True
+            return [{"pid": 1, "name": "launchd"}, settings] + ([own] if phone["pid"] else [])
+        case ("dvt", "kill", pid) if int(pid) == phone["pid"]:
+            if not phone.fails("kill"):
+                phone["pid"] = None
+        case ("core-device", "hid", "button", button):
+            press(phone, button)
+        case ("core-device", "get-display-info"):
+            return {"backlightState": "activeOn" if phone["lit"] else "inactiveOn", "displays": []}
+        case _:
+            append(f"{HOME}/strange.jsonl", words)
+    return None
+
+
+def answer(phone, words):
+    if phone.fails("untrusted"):
+        complain("Waiting for user dialog approval")
+    phone.log(88, "lockdownd", "handle_get_value")
+    match words:
+        case ("developer", *rest):
+            return develop(phone, tuple(rest))
+        case ("lockdown", "info"):
+            return VALUES
+        case ("lockdown", "get", "com.apple.mobile.battery"):
+            return BATTERY
+        case ("lockdown", "date"):
+            return str(datetime.datetime.fromtimestamp(phone.clock()))
+        case ("amfi", "developer-mode-status"):
+            return not phone.fails("no developer mode")
+        case ("mounter", "auto-mount"):
+            phone["mounted"] = True
+        case ("apps", "query", bundle):
+            info = {"CFBundleExecutable": "Tag Finder", "CFBundleShortVersionString": "1.2.3"}
+            return {bundle: {**info, "CFBundleVersion": "42"}} if bundle == phone["app"] else {}
+        case _:
+            append(f"{HOME}/strange.jsonl", words)
+    return None
+
+
+def pymobiledevice3(words):
+    words = [word for word in words if word not in ("--no-color", "--")]
+    udid = os.environ.get("PYMOBILEDEVICE3_UDID")
+    for option in {"--udid", "--tunnel"} & set(words):
+        udid = words.pop(words.index(option) + 1)
+        words.remove(option)
+    if words == ["version"]:
+        return os.environ.get("STAND_IN_VERSION", "11.45.0")
+    if words == ["usbmux", "list", "--simple"]:
+        return [phone.name for phone in attached("ios")] * 2  # by USB, and by Wi-Fi
+    if not os.path.exists(f"{HOME}/{udid}/attached"):
+        complain(f"Device not found: {udid}")
+    if words == ["syslog", "live", "--format", "json"]:
+        return Device(udid).follow(json_line)
+    with Device(udid) as phone:
+        return answer(phone, tuple(words))
+
+
+def libimobiledevice(words):
+    match words:
+        case ("idevice_id", "-l"):
+            return "\n".join(phone.name for phone in attached("ios"))
+        case ("idevicesyslog", "-u", udid, "-x", "--no-colors"):
+            print("[connected]", flush=True)
+            return Device(udid).follow(relay_line)
+        case ("ideviceinfo", "-u", udid, "-k", "TimeIntervalSince1970"):
+            with Device(udid) as phone:
+                phone.log(88, "lockdownd", "handle_get_value")
+                return f"{phone.clock():.6f}"
+        case ("ideviceinfo", "-u", _, *domain):
+            values = BATTERY if domain else VALUES
+            return "\n".join(f"{key}: {json.dumps(value).strip(chr(34))}" for key, value in values.items())
+    return append(f"{HOME}/strange.jsonl", words)
+
+
+def main():
+    words = sys.argv[1:]
+    result = pymobiledevice3(words[1:]) if words[0] == "pymobiledevice3" else libimobiledevice(words)
+    if result is not None:
+        print(result if isinstance(result, str) else json.dumps(result, indent=4))

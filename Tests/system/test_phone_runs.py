@@ -1,0 +1,157 @@
+"""Runs with an operator, with several phones, and with a phone off its cable."""
+
+import json
+import subprocess
+
+import pytest
+from phone_bench import PhoneBench, outcomes, side_by_side
+
+
+@pytest.fixture
+def bench(tmp_path):
+    return PhoneBench(tmp_path)
+
+
+def test_the_operator_is_asked_again_until_the_phone_confirms(bench):
+    bench.add("P", "ios")
+
+    def obey(prompt):
+        if "still runs" in prompt:
+            with bench.phone("P") as phone:
+                phone["pid"], phone["front"] = None, False
+
+    status, prompts = bench.attend(bench.plan(states="force-quit"), obey)
+    assert status == 0
+    assert len(prompts) == 2 and all("force-quit com.example.app" in prompt for prompt in prompts)
+    assert [seen["pid"] for seen in bench.sightings("P")] == [None]
+
+
+def test_an_operators_state_is_skipped_when_nobody_can_be_asked(bench):
+    bench.add("P", "ios")
+    cells = bench.run(states="force-quit, foreground")
+    assert [cell["verdict"] for cell in cells] == ["skipped", "pass"]
+    assert bench.attend([*bench.plan(states="low-power"), "--unattended"], obey=None) == (3, [])
+
+
+def test_a_users_command_overrides_a_state_and_is_still_confirmed(bench):
+    leave = ["/bin/sh", "-c", 'echo "$BLERIG_PHONE $BLERIG_APP" >> left']
+    entry = {
+        "states": {
+            "low-power": [
+                "pymobiledevice3",
+                "developer",
+                "core-device",
+                "hid",
+                "button",
+                "home",
+                "--udid",
+                "P",
+            ]
+        }
+    }
+    entry["states"]["force-quit"] = ["/bin/true"]
+    bench.add("P", "ios", {**entry, "leave": {"low-power": leave}})
+    saving, quit = bench.run(states="low-power, force-quit", status=3)
+    assert (saving["verdict"], quit["verdict"]) == ("pass", "error")
+    assert "the app still runs" in quit["reason"]
+    assert (bench.folder / "left").read_text() == "P com.example.app\n"
+
+
+def test_only_the_phone_under_test_is_on_the_air(bench):
+    bench.add("P", "android")
+    bench.add("Q", "android")
+    bench.add("R", "ios", {"park": "operator"})
+
+    def obey(prompt):
+        with bench.phone("R") as phone:
+            phone["bluetooth"] = "Bluetooth on" in prompt
+
+    status, prompts = bench.attend(bench.plan(), obey)
+    assert status == 0 and len(prompts) == 2
+    on_air = [[seen["bluetooth"] for seen in bench.sightings(name)] for name in "PQR"]
+    assert on_air == [[True, False, False], [False, True, False], [False, False, True]]
+    assert all(bench.settings(name)["bluetooth"] for name in "PQR")
+
+
+def test_an_untethered_run_is_judged_from_the_log_that_is_pulled_afterwards(bench):
+    bench.add("P", "android", {"untethered": True})
+    cable = bench.home / "P/attached"
+
+    def obey(prompt):
+        if "unplug" in prompt:
+            cable.unlink()
+        elif "plug it in" in prompt:
+            cable.touch()
+
+    status, prompts = bench.attend(bench.plan(states="locked", trials=2), obey)
+    assert status == 3 and len(prompts) == 2, prompts
+    assert not any("logcat" in call for call in bench.calls())
+    assert bench.blerig.report()["cells"][0]["verdict"] not in ("pass", "fail")
+
+    pulled = subprocess.check_output(
+        [bench.folder / "bin/adb", "-s", "P", "logcat", "-d"], env=bench.environment
+    )
+    (bench.folder / "pulled.log").write_bytes(pulled)
+    bench("judge", "last", "--log", "P=pulled.log")
+    (cell,) = bench.blerig.report()["cells"]
+    assert cell["verdict"] == "pass"
+    bench.assert_true_times("P", [cell], widest=0.5)
+
+    # A log that ends early says nothing of the later trial.
+    (bench.folder / "short.log").write_bytes(pulled[: pulled.rindex(b"\n", 0, pulled.rindex(b"Other")) + 1])
+    bench("judge", "last", "--log", "P=short.log", status=3)
+    assert outcomes(bench.blerig.report()["cells"][0]) == ["seen", "invalid"]
+
+
+def command_rig(bench, **keys):
+    phone = {"driver": "command", "platform": "android", "states": {"foreground": ["/bin/true"]}, **keys}
+    bench.blerig.write(
+        "rig.yaml", json.dumps({"rig": "r", "dongles": {"left": "sim:legacy"}, "phones": {"P": phone}})
+    )
+
+
+def test_the_command_driver_blames_the_app_only_for_a_sound_log(tmp_path):
+    def check(bench, script, log_format, verdict, reason):
+        command_rig(bench, **{"log": ["/bin/sh", "-c", script], "log-format": log_format})
+        (cell,) = bench.run(status=None)
+        assert cell["verdict"] == verdict and reason in (cell["reason"] or "")
+
+    cases = [
+        ("echo didDiscover: Zoë; exec /bin/sleep 99", "plain", "fail", ""),
+        ("while /bin/sleep 1; do echo didDiscover: Zoë; done", "plain", "pass", ""),
+        ("/bin/sleep 1.5; echo broke >&2; exit 7", "plain", "error", "status 7"),
+        ("while /bin/sleep 1; do echo didDiscover: Zoë; done", "logcat", "error", "not in the format logcat"),
+        (
+            "while /bin/sleep 1; do /bin/date '+%m-%d %T.%3N 1 1 I T: didDiscover: Zoë'; done",
+            "logcat",
+            "pass",
+            "",
+        ),
+        (
+            "while /bin/sleep 1; do TZ=PST8 /bin/date '+%m-%d %T.%3N 1 1 I T: didDiscover: Zoë'; done",
+            "logcat",
+            "error",
+            "time zone",
+        ),
+    ]
+    side_by_side(tmp_path, check, cases)
+
+
+def test_logs_shows_the_apps_lines_and_what_they_match(bench):
+    bench.add("P", "android")
+    bench.plan()
+    arguments = ["logs", "P", "--rig", "rig.yaml", "plan.yaml"]
+    with bench.start(*arguments, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True) as process:
+        try:
+            assert "Following" in process.stderr.readline()
+            with bench.phone("P") as phone:
+                phone.log(555, "Other", "didDiscover: another-app")
+                phone.log(8000, "App", "odd \x1b[2J")
+                phone.log(8000, "App", "didDiscover: Zoë rssi=-58")
+            shown = [process.stdout.readline() for _ in range(3)]
+        finally:
+            process.terminate()
+    assert shown[0].endswith("App: odd \\u{1b}[2J\n")
+    assert "didDiscover: Zoë" in shown[1] and shown[2].strip() == "matches app.detected: id=Zoë, rssi=-58"
+    assert process.returncode == 143
+    assert "did you mean 'P'" in bench("logs", "p", "--rig", "rig.yaml", "plan.yaml", status=2).stderr
