@@ -5,6 +5,7 @@ import os
 import pty
 import select
 import shlex
+import shutil
 import struct
 import subprocess
 import sys
@@ -12,7 +13,8 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from conftest import BINARY, Blerig
+import emulated_air
+from conftest import BINARY, Blerig, cannot_run
 
 STAND_INS = Path(__file__).parent / "stand_ins"
 sys.path.append(str(STAND_INS))
@@ -66,6 +68,32 @@ LIBIMOBILEDEVICE = ("idevice_id", "ideviceinfo", "idevicesyslog")
 
 def records(path):
     return [json.loads(line) for line in path.read_text().splitlines()] if path.exists() else []
+
+
+def sealed(*hidden):
+    """A prefix that runs a command with no network and these folders empty, and ends all that it starts."""
+    unshare, ip, mount = (
+        shutil.which(tool, path=emulated_air.SEARCH_PATH) for tool in ("unshare", "ip", "mount")
+    )
+    steps = [f"{ip} link set lo up"] + [
+        f"{mount} -t tmpfs none {path}" for path in hidden if os.path.isdir(path)
+    ]
+    script = " && ".join([*steps, 'exec "$@"'])
+    prefix = [
+        unshare,
+        *emulated_air.ISOLATE[1:],
+        "--mount",
+        "--pid",
+        "--fork",
+        "--kill-child",
+        "/bin/sh",
+        "-c",
+        script,
+        "-",
+    ]
+    if not unshare or subprocess.run([*prefix, "/bin/true"], check=False, capture_output=True).returncode:
+        cannot_run("this user may not make namespaces")
+    return prefix
 
 
 class PhoneBench:

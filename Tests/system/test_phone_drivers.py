@@ -13,7 +13,7 @@ from pathlib import Path
 import emulated_air
 import pytest
 from conftest import cannot_run
-from phone_bench import LIBIMOBILEDEVICE, PhoneBench, outcomes, side_by_side
+from phone_bench import LIBIMOBILEDEVICE, PhoneBench, outcomes, sealed, side_by_side
 
 HOSTILE = "a b'c\"; log -t x y; $(pm) `pm` * \\"
 # What must be true of the stand-in while each state's trial runs.
@@ -53,10 +53,6 @@ def assert_details(bench, **expected):
 
 def assert_real_tools_accept(bench, skip=()):
     """With no phone, network or usbmuxd in reach, each real tool must get as far as missing the phone."""
-    if subprocess.run(
-        [*emulated_air.ISOLATE, "--mount", "true"], check=False, capture_output=True
-    ).returncode:
-        cannot_run("this user may not make namespaces")
     past_the_parser = {
         "adb": r"device '.*' not found|waiting for device|List of devices attached",
         "pymobiledevice3": r"Failed to connect to usbmuxd|Unable to connect to tunneld|^11\.45\.0$",
@@ -69,21 +65,8 @@ def assert_real_tools_accept(bench, skip=()):
     for tool in {call[0] for call in calls}:
         if not shutil.which(tool, path=path):
             cannot_run(f"{tool} is not installed")
-    # adb's server ends with the pid namespace.
-    seal = "ip link set lo up; for d in /run /dev/bus; do [ ! -d $d ] || mount -t tmpfs none $d || exit; done"
     done = subprocess.run(
-        [
-            *emulated_air.ISOLATE,
-            "--mount",
-            "--pid",
-            "--fork",
-            "--kill-child",
-            "sh",
-            "-c",
-            f'{seal}; exec "$@"',
-            "-",
-        ]
-        + [sys.executable, Path(__file__).parent / "stand_ins/replay.py"],
+        [*sealed("/run", "/dev/bus"), sys.executable, Path(__file__).parent / "stand_ins/replay.py"],
         input=json.dumps(calls),
         env={
             "PATH": path,

@@ -4,7 +4,7 @@ import json
 import subprocess
 
 import pytest
-from phone_bench import PhoneBench, outcomes, side_by_side
+from phone_bench import PhoneBench, outcomes, sealed, side_by_side
 
 
 @pytest.fixture
@@ -155,3 +155,21 @@ def test_logs_shows_the_apps_lines_and_what_they_match(bench):
     assert "didDiscover: Zoë" in shown[1] and shown[2].strip() == "matches app.detected: id=Zoë, rssi=-58"
     assert process.returncode == 143
     assert "did you mean 'P'" in bench("logs", "p", "--rig", "rig.yaml", "plan.yaml", status=2).stderr
+
+
+def test_devices_init_and_doctor_cover_phones(bench):
+    bench.add("P", "android", bluetooth=False)
+    bench.add("Q", "android")
+    bench.add("R", "android", adb_state="unauthorized")
+    bench.add("S", "ios", faults=["no developer mode"])
+    advice = bench("doctor", "--rig", "rig.yaml", "--app", "com.example.app", status=3).stdout
+    for problem in ("Bluetooth is off on P", "'R' has not authorised", "'S' has Developer Mode off"):
+        assert problem in " ".join(advice.split())
+
+    # With /sys hidden, no real dongle of this machine's is found and opened.
+    bench.blerig.prefix = sealed("/sys")
+    phones = json.loads(bench("devices", "--format", "json").stdout)["phones"]
+    assert [phone["name"] for phone in phones] == ["iphone-16", "xiaomi-13", "xiaomi-13-2", "android"]
+    assert ["problem" in phone["facts"] for phone in phones] == [False, False, False, True]
+    bench("init", "--rig", "found.yaml", status=None)
+    assert 'xiaomi-13-2: {driver: android, serial: "Q"}' in (bench.folder / "found.yaml").read_text()
