@@ -1,6 +1,7 @@
 import Adverts
 import Basics
 import EventLoop
+import FoundationEssentials
 import Testing
 
 @testable import Host
@@ -74,6 +75,36 @@ struct PairingTests {
       var answer = ""
       for message in messages { answer = try await served.ask(message, channel: 6) }
       #expect(answer == refusal)
+    }
+  }
+
+  @Test(arguments: [true, false]) func remembersABondedPhoneFromItsFile(tableIsSame: Bool) throws {
+    let path = FileManager.default.temporaryDirectory.appending(path: "bonds-\(UUID())").path
+    defer { try? FileManager.default.removeItem(atPath: path) }
+    try Loop.run(.virtual) {
+      let layout = tableIsSame ? try await Served().table.layout : "another"
+      let peer = Address(value: 0x1122_3344_5566, isRandom: true)
+      try Pairing(irk: n1, identity: nil, file: path)
+        .keep(Bond(peer: peer, key: n2, layout: layout, subscriptions: [8: 2, 12: 1]))
+      let served = try await Served(pairing: try Pairing(irk: n1, identity: nil, file: path))
+      let unencrypted = try await served.peer?.server.notify("token", value: [1])
+      served.dongle.event("0804 00 010e 01")
+      _ = try await served.peer?.server.notify("token", value: [2])
+      let frames = try await served.dongle.takeFrames()
+      #expect(unencrypted == nil && frames == [tableIsSame ? "1b0c0002" : "1d08000100ffff"])
+
+      var random = SeededRandom(seed: 6)
+      let good = try Files.read(path, limit: 4096)
+      var refusals = 0
+      for _ in 0..<200 {
+        var bytes = good
+        bytes[Int(random.next() % UInt64(bytes.count))] = 0x20 + random.bytes(1)[0] % 0x5F
+        try Files.write(bytes, to: path)
+        do { _ = try Pairing(irk: n1, identity: nil, file: path).bond(with: peer) } catch is RigFault {
+          refusals += 1
+        }
+      }
+      #expect(refusals > 50)
     }
   }
 }
