@@ -1,7 +1,8 @@
 #!/usr/bin/env python3
 """Times the commands that read results, with a million samples stored.
 
-Usage: Benchmarks/history.py [BLERIG [PLAN...]], from the top of the project, after `make build`.
+Usage: Benchmarks/history.py [BLERIG], from the top of the project, after `make build`.
+It needs about 10 GB in the temporary folder.
 """
 
 import os
@@ -18,9 +19,8 @@ SAMPLES = 1_000_000
 NIGHTS = 365
 DAY = 86_400 * 10**9
 BLERIG = sys.argv[1] if len(sys.argv) > 1 else ".build/release/blerig"
-PLANS = sys.argv[2:] or [
-    f"testplans/{name}.yaml" for name in ["ios-background", "rotation", "reconnect", "android"]
-]
+PLANS = [f"testplans/{name}.yaml" for name in ["ios-background", "rotation", "reconnect", "android"]]
+PLANS += ["--with", "testplans/examples/everything.yaml"]
 
 
 def copy_run(database, night, cells):

@@ -22,6 +22,12 @@ extension Matrix {
       .map { Finding(text: $0, entries: $1.map(\.entry)) }
   }
 
+  /// Each with the scenarios that could settle it.
+  var disputes: [(text: String, place: String)] {
+    entries.filter { $0.cell.dispute != nil }.grouped { $0.cell.dispute?.prose ?? "" }
+      .map { ($0, $1.map(\.cell.key.scenario).distinct.joined(separator: ", ")) }
+  }
+
   /// Names cells in few words: `locked-scan, scan-cutoff on ios-18; backoff on every phone`.
   func places(of cells: [Entry], limit: Int) -> String {
     let keys = cells.map(\.cell.key)
@@ -41,14 +47,17 @@ extension Matrix {
         rows += keys.grouped(by: \.row).map { (prefix + $0, $1.map(\.phone)) }
       }
     }
-    let phoneCount = Set(all.map(\.phone)).count
+    let everyPhone = all.map(\.phone).distinct
     return rows.grouped(by: \.phones).map { phones, rows in
+      let shown = rows.count > limit + 1 ? limit : rows.count
       let names =
-        rows.count > limit + 1
-        ? rows.prefix(limit).map(\.name) + ["\(rows.count - limit) more"] : rows.map(\.name)
-      let isEverywhere = phones.count == phoneCount && phoneCount > 1
-      return names.joined(separator: ", ") + " on "
-        + (isEverywhere ? "every phone" : phones.joined(separator: ", "))
+        rows.prefix(shown).map(\.name).joined(separator: ", ")
+        + (shown < rows.count ? " and \(rows.count - shown) more" : "")
+      let others = everyPhone.filter { !phones.contains($0) }
+      guard phones.count > 2, others.count <= 1 else {
+        return "\(names) on \(phones.joined(separator: ", "))"
+      }
+      return "\(names) on every phone" + (others.first.map { " but \($0)" } ?? "")
     }.joined(separator: "; ")
   }
 }

@@ -63,6 +63,7 @@ extension Span {
   /// In four characters: `48ms`, `0.3s`, `31s`, `17m`.
   var shortFigure: String {
     switch seconds {
+    case ..<0.001: "<1ms"
     case ..<0.0995: "\((seconds * 1000).fixed(places: 0))ms"
     case ..<9.95: "\(seconds.fixed(places: 1))s"
     case ..<999.5: "\(seconds.fixed(places: 0))s"

@@ -22,10 +22,7 @@ package enum MarkdownReport {
     blocks.append("Each cell has its median time and the share of samples in which the event was seen.")
     blocks += section(.known, of: matrix) + section(.skipped, of: matrix)
     blocks += list(matrix.notes.map { item($0, of: matrix) }, titled: "Notes")
-    let disputes = matrix.entries.filter { $0.cell.dispute != nil }.grouped { $0.cell.dispute ?? "" }.map {
-      text, entries in
-      "**\(escape(entries.map(\.cell.key.scenario).distinct.joined(separator: ", ")))**: \(escape(text.prose))"
-    }
+    let disputes = matrix.disputes.map { "**\(escape($1))**: \(escape($0))" }
     blocks += list(disputes, titled: "Where sources disagree")
     blocks += list(matrix.phones.map { "**\(escape($0.name))**: \(escape($0.details))" }, titled: "Phones")
     return blocks.joined(separator: "\n\n") + "\n"

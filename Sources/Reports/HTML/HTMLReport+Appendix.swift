@@ -4,18 +4,17 @@ import Records
 /// What follows the matrix.
 extension HTMLReport {
   var explanations: Markup {
-    func section(_ title: String, _ findings: [Finding]) -> Markup? {
-      let items: [Markup] = findings.map {
-        "<li>\($0.text.prose)<small>\(matrix.places(of: $0.entries, limit: 30))</small></li>"
-      }
+    func placed(_ findings: [Finding]) -> [(text: String, place: String)] {
+      findings.map { ($0.text, matrix.places(of: $0.entries, limit: 12)) }
+    }
+    func section(_ title: String, _ findings: [(text: String, place: String)]) -> Markup? {
+      let items: [Markup] = findings.map { "<li>\($0.prose)<small>\($1)</small></li>" }
       return items.isEmpty
         ? nil : "<section><h2>\(title)</h2><ul class=\"findings\">\(items)</ul></section>\n"
     }
-    let disputes = matrix.entries.filter { $0.cell.dispute != nil && $0.cell.verdict != .skipped }
-      .grouped { $0.cell.dispute ?? "" }.map(Finding.init)
     return """
-      \(section("Known issues that showed", matrix.findings(.known)))\(section("Where sources disagree", disputes))\
-      \(section("Notes", matrix.notes))\(section("Skipped", matrix.findings(.skipped)))
+      \(section("Known issues that showed", placed(matrix.findings(.known))))\(section("Where sources disagree", matrix.disputes))\
+      \(section("Notes", placed(matrix.notes)))\(section("Skipped", placed(matrix.findings(.skipped))))
       """
   }
 

@@ -31,7 +31,7 @@ package struct HTMLReport {
       <body><main>
       \(report.header)\(report.filters)\(matrix.plans.map(report.table))
       <p class="empty" hidden>No cell matches.</p>
-      \(report.key)\(report.explanations)\(report.health)\(report.provenance)</main>
+      \(report.key)\(report.health)\(report.explanations)\(report.provenance)</main>
 
       """
     var panels = matrix.entries.map { CellPanel($0, id: report.id(of: $0), pair: report.pairs[$0.cell.key]) }
@@ -155,17 +155,18 @@ package struct HTMLReport {
     }
     let rows: [Markup] = plan.rows.map { row in
       let names = row.measureNames
-      let rules: [Markup] = names.compactMap { name in
+      let rules: [Markup] = names.map { name in
         let rules = row.expectations(of: name)
-        return rules.first.map {
-          "<small class=\"rule\">\(name): \($0.rule)\(rules.count > 1 ? ", or by phone" : "")</small>"
-        }
+        let text =
+          name + (rules.first.map { ": \($0.rule)" } ?? "") + (rules.count > 1 ? "; varies by phone" : "")
+        return "<span title=\"\(text)\">\(text)</span>"
       }
       let key = row.first.key
       let values: Markup? = key.matrix.isEmpty ? nil : " <code>\(key.matrix.text)</code>"
       let title: Markup? = row.first.title.map { "<small>\($0.prose)</small>" }
       return """
-        <tr><th scope="row">\(key.scenario)\(values)\(title)\(rules)</th>\(phones.map { cell(row[$0.name], on: $0) })</tr>
+        <tr><th scope="row"><div><b>\(key.scenario)\(values)</b>\(title)<p>\(rules)</p></div></th>\
+        \(phones.map { cell(row[$0.name], on: $0, measures: names) })</tr>
 
         """
     }
@@ -176,22 +177,25 @@ package struct HTMLReport {
       """
   }
 
-  private func cell(_ entry: Matrix.Entry?, on phone: Device) -> Markup {
+  /// It ends with a line for each of the row's measures, level with their names in the row's heading.
+  private func cell(_ entry: Matrix.Entry?, on phone: Device, measures names: [String]) -> Markup {
     guard let entry else { return "<td data-phone=\"\(phone.name)\"></td>" }
     let (cell, pair) = (entry.cell, pairs[entry.cell.key])
-    let figures: [Markup] = cell.measures.filter { $0.counted > 0 }.map { measure in
-      let name: Markup? = cell.measures.count > 1 ? "<i>\(measure.name)</i>" : nil
-      let score: Markup? = measure.score.map { "<i>\($0)</i>" }
+    let figures: [Markup] = (cell.attempts == 0 ? [] : names).map { name in
+      guard let measure = cell.measure(name), measure.counted > 0 else { return "<span>–</span>" }
+      let label: Markup? = names.count > 1 ? "<i>\(name) </i>" : nil
       return """
-        \(name)<span>\(measure.middle ?? "") <small>\(measure.kind == .count ? "" : measure.share)</small></span>\(score)
+        <span>\(label)\(measure.middle ?? "") <small>\(measure.kind == .count ? "" : measure.share)</small></span>
         """
     }
+    let score: Markup? = cell.measures.lazy.compactMap(\.score).first.map { "<i>\($0)</i>" }
     let system = entry.phone.system == phone.system ? "" : ", \(entry.phone.system)"
     let date: Markup? =
       matrix.isGathered && cell.attempts > 0 ? "<i>\(entry.run.started.day + system)</i>" : nil
     return """
       <td data-phone="\(phone.name)"><a class="cell \(cell.verdict.rawValue)\(pair?.isChanged == true ? " changed" : "")" \
-      href="#\(id(of: entry))"><b>\(cell.verdict.sign) \(cell.verdict.rawValue)</b>\(figures)\(date)\(badge(pair))</a></td>
+      href="#\(id(of: entry))"><b>\(cell.verdict.sign) \(cell.verdict.rawValue)</b>\
+      \(badge(pair))\(score)\(date)<p>\(figures)</p></a></td>
       """
   }
 

@@ -98,17 +98,22 @@ extension Markup {
     .matrix thead th { vertical-align: bottom; padding: 8px 8px 6px; border-bottom: 2px solid var(--text) }
     .matrix thead th:first-child { width: 330px; padding-left: 0 }
     .matrix th small { display: block; font-size: 12px }
-    .matrix tbody th { vertical-align: top; padding: 6px 14px 6px 0; border-bottom: 1px solid var(--line) }
+    .matrix tbody th { height: 1px; padding: 6px 14px 5px 0; border-bottom: 1px solid var(--line) }
     .matrix th code { color: var(--soft); white-space: nowrap }
-    .matrix .rule { color: var(--text); opacity: .85 }
+    .matrix th div { display: flex; flex-direction: column; height: 100% }
+    .matrix b { font-weight: 600 }
+    .matrix p { margin-top: auto; max-width: 100%; line-height: 18px }
+    .matrix p span { display: block; height: 18px; white-space: nowrap; overflow: hidden; text-overflow: ellipsis }
+    .matrix th p { font-size: 12px; font-weight: 400 }
+    .cell p i { display: none }
     .matrix td { height: 1px; padding: 0 }
-    .cell { display: flex; flex-direction: column; align-items: start; height: 100%; min-height: 46px; padding: 6px 8px;
+    .cell { display: flex; flex-direction: column; align-items: start; height: 100%; min-height: 46px; padding: 6px 4px 6px 8px;
       border-radius: 6px; background: var(--wash); color: var(--text); font-size: 13px; line-height: 1.35 }
     .cell:hover { text-decoration: none; box-shadow: 0 0 0 1.5px var(--ink) }
-    .cell b { color: var(--ink); font-weight: 600 }
+    .cell b { color: var(--ink) }
     .cell i { color: var(--soft); font-size: 11px; margin-top: 2px }
     .cell small { font-size: 11.5px; white-space: nowrap }
-    .cell .badge { margin-top: 3px }
+    .cell .badge { margin: 2px 0 }
     .cell.fail * { color: inherit }
     .cell.fail .badge { background: var(--page); color: var(--red) }
     .cell.known { --tint: 17% }
@@ -136,7 +141,8 @@ extension Markup {
     .reason { background: var(--wash); border-radius: 6px; padding: 10px 12px; margin: 14px 0 }
     .reason .pill { margin-right: 4px }
     .reason .pill:not(.fail) { padding-left: 0 }
-    .figures { display: grid; grid-template-columns: repeat(auto-fill, minmax(112px, 1fr)); gap: 6px; margin: 10px 0 4px }
+    .figures { display: grid; grid-template-columns: repeat(auto-fill, minmax(max(108px, 20% - 6px), 1fr));
+      gap: 6px; margin: 10px 0 4px }
     .figures li { background: var(--card); border-radius: 6px; padding: 6px 10px; font-size: 12px;
       color: var(--soft) }
     .figures b { display: block; font-size: 17px; color: var(--text) }
@@ -209,7 +215,9 @@ extension Markup {
       .matrix thead [data-phone], .matrix td:empty { display: none }
       .matrix tbody tr { display: grid; grid-template-columns: repeat(auto-fill, minmax(104px, 1fr)); gap: 4px;
         padding: 4px 0 12px; border-bottom: 1px solid var(--line) }
-      .matrix tbody th { grid-column: 1 / -1; border: 0; padding-bottom: 0 }
+      .matrix tbody th { grid-column: 1 / -1; height: auto; border: 0; padding-bottom: 0 }
+      .matrix p span { height: auto; white-space: normal }
+      .matrix p { margin: 0 } .cell p i { display: block; line-height: 1.2 }
       .matrix td { display: flex; flex-direction: column; height: auto }
       .matrix td::before { content: attr(data-phone); font-size: 11px; color: var(--soft); padding: 2px }
       .cell.skipped { min-height: 0; box-shadow: inset 0 0 0 1px var(--line) } }
@@ -228,9 +236,10 @@ extension Markup {
       main { padding: 0 }
       .search, .close, .shade, .hint, #provenance details:not([open]) { display: none }
       .attention details::details-content { content-visibility: visible }
+      .matrix th p span { height: auto; white-space: normal }
       .matrix { width: min(100%, 400px + var(--phones) * 150px) }
       .matrix thead { position: static }
-      .matrix thead th:first-child { width: 240px }
+      .matrix thead th:first-child { width: 280px }
       tr, figure, .figures, .timeline, .findings li { break-inside: avoid }
       h2, h3 { break-after: avoid }
       .panel.printed, .panel:target { display: block; break-before: page } }

@@ -125,7 +125,7 @@ package struct Comparison: Sendable {
       }
       for dongle in new.dongles {
         guard let was = old.dongles.first(where: { $0.name == dongle.name }) else { continue }
-        lines += dongle.facts.flatMap {
+        lines += dongle.facts.filter { $0.name != "address" }.flatMap {
           change("dongle \(dongle.name) \($0.name)", was.facts[$0.name], $0.value)
         }
       }

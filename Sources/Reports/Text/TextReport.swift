@@ -19,7 +19,7 @@ package enum TextReport {
     for grid in grids { grid.write(to: &page) }
     if !grids.isEmpty {
       page.heading(
-        Piece("Times are medians. 7/10: only 7 samples met the rule (or, with no rule, were seen).", .dim))
+        Piece("Times are medians. 7/10: only 7 met the rule or, with no rule, were seen.", .dim))
     }
     if !grids.allSatisfy(\.hasWords) {
       let key = matrix.counts.listed.map {
@@ -41,7 +41,13 @@ package enum TextReport {
     }
 
     page.line()
-    for caution in matrix.cautions { page.paragraph([Piece(caution, .yellow)]) }
+    let cautions = matrix.cautions
+    for caution in cautions.prefix(limit) { page.paragraph([Piece(caution, .yellow)]) }
+    if cautions.count > limit {
+      page.paragraph([
+        Piece("'blerig show RUN' has \((cautions.count - limit).counted("more warning")).", .yellow)
+      ])
+    }
     page.paragraph(
       [Piece("\(matrix.entries.count.counted("cell")): ", .bold)] + Page.pieces(for: matrix.counts))
     if matrix.isSimulated { page.paragraph([Piece(simulatedNotice, .yellow)]) }
