@@ -44,8 +44,9 @@ extension Store {
     }
   }
 
-  /// For each of `keys`, the last time before `run` that the cell was tested on the same rig, with
-  /// simulated and real runs kept apart. Each run given holds only those cells.
+  /// For each of `keys`, the cell's last result before `run` on the same rig, with simulated and real
+  /// runs kept apart. Undecided results are passed over, or one night of rig trouble would hide a
+  /// regression. Each run given holds only those cells.
   package func results(before run: RunRecord, of keys: [CellKey]) throws -> [RunRecord] {
     try read { abandoned in
       var cells: [Int: [CellRecord]] = [:]
@@ -53,7 +54,8 @@ extension Store {
         let found = try database.rows(
           """
           SELECT c.run, c.id FROM raw_cell c CROSS JOIN raw_run r ON r.id = c.run AND r.judgement = c.judgement
-          WHERE c.scenario = ? AND c.phone = ? AND c.plan = ? AND c.matrix = ? AND c.run < ? AND c.attempts > 0
+          WHERE c.scenario = ? AND c.phone = ? AND c.plan = ? AND c.matrix = ? AND c.run < ?
+            AND c.verdict IN ('pass', 'fail', 'known', 'observed')
             AND r.rig = ? AND r.simulated = ? AND r.started_ns <= ?
           ORDER BY c.run DESC LIMIT 1
           """, key.scenario, key.phone, key.plan, key.matrix, run.id, run.rig, run.isSimulated,

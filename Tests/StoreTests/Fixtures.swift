@@ -68,10 +68,10 @@ func attempt(_ trial: Int, saying text: String = awkward) -> Attempt {
 
 /// Stores a whole run, and gives it as it should be read back.
 @discardableResult
-func finish(_ planned: RunRecord, in store: Store, testing positions: [Int] = [0, 1]) throws -> RunRecord {
+func finish(_ planned: RunRecord, in store: Store) throws -> RunRecord {
   var run = planned
   run.id = try store.begin(run)
-  for position in positions {
+  for position in run.cells.indices {
     run.cells[position] = judged(run.cells[position], seconds: [4, nil, 2, 3])
     try store.record([attempt(1)], cell: run.cells[position], at: position, run: run.id)
   }

@@ -144,7 +144,9 @@ import Testing
   try withFolder { folder in
     let store = try Store(folder: folder, create: true)
     try finish(plannedRun(day: 1), in: store)
-    try finish(plannedRun(day: 2), in: store, testing: [1])
+    var troubled = try finish(plannedRun(day: 2), in: store)
+    troubled.cells[0].verdict = .error
+    try store.update(troubled)
     try finish(plannedRun(isSimulated: true, day: 3), in: store)
     try finish(plannedRun(rig: "other", day: 4), in: store)
     let run = try finish(plannedRun(day: 5), in: store)

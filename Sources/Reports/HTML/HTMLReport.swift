@@ -27,7 +27,7 @@ package struct HTMLReport {
       script-src 'unsafe-inline'; img-src data:">
       <link rel="icon" href="data:,">
       <title>\(matrix.title): \(matrix.counts.text)</title>
-      <style>\(Markup.style)</style></head>
+      <style>\(Markup.style(phones: matrix.phones.count))</style></head>
       <body><main>
       \(report.header)\(report.filters)\(matrix.plans.map(report.table))
       <p class="empty" hidden>No cell matches.</p>
@@ -201,8 +201,8 @@ package struct HTMLReport {
 
   private var key: Markup {
     """
-    <div class="key"><p>Each cell gives its median time, and the share of samples in which the event was seen. \
-    Open one for its plot and its trials.</p>
+    <div class="key"><p>A cell gives each measure's median time and the share of samples seen; ×3 is a median \
+    count. Open one for its plot and its trials.</p>
     <ul>\(Verdict.byUrgency.map { "<li>\($0.pill) \($0.meaning)</li>" as Markup })</ul></div>
 
     """

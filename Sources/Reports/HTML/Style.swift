@@ -1,7 +1,8 @@
 import Records
 
 extension Markup {
-  static var style: Markup {
+  /// The matrix turns into cards where its phones would not fit side by side.
+  static func style(phones: Int) -> Markup {
     let filters: [Markup] = (Verdict.allCases.map(\.rawValue) + ["changed"]).map {
       """
       main:has([name=show][value=\($0)]:checked) :is(.matrix, .matrix tbody tr):not(:has(.cell.\($0))) { display: none }
@@ -9,7 +10,8 @@ extension Markup {
 
       """
     }
-    return "\(colors)\(page)\(matrix)\(filters)\(panel)\(drawings)\(narrow)\(printed)"
+    return
+      "\(colors)\(page)\(matrix)\(filters)\(panel)\(drawings)\(narrow(under: min(max(310 + phones * 104, 760), 1350)))\(printed)"
   }
 
   private static let colors: Markup = """
@@ -92,7 +94,7 @@ extension Markup {
 
   private static let matrix: Markup = """
     .matrix { border-spacing: 3px; table-layout: fixed; margin: 14px -3px 0;
-      width: clamp(230px + var(--phones) * 84px, 100% + 6px, 420px + var(--phones) * 170px) }
+      width: clamp(230px + var(--phones) * 104px, 100% + 6px, 420px + var(--phones) * 170px) }
     .matrix th { text-align: left; font-size: 14px; font-weight: 600; line-height: 1.3 }
     .matrix thead { position: sticky; top: 0; z-index: 1; background: var(--page); box-shadow: 0 0 0 3px var(--page) }
     .matrix thead th { vertical-align: bottom; padding: 8px 8px 6px; border-bottom: 2px solid var(--text) }
@@ -200,9 +202,10 @@ extension Markup {
 
     """
 
-  private static let narrow: Markup = """
-    @media screen and (max-width: 1180px) { .matrix thead th:first-child { width: 230px } }
-    @media screen and (max-width: 980px) {
+  private static func narrow(under width: Int) -> Markup {
+    """
+    @media screen and (max-width: \(width + 110)px) { .matrix thead th:first-child { width: 230px } }
+    @media screen and (max-width: \(width)px) {
       main { padding: 18px 14px 48px }
       h1 { font-size: 22px }
       h1 small { margin: 0 6px 0 0; font-size: 15px }
@@ -228,19 +231,19 @@ extension Markup {
       .timeline li :is(i, b) { margin-right: 8px } }
 
     """
+  }
 
   private static let printed: Markup = """
     @page { size: landscape; margin: 12mm }
     @media print {
       * { print-color-adjust: exact; -webkit-print-color-adjust: exact }
+      body { zoom: .72 }
       main { padding: 0 }
-      .search, .close, .shade, .hint, #provenance details:not([open]) { display: none }
+      .filters .search, .attention summary, .close, .shade, .hint, #provenance details:not([open]) { display: none }
       .attention details::details-content { content-visibility: visible }
-      .matrix th p span { height: auto; white-space: normal }
       .matrix { width: min(100%, 400px + var(--phones) * 150px) }
       .matrix thead { position: static }
-      .matrix thead th:first-child { width: 280px }
-      tr, figure, .figures, .timeline, .findings li { break-inside: avoid }
+      tr, figure, .figures, .filters, .lanes, .findings li { break-inside: avoid }
       h2, h3 { break-after: avoid }
       .panel.printed, .panel:target { display: block; break-before: page } }
 

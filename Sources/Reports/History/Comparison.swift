@@ -132,9 +132,10 @@ package struct Comparison: Sendable {
       lines += change("rig", old.rig, new.rig) + change("host", old.host, new.host)
       lines += change("witness", old.witness, new.witness) + change("blerig", old.version, new.version)
       lines += change("--set", old.settings, new.settings)
-      lines += new.files.filter { file in old.files.contains { $0.path == file.path && $0.text != file.text }
+      for file in new.files {
+        let texts = old.files.filter { $0.name == file.name }.map(\.text)
+        if !texts.isEmpty, !texts.contains(file.text) { lines.append("\(file.name) was edited") }
       }
-      .map { "\($0.path) was edited" }
     }
     for pair in pairs where pair.isChanged {
       for new in pair.after.cell.measures {
@@ -155,6 +156,11 @@ extension Device {
       return "\(name) \(was) → \(now)"
     }
   }
+}
+
+extension SourceFile {
+  /// Without its folder, which differs between checkouts.
+  fileprivate var name: String { path.split(separator: "/").last.map(String.init) ?? path }
 }
 
 extension RunRecord {
