@@ -32,7 +32,7 @@ final class Database {
   }
 
   /// Keeps closing from folding the write-ahead log into the file.
-  func leaveUntouched() {
+  private func leaveUntouched() {
     var status = stat()
     if stat(path + "-wal", &status) == 0, status.st_size > 0 { blerig_checkpoint_on_close(handle, 0) }
   }

@@ -34,13 +34,18 @@ private func expectRefusal(of folder: String, saying cause: String) throws {
   }
 }
 
-@Test(arguments: [false, true]) func aNewerDatabaseIsRefused(leftInLog: Bool) throws {
+@Test func aNewerDatabaseIsRefused() throws {
   try withFolder { folder in
     try finish(plannedRun(), in: Store(folder: folder, create: true))
-    do {
+    try withFolder { crashed in
       let newer = try Store(
         folder: folder, create: true, migrations: Schema.migrations + ["CREATE TABLE t (x)"])
-      if leftInLog { newer.database.leaveUntouched() }
+      // As a crash leaves it: the new format is only in the write-ahead log.
+      for ending in ["", "-wal"] {
+        try Files.write(
+          Files.read(newer.path + ending, limit: 1 << 26), to: "\(crashed)/blerig.sqlite\(ending)")
+      }
+      try expectRefusal(of: crashed, saying: "newer blerig")
     }
     try expectRefusal(of: folder, saying: "newer blerig")
   }
