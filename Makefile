@@ -1,15 +1,23 @@
 # Each target installs what it needs; see scripts/setup.
 SWIFT_FILES = Package.swift Sources Tests
 VENV = .venv/bin
+PREFIX ?= /usr/local
 
-.PHONY: build demo test unit-test system-test lint format clean
+.PHONY: build demo install package test unit-test system-test lint format clean
 
 build:
 	@scripts/setup build
 	swift build -c release --static-swift-stdlib -Xlinker --gc-sections
 
 demo: build
-	.build/release/blerig run testplans/smoke.yaml --rig rigs/simulated.yaml
+	.build/release/blerig demo
+
+install: build
+	scripts/install .build/release/blerig "$(DESTDIR)$(PREFIX)"
+
+package: build
+	@scripts/setup package
+	scripts/package .build/release/blerig .build
 
 test: unit-test system-test
 

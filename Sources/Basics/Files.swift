@@ -21,6 +21,14 @@ package enum Files {
 
   /// Replaces a regular file in one step, so that a failure leaves the old one whole.
   package static func write(_ bytes: Bytes, to path: String, mode: mode_t = 0o666) throws(SystemError) {
+    try replace(path, mode: mode) { (output, action) throws(SystemError) in
+      try writeAll(bytes, to: output, action: action)
+    }
+  }
+
+  private static func replace(_ path: String, mode: mode_t, fill: (Int32, String) throws(SystemError) -> Void)
+    throws(SystemError)
+  {
     var status = stat()
     let inPlace = lstat(path, &status) == 0 && status.st_mode & S_IFMT != S_IFREG
     let draft = inPlace ? path : "\(path).\(getpid()).part"
@@ -30,7 +38,7 @@ package enum Files {
       close(descriptor)
       if !inPlace { unlink(draft) }
     }
-    try writeAll(bytes, to: descriptor, action: action)
+    try fill(descriptor, action)
     if !inPlace { try systemCall(action) { rename(draft, path) } }
   }
 
@@ -53,6 +61,43 @@ package enum Files {
 
   /// Removes a folder and all in it, as far as it can.
   package static func removeFolder(_ path: String) { try? FileManager.default.removeItem(atPath: path) }
+
+  /// Streams it, and replaces the target in one step.
+  package static func copy(_ source: String, to path: String) throws {
+    let input = try systemCall("read \(source.printable)") { open(source, O_RDONLY | O_CLOEXEC) }
+    defer { close(input) }
+    try replace(path, mode: 0o666) { (output, action) throws(SystemError) in
+      while try systemCall(action, { sendfile(output, input, nil, 1 << 30) }) > 0 {}
+    }
+  }
+
+  /// What a folder holds, sorted. Empty for anything else.
+  package static func names(in folder: String) -> [String] {
+    ((try? FileManager.default.contentsOfDirectory(atPath: folder)) ?? []).sorted()
+  }
+
+  /// The bytes of a file, or of all in a folder. Links are not followed.
+  package static func size(of path: String) -> Int {
+    var status = stat()
+    guard lstat(path, &status) == 0 else { return 0 }
+    return status.st_mode & S_IFMT == S_IFDIR
+      ? names(in: path).reduce(0) { $0 + size(of: "\(path)/\($1)") } : status.st_size
+  }
+
+  package static func modified(_ path: String) -> UnixTime? {
+    status(of: path).map { UnixTime(sinceEpoch: Span($0.st_mtim)) }
+  }
+  package static func inode(of path: String) -> UInt? { status(of: path)?.st_ino }
+
+  private static func status(of path: String) -> stat? {
+    var status = stat()
+    return stat(path, &status) == 0 ? status : nil
+  }
+
+  /// From the root, without asking whether it exists.
+  package static func rooted(_ path: String) -> String {
+    "/" + resolve(path, in: absolute(".")).split(separator: "/").filter { $0 != "." }.joined(separator: "/")
+  }
 
   package static func exists(_ path: String) -> Bool { access(path, F_OK) == 0 }
 

@@ -1,5 +1,6 @@
 #define _GNU_SOURCE
 #include "CSystem.h"
+#include "reaper.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -18,9 +19,11 @@
 pid_t blerig_spawn(char *const argv[], char *const envp[], const char *folder, const int streams[3]) {
   volatile int failure = 0;
   pid_t parent = getpid();
+  reaper_start();
   pid_t pid = vfork();
   if (pid < 0) return -errno;
   if (pid == 0) {
+    reaper_watch(getpid());
     sigset_t none;
     sigemptyset(&none);
     signal(SIGPIPE, SIG_DFL);
@@ -32,6 +35,7 @@ pid_t blerig_spawn(char *const argv[], char *const envp[], const char *folder, c
     _exit(127);
   }
   if (!failure) return pid;
+  blerig_forget(pid);
   waitpid(pid, NULL, 0);
   return -failure;
 }

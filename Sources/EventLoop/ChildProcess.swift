@@ -84,6 +84,7 @@ import Glibc
       // Before reaping, while the group's number cannot have passed to a stranger.
       kill(-pid, SIGKILL)
       kill(pid, SIGKILL)
+      blerig_forget(pid)
       _ = try? systemCall("wait for a program") { waitpid(pid, &raw, 0) }
     }
     for index in streams.indices {

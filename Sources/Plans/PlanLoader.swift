@@ -33,7 +33,7 @@ package struct PlanLoader {
       }
       known.formUnion(root["vars"]?.entries?.map(\.key) ?? [])
       for path in overlays {
-        guard let overlay = document(path, kind: .included, chain: [], files: &files, problems: problems)
+        guard let overlay = document(path, kind: .settings, chain: [], files: &files, problems: problems)
         else { continue }
         _ = Field(overlay, name: "a --with file", problems: problems).table(["vars", "app"])
         overlaid += overlay["vars"]?.entries ?? []

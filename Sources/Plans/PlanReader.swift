@@ -44,7 +44,7 @@ struct PlanReader {
     }
     variables.matrix = [:]
     for role in roles where !reader.usedRoles.contains(role.name) {
-      _ = RoleSpec(variables.tolerating { expanded(role) })
+      _ = variables.tolerating { reader.role(role) }
     }
     checkControls(scenarios, problems: problems)
     return name.map { Plan(name: $0, app: app.0, vars: texts, scenarios: scenarios, files: []) }

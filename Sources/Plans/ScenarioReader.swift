@@ -48,6 +48,13 @@ final class ScenarioReader {
     Field(variables.expand(field.node), name: field.name, problems: field.problems)
   }
 
+  /// Nil, with no error, for one that lacks a variable that is excused.
+  func role(_ field: Field) -> RoleSpec? {
+    let excused = variables.excused
+    let whole = expanded(field)
+    return variables.excused == excused ? RoleSpec(whole) : nil
+  }
+
   private func read(_ table: Table, into scenario: inout Scenario, choices: [String: [String]]) {
     func value(_ key: String) -> Field? { table[key].map(expanded) }
     let matrix = scenario.matrix
@@ -65,7 +72,7 @@ final class ScenarioReader {
     let steps = StepReader(app: app, eventNames: eventNames, roleNames: roles.map(\.name), room: stepRoom) {
       name in
       self.usedRoles.insert(name)
-      return self.roles.first { $0.name == name }.flatMap { RoleSpec(self.expanded($0)) }
+      return self.roles.first { $0.name == name }.flatMap(self.role)
     }
     scenario.steps = value("steps").map(steps.read) ?? []
     stepRoom = steps.room

@@ -43,8 +43,10 @@ package struct RunRecord: Equatable, Sendable {
 package struct SourceFile: Equatable, Sendable {
   package enum Kind: String, CaseIterable, Sendable {
     case plan, rig
-    /// Included by a plan, or a file of settings.
+    /// Included by a plan.
     case included
+    /// Given with `--with`.
+    case settings
   }
 
   package var kind: Kind

@@ -1,5 +1,6 @@
 import Basics
 import Host
+import Lab
 import Phones
 import Records
 import Simulator
@@ -13,6 +14,9 @@ package struct Rig: Sendable {
   package var witness: String?
   package var phones: [PhoneEntry] = []
   package var recovery = Recovery()
+  package var place: LabgridPlace?
+  /// Told of each scheduled run's end.
+  package var onFinish: Program?
   package var file: SourceFile
 
   private var builtIn: [Bool] { dongles.map(\.place.isSimulated) + phones.map { $0.simulated != nil } }
@@ -54,6 +58,8 @@ package struct PhoneEntry: Sendable {
   package var simulated: SimulatedPhone?
   /// A built-in phone may have a built-in person, who does what `ask` steps say.
   package var hasSimulatedOperator = false
+  /// All that is known of which device a `command` phone is.
+  var log: Program?
 
   /// Its details, where they are known without asking it.
   package var details: PhoneDetails? { simulated?.details ?? spec.declared }
@@ -79,7 +85,8 @@ extension Rig {
   package init?(_ file: SourceFile, problems: Problems) {
     let root = Field(
       Node(parsing: file.text, file: file.path, problems: problems), name: "the rig", problems: problems)
-    guard let table = root.table(["rig", "dongles", "witness", "phones", "recovery"]) else { return nil }
+    guard let table = root.table(["rig", "dongles", "witness", "phones", "recovery", "labgrid", "on-finish"])
+    else { return nil }
     self.init(name: table.required("rig")?.text() ?? "", file: file)
     let written = table.required("dongles")?.entries() ?? []
     for field in written {
@@ -94,6 +101,8 @@ extension Rig {
     }
     phones = (table["phones"]?.entries() ?? []).compactMap(PhoneEntry.init)
     recovery = table["recovery"].flatMap(Recovery.init) ?? recovery
+    place = table["labgrid"].flatMap(LabgridPlace.init)
+    onFinish = table["on-finish"]?.program()
   }
 }
 
@@ -122,6 +131,8 @@ extension PhoneEntry {
     guard let spec, isSimulated == (simulated != nil) else { return nil }
     let person =
       isSimulated ? field.entries()?.first { $0.name == "operator" }?.choice(of: ["simulated"]) : nil
-    self.init(spec: spec, simulated: simulated, hasSimulatedOperator: person != nil)
+    self.init(
+      spec: spec, simulated: simulated, hasSimulatedOperator: person != nil,
+      log: field.entries()?.first { $0.name == "log" }?.program())
   }
 }

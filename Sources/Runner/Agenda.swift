@@ -2,20 +2,27 @@ import Basics
 import EventLoop
 import Phones
 import Plans
+import Records
 import Rigs
 
 /// The order in which cells run. Each batch is one scenario, on one phone or on several at once.
 enum Agenda {
   /// Cells that need a person come first, so that the person can leave, and those in one state stay
-  /// together, so that it is asked for once. Each phone then takes its turn, to be unparked once.
-  static func batches(of cells: [Cell], together: Bool, prompts: (Cell) -> Int) -> [[Int]] {
+  /// together, so that it is asked for once. Each phone then takes its turn, to be unparked once,
+  /// unless `lastRun` says that some cells have waited longer than others.
+  static func batches(of cells: [Cell], together: Bool, lastRun: [CellKey: UnixTime], prompts: (Cell) -> Int)
+    -> [[Int]]
+  {
     let phones = cells.map(\.phone).uniqued
     let states = PhoneState.allCases
     let prompted = cells.map { $0.skipReason == nil && prompts($0) > 0 }
-    func rank(_ index: Int) -> (Int, Int, Int, Int) {
+    func rank(_ index: Int) -> (Int, Span, Int, Int, Int) {
       let cell = cells[index]
       let state = prompted[index] ? states.firstIndex(of: cell.scenario.state) ?? 0 : 0
-      return (prompted[index] ? 0 : 1, phones.firstIndex(of: cell.phone) ?? 0, state, index)
+      return (
+        prompted[index] ? 0 : 1, lastRun[cell.key]?.sinceEpoch ?? .zero,
+        phones.firstIndex(of: cell.phone) ?? 0, state, index
+      )
     }
     var batches: [[Int]] = []
     var shared: [String: Int] = [:]
@@ -30,6 +37,20 @@ enum Agenda {
       batches.append([index])
     }
     return batches
+  }
+}
+
+/// A time by which a run must be over.
+package struct Curfew: Sendable {
+  let label: String
+  let at: Instant
+  /// When each cell was last tested. Those that have waited longest go first.
+  let lastRun: [CellKey: UnixTime]
+
+  package init(label: String, at: Instant, lastRun: [CellKey: UnixTime]) {
+    self.label = label
+    self.at = at
+    self.lastRun = lastRun
   }
 }
 

@@ -41,9 +41,6 @@ package struct Cell: Sendable {
     return record
   }
 
-  /// The scenarios that must run for its rules to mean something.
-  var controls: [String] { skipReason == nil ? questions.compactMap(\.rule?.control) : [] }
-
   private static func questions(of scenario: Scenario, on phone: PhoneDetails?) -> [Question] {
     var questions: [Question] = []
     for probe in scenario.probes.map(\.probe) where probe.kind != .precondition {

@@ -13,6 +13,8 @@ import Rigs
   private(set) var trouble: RigFault?
   /// How often it may have failed on the air since it was last known to work. Fewer are preferred.
   var strikes = 0
+  /// Since it was opened, it has received something, or that has proved impossible to test.
+  var isHearingSettled = false
   private var isStale = false
   private var facts: Facts
 
@@ -66,7 +68,7 @@ import Rigs
   }
 
   func close() async {
-    isStale = false
+    (isStale, isHearingSettled) = (false, false)
     await controller.take()?.close()
   }
 

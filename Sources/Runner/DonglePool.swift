@@ -76,7 +76,7 @@ struct Cast {
 
   func close() async { _ = await Loop.all(dongles) { await $0.close() } }
 
-  private var working: [Cast.Part] {
+  var working: [Cast.Part] {
     dongles.compactMap { dongle in dongle.controller.map { Cast.Part(dongle: dongle, controller: $0) } }
   }
 

@@ -14,8 +14,8 @@ package struct Estimate: Equatable, Sendable {
 
   package init(_ cells: [Cell]) {
     for cell in cells where cell.skipReason == nil {
-      let trial = Estimate(trialOf: cell)
-      add(trial.typical * cell.trials, atMost: trial.longest * cell.trials)
+      let whole = Estimate(trialOf: cell) * cell.trials
+      add(whole.typical, atMost: whole.longest)
     }
   }
 
@@ -33,6 +33,12 @@ package struct Estimate: Equatable, Sendable {
       case .start, .act, .notify: break
       }
     }
+  }
+
+  static func * (estimate: Estimate, count: Int) -> Estimate {
+    var total = Estimate()
+    total.add(estimate.typical * count, atMost: estimate.longest * count)
+    return total
   }
 
   private mutating func add(_ probe: Probe, rule: Rule?) {

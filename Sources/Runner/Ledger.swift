@@ -4,7 +4,9 @@ import Records
 
 /// A run's cells and what their attempts have shown. It is the same for a live run and a stored one.
 package struct Ledger: Sendable {
-  package let cells: [Cell]
+  package private(set) var cells: [Cell]
+  /// Cells that have begun, but cannot go on in this run.
+  var held: Set<Int> = []
   var judges: [CellJudge]
   /// By phone: the patterns that have matched, and the kinds of role event that have come.
   private var seen: [String: Set<String>] = [:]
@@ -32,7 +34,22 @@ package struct Ledger: Sendable {
     }
   }
 
-  func isOpen(_ position: Int) -> Bool { cells[position].skipReason == nil && !judges[position].isDone }
+  func isOpen(_ position: Int) -> Bool {
+    cells[position].skipReason == nil && !held.contains(position) && !judges[position].isDone
+  }
+
+  package var openCount: Int { cells.indices.count(where: isOpen) }
+
+  /// A cell that has begun keeps its samples.
+  mutating func skip(_ position: Int, because reason: String) {
+    if judges[position].finishedTrials == 0 { cells[position].skipReason = reason }
+  }
+
+  /// The trials that a cell still lacks.
+  func estimate(at position: Int) -> Estimate {
+    Estimate(trialOf: cells[position])
+      * (isOpen(position) ? cells[position].trials - judges[position].finishedTrials : 0)
+  }
 
   func wasSeen(_ event: EventName, in cell: Cell) -> Bool {
     seen[cell.phone]?.contains(evidence(of: event, in: cell)) == true

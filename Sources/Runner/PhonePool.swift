@@ -26,6 +26,12 @@ import Rigs
 
     var name: String { handset.spec.name }
 
+    /// A resumed run's first reading is the one from before its first trial.
+    func keepClockReading(of earlier: Device) {
+      let key = ClockRecord.Side.before.rawValue
+      facts[key] = earlier.facts[key] ?? facts[key]
+    }
+
     var device: Device {
       var all = facts
       for fact in details?.facts ?? [:] { all[fact.name] = fact.value }
@@ -102,7 +108,9 @@ import Rigs
     }
     guard member.plan != plan.name else { return }
     do {
-      member.details = try await member.handset.phone.open(app: plan.app.id)
+      let details = try await member.handset.phone.open(app: plan.app.id)
+      // Plans may be for different apps, and a resumed run compares what it finds with the first.
+      if member.plan == nil { member.details = details }
       (member.plan, member.trouble) = (plan.name, nil)
     } catch {
       try Task.checkCancellation()

@@ -14,7 +14,7 @@ package struct Rejudgement {
   /// Refuses plans that ask what the stored timelines cannot answer.
   package init(_ run: RunRecord, plans: [Plan], attempts load: (_ position: Int) throws -> [Attempt]) throws {
     self.run = run
-    attempts = try run.cells.indices.map(load)
+    attempts = try run.cells.indices.map { try run.whole(load($0), at: $0) }
     planned = try zip(run.cells, attempts).map { stored, attempts in
       guard let plan = plans.first(where: { $0.name == stored.key.plan }),
         let scenario = plan.scenarios.first(where: {

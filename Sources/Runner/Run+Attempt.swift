@@ -3,6 +3,7 @@ import EventLoop
 import Phones
 import Plans
 import Records
+import Roles
 
 extension Run {
   /// One attempt for each of these cells, which share a scenario. It is hopeless if the rig has no
@@ -70,6 +71,7 @@ extension Run {
     }
     defer { for member in members + bystanders { phones.listen(to: member) } }
     try await trial.run()
+    try await checkHearing(of: cast, playing: scenario.roles, in: trial)
 
     for subject in subjects {
       if let busy,
@@ -79,22 +81,42 @@ extension Run {
           "the app was also active on \(busy.quoted), which is not parked, so the connection may be that phone's"
         subject.fault(.phone, since: trial.origin + link.at - .microseconds(1), cause)
       }
-      warnOfStrays(in: subject, airing: trial.airing)
+      warnOfStrays(in: subject, trial: trial)
     }
     return subjects.map(\.timeline)
   }
 
-  /// An event that a scenario waits for, and that comes with the rig silent, may have another source.
-  private func warnOfStrays(in subject: Subject, airing: ClosedRange<Span>?) {
+  /// Silence counts against the app only if the dongles could have heard it.
+  private func checkHearing(of cast: Cast, playing roles: [RoleSpec], in trial: Trial) async throws {
+    let restsOnSilence = trial.subjects.map(\.timeline).contains { timeline in
+      timeline.faults.isEmpty
+        && timeline.probes.contains { $0.kind == .count || !timeline.events.contains(where: $0.accepts) }
+    }
+    for (role, part) in zip(roles, cast.players) where restsOnSilence && !role.events.isEmpty {
+      guard try await dongles.isDeaf(part) else { continue }
+      trial.fault(
+        .dongle, since: trial.origin,
+        "the dongle \(part.dongle.name.quoted) is heard, but hears no other dongle; 'blerig doctor' tests it")
+    }
+  }
+
+  /// An event that is meant to answer a role's start, but comes with the rig silent, has another source.
+  private func warnOfStrays(in subject: Subject, trial: Trial) {
+    guard let airing = trial.airing else { return }
     let timeline = subject.timeline
-    let awaited = Set(timeline.probes.compactMap(\.event).filter(\.isApp).map(\.name))
-    // The app's word on the roles' going takes a moment.
+    let starts = Set(timeline.events.filter { $0.lane == .step && $0.name == "start" }.map(\.at))
+    let answers = timeline.probes.filter {
+      $0.stimulus.map { starts.contains($0.end) } == true && $0.event?.isApp == true
+    }
+    let names = Set(answers.compactMap(\.event?.name))
+    // The app's word on its own restart, and on the roles' going, takes a moment.
     let grace = Span.milliseconds(500)
-    for event in timeline.events where event.lane == .app && awaited.contains(event.name) {
-      guard let airing,
-        event.at + event.bound < airing.lowerBound || event.at - event.bound > airing.upperBound + grace,
-        !timeline.probes.contains(where: { $0.accepts(event) })
-      else { continue }
+    let isRestarted = timeline.events.contains { $0.lane == .phone && $0.name == "restarted" }
+    for event in timeline.events where event.lane == .app && names.contains(event.name) {
+      let isSilent =
+        event.at + event.bound < airing.lowerBound || event.at - event.bound > airing.upperBound + grace
+      let isSetUp = isRestarted && event.at + event.bound >= trial.restEnd - trial.origin && event.at <= grace
+      guard isSilent, !isSetUp, !timeline.probes.contains(where: { $0.accepts(event) }) else { continue }
       warn(
         "app.\(event.name) came on \(subject.handset.spec.name.quoted) while the rig was silent; another device may be near, or the pattern too wide."
       )

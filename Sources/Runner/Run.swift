@@ -31,9 +31,10 @@ import Rigs
   package var onEvent: (_ phone: String, Event) -> Void = { _, _ in }
   /// A trial has ended. If this throws, the run stops.
   package var onResult: ([Attempt], CellRecord, _ position: Int) throws -> Void = { _, _, _ in }
-  package var onCellEnd: (CellRecord) -> Void = { _ in }
+  package var onCellEnd: (CellRecord) throws -> Void = { _ in }
   package var onWarning: (String) -> Void = { _ in }
-  package var ledger = Ledger([])
+  package var curfew: Curfew?
+  package internal(set) var ledger = Ledger([])
   package private(set) var warnings: [String] = []
 
   let options: Options
@@ -86,10 +87,38 @@ import Rigs
 
   /// Runs every trial that the ledger lacks.
   package func perform() async throws {
-    let batches = Agenda.batches(of: ledger.cells, together: options.together, prompts: prompts)
-    left = batches.reduce(.zero) { $0 + estimate($1) }
-    for batch in batches { try await perform(batch) }
+    left = timeLeft
+    for batch in batches {
+      guard let curfew else {
+        try await perform(batch)
+        continue
+      }
+      let controls = batch.flatMap(ledger.cells.controls).filter { !batch.contains($0) }.uniqued
+      let parts = controls.map { [$0] } + [batch]
+      guard batch.contains(where: ledger.isOpen),
+        Loop.now + parts.reduce(.zero, { $0 + estimate($1, \.longest) }) <= curfew.at
+      else {
+        left -= estimate(batch)
+        continue
+      }
+      for part in parts { try await perform(part) }
+    }
+    for position in ledger.cells.indices where ledger.isOpen(position) {
+      guard let curfew else { break }
+      ledger.skip(
+        position,
+        because:
+          "No time was left before \(curfew.label); it may take \(ledger.estimate(at: position).longest).")
+    }
     try await phones.readClocks(of: tested, as: .after)
+  }
+
+  /// By the plans' estimate.
+  package var timeLeft: Span { batches.reduce(.zero) { $0 + estimate($1) } }
+
+  private var batches: [[Int]] {
+    Agenda.batches(
+      of: ledger.cells, together: options.together, lastRun: curfew?.lastRun ?? [:], prompts: prompts)
   }
 
   /// Leaves the dongles silent and the phones as they were. Works in a cancelled task.
@@ -99,25 +128,28 @@ import Rigs
   }
 
   package func warn(_ text: String) {
-    guard warnings.count < 100, !warnings.contains(text) else { return }
-    warnings.append(text)
-    onWarning(text)
+    if keep(text) { onWarning(text) }
+  }
+
+  /// Says whether the warning is new.
+  @discardableResult
+  func keep(_ warning: String) -> Bool {
+    guard warnings.count < 100, !warnings.contains(warning) else { return false }
+    warnings.append(warning)
+    return true
   }
 
   private func prompts(_ cell: Cell) -> Int { phones[cell.phone].map { cell.prompts(on: $0.handset) } ?? 0 }
 
-  /// How long the batch's remaining trials should take.
-  private func estimate(_ batch: [Int]) -> Span {
-    batch.filter(ledger.isOpen).map { position in
-      Estimate(trialOf: ledger.cells[position]).typical
-        * (ledger.cells[position].trials - ledger.judges[position].finishedTrials)
-    }.max() ?? .zero
+  /// How long the batch's remaining trials take.
+  private func estimate(_ batch: [Int], _ figure: (Estimate) -> Span = \.typical) -> Span {
+    batch.map { figure(ledger.estimate(at: $0)) }.max() ?? .zero
   }
 
   private func perform(_ batch: [Int]) async throws {
     var open = batch.filter(ledger.isOpen)
     guard let first = open.first else { return }
-    let step = Estimate(trialOf: ledger.cells[first]).typical
+    let step = Estimate(trialOf: ledger.cells[first])
     let leftAfter = left - estimate(batch)
     var lostInARow: [Int: Int] = [:]
     while let first = open.first {
@@ -133,11 +165,15 @@ import Rigs
         try onResult(attempts[position] ?? [], ledger.record(at: position), position)
       }
       try bench.flush()
-      let ended = open.filter { isHopeless || !ledger.isOpen($0) || lostInARow[$0] == Self.lostTrialLimit }
-      for position in ended { onCellEnd(ledger.record(at: position)) }
+      // Rig faults can make a cell outlast its estimate.
+      let isLate = curfew.map { Loop.now + step.longest > $0.at } == true
+      let ended = open.filter {
+        isHopeless || isLate || !ledger.isOpen($0) || lostInARow[$0] == Self.lostTrialLimit
+      }
+      for position in ended { try onCellEnd(ledger.record(at: position)) }
       open.removeAll(where: ended.contains)
-      done += step
-      left = open.isEmpty ? leftAfter : max(leftAfter, left - step)
+      done += step.typical
+      left = open.isEmpty ? leftAfter : max(leftAfter, left - step.typical)
     }
   }
 

@@ -10,6 +10,7 @@ package struct Selection: Sendable {
   package var phones: [String] = []
   /// Overrides each scenario's own number.
   package var trials: Int?
+  package var shard: Shard?
 
   package init() {}
 
@@ -44,24 +45,32 @@ package struct Selection: Sendable {
 
   /// The chosen cells and their controls, in the order of the plans and then of the phones.
   package func cells(of plans: [Plan], on phones: [(name: String, details: PhoneDetails?)]) -> [Cell] {
-    plans.flatMap { plan in
-      let all = plan.scenarios.flatMap { scenario in
+    let all = plans.flatMap { plan in
+      plan.scenarios.flatMap { scenario in
         phones.map {
           Cell(plan: plan, scenario: scenario, phone: $0.name, details: $0.details, trials: trials)
         }
       }
-      var isChosen = all.map { includes($0.scenario, of: plan) }
-      var pending = all.indices.filter { isChosen[$0] }
-      while let index = pending.popLast() {
-        for control in all[index].controls {
-          let added = all.indices.filter {
-            !isChosen[$0] && all[$0].scenario.name == control && all[$0].phone == all[index].phone
-          }
-          for index in added { isChosen[index] = true }
-          pending += added
-        }
-      }
-      return all.indices.filter { isChosen[$0] }.map { all[$0] }
+    }
+    var pending = all.indices.filter { includes(all[$0].scenario, of: all[$0].plan) }
+    if let shard { pending = zip(pending, shard.takes(pending.map { all[$0] })).filter(\.1).map(\.0) }
+    var chosen = Set(pending)
+    while let index = pending.popLast() {
+      pending += all.controls(of: index).filter { chosen.insert($0).inserted }
+    }
+    return chosen.sorted().map { all[$0] }
+  }
+}
+
+extension [Cell] {
+  /// The cells that must run for the rules of this one to mean something.
+  func controls(of index: Int) -> [Int] {
+    let cell = self[index]
+    let names = cell.skipReason == nil ? cell.questions.compactMap(\.rule?.control) : []
+    guard !names.isEmpty else { return [] }
+    return indices.filter {
+      self[$0].phone == cell.phone && self[$0].plan.name == cell.plan.name
+        && names.contains(self[$0].scenario.name)
     }
   }
 }

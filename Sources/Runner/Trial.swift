@@ -12,6 +12,7 @@ import Roles
   let changed = Condition()
   var random: SeededRandom
   private(set) var origin = Loop.now
+  private(set) var restEnd = Loop.now
   /// What times run from, with each role's identity at that moment.
   private(set) var stimulus = Stimulus(start: .zero, end: .zero)
   private(set) var identities: [String: Facts] = [:]
@@ -65,6 +66,7 @@ import Roles
     let rest = random.span(in: scenario.rest)
     note("rest", text: rest.description)
     try await Loop.sleep(for: rest)
+    restEnd = Loop.now
     try await each(subjects) { [scenario] in
       try await $0.setUp(state: scenario.state, restart: scenario.restartsApp)
     }

@@ -41,6 +41,15 @@ struct Arguments: Sendable {
   func has(_ name: String) -> Bool { given[name] != nil }
   func value(_ name: String) -> String? { given[name]?.first }
   func values(_ name: String) -> [String] { given[name] ?? [] }
+  var names: [String] { given.keys.sorted() }
+
+  /// With these options as `other` has them. Those in `keeping` stay where it has none.
+  func replacing(_ names: [String], from other: Arguments, keeping: [String]) -> Arguments {
+    var copy = self
+    for name in names { copy.given[name] = other.given[name] ?? (keeping.contains(name) ? given[name] : nil) }
+    return copy
+  }
+
   var resultsFolder: String { value("results") ?? "results" }
 
   func required(_ name: String) throws(InputError) -> String {

@@ -1,4 +1,6 @@
 import Basics
+import Lab
+import YAML
 
 /// One subcommand: what it takes, how it explains itself, and what it does.
 struct Command: Sendable {
@@ -38,6 +40,13 @@ struct ExitStatus: Equatable, Sendable {
   static let badInput = ExitStatus(code: 2)
   /// The rig or the host is at fault, or the evidence does not decide.
   static let undecided = ExitStatus(code: 3)
+  static let busy = ExitStatus(code: 4)
 
   static func interrupted(by signal: Int32) -> ExitStatus { ExitStatus(code: 128 + signal) }
+}
+
+extension ExitStatus {
+  init(of error: any Error) {
+    self = error is InputError || error is FileErrors ? .badInput : error is Busy ? .busy : .undecided
+  }
 }

@@ -1,6 +1,7 @@
 import Basics
 import EventLoop
 import Rigs
+import Transports
 
 extension Command {
   static let doctor = Command(
@@ -16,7 +17,14 @@ extension Command {
     let rig = try arguments.value("rig").map(Rig.load)
     Signals.hold()
     let (result, signal) = try Loop.run(rig?.isVirtual == true ? .virtual : .real) {
-      try await Signals.cancelling { try await Doctor(rig).examine(app: arguments.value("app")) }
+      try await Signals.cancelling {
+        let app = arguments.value("app")
+        if let rig { return try await Lease.hold(rig) { _ in try await Doctor(rig).examine(app: app) } }
+        let claim = try Lease.take(
+          Sysfs().dongles.compactMap { DongleSpec.Place.port($0.address).resource(label: "\($0.address)") })
+        defer { claim.release() }
+        return try await Doctor(nil).examine(app: app)
+      }
     }
     if let signal { return .interrupted(by: signal) }
     return try result.get() ? .success : .undecided

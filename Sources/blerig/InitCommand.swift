@@ -5,7 +5,8 @@ import Phones
 
 extension Command {
   static let initialize = Command(
-    name: "init", usage: "[--rig RIG]", summary: "Write a rig file for what is plugged in",
+    name: "init", usage: "[--rig RIG]",
+    summary: "Write a rig file for what is plugged in, and copy the plans here",
     options: [Option("rig", "RIG", help: "The file to write, which must be new (default: rigs/bench.yaml)")],
     examples: ["blerig init", "blerig init --rig rigs/lab-2.yaml"]
   ) { arguments in
@@ -30,6 +31,15 @@ extension Command {
     let next = draft.chosen.isEmpty || phones.isEmpty ? "Fill in what is missing, then test" : "Test"
     Console.errors.say(
       "Wrote \(path.printable) with \(counts). \(next) it: blerig doctor --rig \(path.printable)")
+    do {
+      let copied = try Installation.copyPlans()
+      if copied > 0 {
+        Console.errors.say(
+          "Copied \(copied.counted("file")): the plans in testplans/, and a simulated rig to try them on.")
+      }
+    } catch {
+      Console.errors.say("warning: \(error)")
+    }
     return .success
   }
 }

@@ -1,5 +1,6 @@
 import Basics
 import Glibc
+import Lab
 import YAML
 
 @main
@@ -23,18 +24,24 @@ enum Main {
     .doctor,
     .record,
     .inspect,
+    .status,
+    .schedule,
+    .merge,
+    .prune,
+    .demo,
+    .manual,
   ]
 
   static func main() {
     let status: ExitStatus
     do {
       status = try dispatch(Array(CommandLine.arguments.dropFirst()))
-    } catch let error as FileErrors {
-      Console.errors.say("\(error)")
-      status = .badInput
     } catch {
-      Console.errors.say("blerig: \(error)")
-      status = error is InputError ? .badInput : .undecided
+      let hint =
+        error is Busy
+        ? "\nThe rig is busy; 'blerig status' shows how far it is, and --wait queues for it." : ""
+      Console.errors.say(error is FileErrors ? "\(error)" : "blerig: \(error)\(hint)")
+      status = ExitStatus(of: error)
     }
     exit(status.code)
   }
@@ -55,6 +62,10 @@ enum Main {
       try Console.errors.write(Help.overview(of: commands))
       return .badInput
     }
+    return try run(line)
+  }
+
+  static func run(_ line: [String]) throws -> ExitStatus {
     let (command, arguments) = try parse(line)
     return try command.run(arguments)
   }

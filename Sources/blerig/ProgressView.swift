@@ -1,5 +1,6 @@
 import Basics
 import EventLoop
+import Lab
 import Phones
 import Records
 import Runner
@@ -8,30 +9,44 @@ import Runner
 @Loop final class ProgressView {
   private let console = Console.errors
   private let isLive: Bool
+  private let claim: Claim
+  private var published: UnixTime?
   private let started = UnixTime.host
   private var total = 0
   private var finished = 0
   private var isRealTime = false
   private var latest: (progress: Run.Progress, at: UnixTime)?
-  private var drawn: UnixTime?
+  private var isDrawn = false
   private var ticker: Timer?
 
-  init(isLive: Bool) { self.isLive = isLive && Console.errors.isTerminal }
+  /// `status` learns the same through `claim`.
+  init(isLive: Bool, claim: Claim) {
+    self.isLive = isLive && Console.errors.isTerminal
+    self.claim = claim
+  }
 
   /// With no `estimate`, the run keeps virtual time.
-  func begin(_ run: RunRecord, estimate: Estimate?) {
+  func begin(_ run: RunRecord, open: Int, results: String, estimate: Span?) {
     total = run.cells.count { $0.verdict != .skipped }
+    finished = total - open
     isRealTime = estimate != nil
-    let length = estimate.map { ", about \(Self.rough($0.typical))" } ?? ""
+    let length = estimate.map { ", about \(Self.rough($0))" } ?? ""
+    let done = finished > 0 ? " (\(finished) done before)" : ""
     say(
-      "Run \(run.id) on \(run.rig.printable)\(run.isSimulated ? " (simulated)" : ""): \(total.counted("cell")), seed \(run.seed)\(length)"
+      "Run \(run.id) on \(run.rig.printable)\(run.isSimulated ? " (simulated)" : ""): \(total.counted("cell"))\(done), seed \(run.seed)\(length)"
     )
+    claim.publish([
+      "run": String(run.id), "results": Files.absolute(results), "simulated": run.isSimulated ? "true" : nil,
+    ])
   }
 
   func show(_ progress: Run.Progress) {
     let now = UnixTime.host
     latest = (progress, now)
-    if isLive, drawn.map({ now - $0 > .milliseconds(100) }) != false { draw() }
+    guard isRealTime || published.map({ now - $0 > .milliseconds(100) }) != false else { return }
+    published = now
+    claim.publish(standing)
+    if isLive { draw() }
   }
 
   func finish(_ cell: CellRecord) {
@@ -53,28 +68,36 @@ import Runner
   }
 
   private func erase() {
-    if drawn.take() != nil { try? console.write("\r\u{1B}[K") }
+    if isDrawn { try? console.write("\r\u{1B}[K") }
+    isDrawn = false
   }
 
-  private func draw() {
-    guard let (progress, since) = latest else { return }
-    let now = UnixTime.host
+  private var standing: Facts {
+    guard let (progress, since) = latest, let first = progress.cells.first else { return [:] }
     // The plan's estimate gives way to the pace so far.
     let prior = isRealTime ? 60.0 : 0.001
     let pace = ((since - started).seconds + prior) / (progress.done.seconds + prior)
-    let left = max(.seconds(1), Span(seconds: progress.left.seconds * pace) - (now - since))
-    let share = progress.done.seconds / max(1, (progress.done + progress.left).seconds)
-    let filled = Int(share * 16)
+    let left = max(.seconds(1), Span(seconds: progress.left.seconds * pace) - (.host - since))
+    return [
+      "cells": "\(finished)/\(total)", "left": Self.rough(left).description,
+      "trial": "\(progress.trial)/\(progress.trials)",
+      "cell": progress.cells.count == 1
+        ? first.description : "\(first.row) on \(progress.cells.count) phones",
+    ]
+  }
+
+  private func draw() {
+    guard let progress = latest?.progress else { return }
+    let filled = min(
+      16, max(0, Int(16 * progress.done.seconds / max(1, (progress.done + progress.left).seconds))))
     let bar = String(repeating: "█", count: filled) + String(repeating: "░", count: 16 - filled)
-    let cell =
-      progress.cells.first.map {
-        progress.cells.count == 1 ? $0.description : "\($0.row) on \(progress.cells.count) phones"
-      } ?? ""
+    let facts = standing
     var line =
-      "\(bar) \(finished)/\(total) cells, about \(Self.rough(left)) left; trial \(progress.trial)/\(progress.trials) of \(cell.printable)"
+      "\(bar) \(facts["cells"] ?? "") cells, about \(facts["left"] ?? "") left; trial \(facts["trial"] ?? "") of \(facts["cell"] ?? "")"
+      .printable
     while line.displayWidth >= console.columns ?? 80, !line.isEmpty { line.removeLast() }
     try? console.write("\r\(line)\u{1B}[K")
-    drawn = now
+    isDrawn = true
     ticker?.cancel()
     if isRealTime { ticker = Loop.after(.seconds(1)) { [weak self] in self?.draw() } }
   }

@@ -6,44 +6,51 @@ import YAML
 /// The command line and the files of a stored run, read again as they were then.
 struct StoredInput {
   let arguments: Arguments
+  private let isTrigger: Bool
   private let run: RunRecord
 
   init(_ run: RunRecord) throws {
     self.run = run
-    arguments = try Main.parse(run.arguments).arguments
+    let parsed = try Main.parse(run.arguments)
+    (arguments, isTrigger) = (parsed.arguments, parsed.command.name == Command.trigger.name)
   }
 
-  private var planPaths: [String] { run.files.filter { $0.kind == .plan }.map(\.path) }
+  func planInput() throws -> PlanInput {
+    var input = try PlanInput(
+      arguments, plans: paths(.plan), rig: paths(.rig).first, overlays: paths(.settings),
+      only: isTrigger ? Array(arguments.positionals.dropFirst()) : nil, read: read)
+    if isTrigger { input.selection.trials = 1 }
+    return input
+  }
 
-  /// The run's plans, with any that have the name of one in `paths` taken from there instead.
-  func plans(replacedBy paths: [String], adding extra: Arguments) throws -> [Plan] {
+  /// The run's plans under more settings, with any that has the name of one in `changed` read from there.
+  func plans(replacedBy changed: [String], adding extra: Arguments) throws -> [Plan] {
     let problems = Problems()
+    let fresh = extra.values("with")
     var loader = PlanLoader()
-    loader.overlays = arguments.values("with") + extra.values("with")
+    loader.overlays = paths(.settings) + fresh
     loader.settings = arguments.values("set") + extra.values("set")
-    let fresh = Set(extra.values("with"))
-    loader.read = { path, problems in
-      fresh.contains(path) ? Node.text(ofFile: path, problems: problems) : read(path, problems)
-    }
-    let stored = loader.load(planPaths, problems: problems)
+    loader.refusesUnknownSettings = changed.isEmpty
+    loader.read = { fresh.contains($0) ? Node.text(ofFile: $0, problems: $1) : read($0, $1) }
+    let stored = loader.load(paths(.plan), problems: problems)
     try problems.throwIfErrors()
 
-    let kept = Set(arguments.values("with")).subtracting(fresh)
-    loader.read = { path, problems in
-      kept.contains(path) ? read(path, problems) : Node.text(ofFile: path, problems: problems)
-    }
-    loader.refusesUnknownSettings = false
-    let changed = loader.load(paths, problems: problems)
+    let kept = paths(.settings).filter { !fresh.contains($0) }
+    loader.refusesUnknownSettings = changed.count == stored.count
+    loader.read = { kept.contains($0) ? read($0, $1) : Node.text(ofFile: $0, problems: $1) }
+    let replacements = loader.load(changed, problems: problems)
     try problems.throwIfErrors()
-    if let stranger = changed.first(where: { plan in !stored.contains { $0.name == plan.name } }) {
+    if let stranger = replacements.first(where: { plan in !stored.contains { $0.name == plan.name } }) {
       throw InputError(
         "run \(run.id) has no plan \(stranger.name.quoted)\(stranger.name.suggestion(from: stored.map(\.name)))"
       )
     }
-    return stored.map { plan in changed.first { $0.name == plan.name } ?? plan }
+    return stored.map { plan in replacements.first { $0.name == plan.name } ?? plan }
   }
 
+  private func paths(_ kind: SourceFile.Kind) -> [String] { run.files.filter { $0.kind == kind }.map(\.path) }
+
   private func read(_ path: String, _ problems: Problems) -> String? {
-    run.files.first { $0.path == path }?.text ?? Node.text(ofFile: path, problems: problems)
+    run.files.first { $0.path == Files.rooted(path) }?.text ?? Node.text(ofFile: path, problems: problems)
   }
 }

@@ -56,6 +56,13 @@ import Testing
     #expect(unmet == [["tool"], ["tool"], ["tool"], []])
   }
 
+  @Test func aSkippedScenariosRoleMayLackItsVariable() {
+    let text =
+      preamble.replacing("uuid: 2A37", with: "uuid: $extra")
+      + "  s: {needs: extra, steps: [{start: peer}, {await: {until: peer.subscribed, timeout: 1s}}]}"
+    #expect(load(["p.yaml": text]).problems.isEmpty)
+  }
+
   @Test func includesMergeByKeyAndTheUsersFileWins() {
     let files = [
       "p.yaml":

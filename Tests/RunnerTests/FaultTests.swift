@@ -85,6 +85,16 @@ import Testing
     #expect(try run(dongles, "witness: d1").verdicts == [.pass])
   }
 
+  @Test func aDongleThatSendsButCannotReceiveIsARigFault() throws {
+    let scenario =
+      "s: {trials: 2, steps: [{start: peer}, {measure: {name: m, until: peer.connected, timeout: 9s}}], expect: {m: {within: 9s}}}"
+    #expect(
+      try run(["legacy deaf", "legacy"], scenario: scenario).samples().map(\.outcome) == [
+        .invalid, .seen, .seen,
+      ])
+    #expect(try run(["legacy deaf", "legacy"], "witness: d1", scenario: scenario).verdicts == [.error])
+  }
+
   @Test func aForeignAdvertiserSpoilsTheTrialUnlessItIsTheAppItself() throws {
     let run = try run(["legacy foreign=\(service)", "legacy"], "witness: d1")
     #expect(

@@ -22,7 +22,7 @@ struct Rehearsal: Sendable {
   }
 
   static func run(
-    _ plans: [Plan], rig text: String, seed: Int = 1, stopAfter limit: Span? = nil,
+    _ plans: [Plan], rig text: String, seed: Int = 1, stopAfter limit: Span? = nil, curfew: Curfew? = nil,
     _ configure: (inout Run.Options) -> Void = { _ in }
   ) throws -> Rehearsal {
     let problems = Problems()
@@ -36,6 +36,7 @@ struct Rehearsal: Sendable {
       let bench = try Bench(rig, seed: seed, folder: nil, person: nil)
       defer { bench.close() }
       let run = Run(plans, on: bench, options: options)
+      run.curfew = curfew
       var rehearsal = Rehearsal()
       run.onResult = { attempts, cell, _ in rehearsal.attempts += attempts.map { (cell.key, $0) } }
       let task = Loop.spawn {

@@ -10,6 +10,9 @@
 /// `streams` become its standard input, output and error. Returns the pid, or minus an errno.
 pid_t blerig_spawn(char *const argv[], char *const envp[], const char *folder, const int streams[3]);
 
+/// Until this is called, the group of a spawned process is killed when this process ends, however it ends.
+void blerig_forget(pid_t group);
+
 /// A descriptor that becomes readable when the process ends, or -1.
 int blerig_pidfd(pid_t pid);
 

@@ -1,0 +1,43 @@
+import Basics
+import Records
+
+extension Run {
+  /// Takes up a stored run, after `open`. Refuses where new trials could not be counted with the old.
+  package func resume(_ stored: RunRecord, attempts load: (_ position: Int) throws -> [Attempt]) throws {
+    for now in phoneDevices {
+      guard let then = stored.phones.first(where: { $0.name == now.name }) else { continue }
+      for (fact, name) in [("model", "model"), ("os", "OS"), ("app-build", "app build")] {
+        guard let old = then.facts[fact], let new = now.facts[fact], old != new else { continue }
+        throw InputError(
+          "run \(stored.id) cannot be resumed: the \(name) of \(now.name.quoted) was \(old.quoted) and is now \(new.quoted); start a new run"
+        )
+      }
+      phones[now.name]?.keepClockReading(of: then)
+    }
+    guard ledger.cells.map(\.key) == stored.cells.map(\.key) else {
+      throw InputError(
+        "run \(stored.id) cannot be resumed: its plans no longer give the same cells on these phones; start a new run"
+      )
+    }
+    var cells = ledger.cells
+    // What has begun keeps its samples, even if nobody is there now to finish it.
+    let stranded = cells.indices.filter { cells[$0].skipReason != nil && stored.cells[$0].attempts > 0 }
+    for position in stranded { cells[position].skipReason = nil }
+    ledger = Ledger(cells)
+    ledger.held = Set(stranded)
+    for (position, cell) in stored.cells.enumerated() where cell.attempts > 0 {
+      ledger.replay(try stored.whole(load(position), at: position), at: position)
+    }
+    for warning in stored.warnings { keep(warning) }
+  }
+}
+
+extension RunRecord {
+  /// A cell's stored attempts, unless some are gone.
+  func whole(_ attempts: [Attempt], at position: Int) throws(InputError) -> [Attempt] {
+    guard attempts.count == cells[position].attempts else {
+      throw InputError("the timelines of run \(id) have been pruned, and this needs them")
+    }
+    return attempts
+  }
+}

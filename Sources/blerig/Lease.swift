@@ -1,0 +1,49 @@
+import Basics
+import EventLoop
+import Lab
+import Rigs
+
+/// Holds a rig's dongles, phones and labgrid place while something uses them.
+enum Lease {
+  static let longestWait = Span.hours(24)
+
+  private static var commandLine: String {
+    (["blerig"] + CommandLine.arguments.dropFirst()).joined(separator: " ")
+  }
+
+  /// For devices outside any rig. Throws `Busy` at once.
+  static func take(_ resources: [Resource]) throws -> Claim {
+    let claim = try Claim(resources, command: commandLine)
+    try claim.take()
+    return claim
+  }
+
+  /// Throws `Busy` if they are not free within `patience`.
+  @Loop static func hold<Value: Sendable>(
+    _ rig: Rig, patience: Span = .zero, _ body: @escaping @Loop (Claim) async throws -> Value
+  ) async throws -> Value {
+    func waiting(_ busy: Busy) { Console.errors.say("Waiting: \(busy)") }
+    func warn(_ text: String) { Console.errors.say("warning: \(text)") }
+    let deadline = UnixTime.host + patience
+    let claim = try Claim(rig.resources, command: commandLine)
+    defer { claim.release() }
+    claim.publish(["rig": rig.name])
+    try await queue(for: patience, every: .milliseconds(200), waiting: waiting) { try claim.take() }
+    guard let place = rig.place else { return try await body(claim) }
+
+    var mayHold = false
+    let outcome = await Result(running: {
+      try await queue(for: deadline - .host, every: .seconds(2), waiting: waiting) {
+        // A signal may come after the coordinator has agreed, but before the client has said so.
+        do { try await place.acquire(warn: warn) } catch let error as CancellationError {
+          mayHold = true
+          throw error
+        }
+      }
+      mayHold = true
+      return try await body(claim)
+    })
+    if mayHold { await place.release(warn: warn) }
+    return try outcome.get()
+  }
+}

@@ -1,0 +1,97 @@
+import Basics
+import EventLoop
+import Records
+import Runner
+import Store
+
+/// Keeps a run's record in the store as it goes.
+@Loop final class RunKeeper {
+  private(set) var record: RunRecord
+  private(set) var hasBegun = false
+  private let store: Store
+  private let subfolder: String
+  private let isResumed: Bool
+  private let start = Loop.now
+  /// The time that the run had taken before it was resumed.
+  private let earlier: Span
+
+  /// When `resuming`, the stored record takes the place of `record`.
+  init(_ store: Store, record: RunRecord, resuming id: Int?) throws {
+    self.store = store
+    self.record = try id.map { try store.load(String($0), judgement: 1) } ?? record
+    isResumed = id != nil
+    earlier = self.record.duration ?? .zero
+    subfolder = Store.runFolder(of: self.record) ?? Store.newRunFolder(at: .host)
+    try Files.makeFolder(folder)
+  }
+
+  /// Where captures and logs go.
+  var folder: String { "\(store.folder)/\(subfolder)" }
+
+  /// Once the rig has opened, and so a refused run gets no id.
+  func begin(_ run: Run) throws {
+    if isResumed {
+      try run.resume(record) { try store.attempts(run: record.id, cell: $0, judgement: 1) }
+      // Another process may have taken it further since it was read.
+      guard try store.resume(record.id).cells == record.cells else {
+        throw InputError("run \(record.id) has just been resumed elsewhere; try again")
+      }
+      (record.status, record.ended) = (.running, nil)
+      describe(run)
+      try store.update(record)
+    } else {
+      describe(run)
+      record.id = try store.begin(record)
+    }
+    hasBegun = true
+  }
+
+  func add(_ attempts: [Attempt], cell: CellRecord, at position: Int) throws {
+    try store.record(attempts, cell: cell, at: position, run: record.id)
+  }
+
+  /// Stores the warnings, and verdicts that a later control has settled. A virtual run is over too
+  /// soon for that to be worth its time.
+  func checkpoint(_ run: Run) throws {
+    guard store.isDurable else { return }
+    describe(run)
+    try store.update(record)
+  }
+
+  /// When each cell was last tested on this rig.
+  func lastRuns() throws -> [CellKey: UnixTime] {
+    try store.results(before: record, of: record.cells.map(\.key)).reduce(into: [:]) { times, run in
+      for cell in run.cells { times[cell.key] = run.started }
+    }
+  }
+
+  /// Throws what stopped the run, unless that was a signal.
+  func end(_ run: Run, outcome: Result<Void, any Error>) throws -> RunRecord {
+    if case .failure(let error) = outcome, !(error is CancellationError) {
+      // The ledger may hold a trial that the store refused, so the stored cells stay as they are.
+      throw RigFault(
+        "run \(record.id) was stopped: \(error)\nIts finished trials are kept. To go on: blerig run --resume \(record.id)"
+      )
+    }
+    describe(run)
+    record.status = (try? outcome.get()) == nil ? .interrupted : .finished
+    record.ended = .host
+    try store.update(record)
+    return record
+  }
+
+  func tidy() {
+    if !hasBegun, !isResumed { Files.removeFolder(folder) }
+  }
+
+  private func describe(_ run: Run) {
+    func filed(_ device: Device) -> Device {
+      Device(name: device.name, facts: device.facts, file: device.file.map { "\(subfolder)/\($0)" })
+    }
+    record.dongles = run.dongleDevices.map(filed)
+    record.phones = run.phoneDevices.map(filed)
+    record.warnings = run.warnings
+    record.cells = run.ledger.records
+    record.duration = earlier + (Loop.now - start)
+  }
+}

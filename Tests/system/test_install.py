@@ -1,0 +1,56 @@
+"""The installed program, away from its checkout and its toolchain."""
+
+import subprocess
+
+import pytest
+from conftest import BINARY, ROOT
+
+
+def sh(*command, **options):
+    return subprocess.run(command, check=True, capture_output=True, text=True, timeout=600, **options)
+
+
+@pytest.fixture(scope="module")
+def package(tmp_path_factory):
+    """The .deb, and the folder that it is unpacked in."""
+    folder = tmp_path_factory.mktemp("package")
+    deb = sh(ROOT / "scripts/package", BINARY, folder).stdout.strip()
+    sh("dpkg-deb", "--extract", deb, folder / "root")
+    return deb, folder / "root/usr"
+
+
+def test_the_package_needs_no_toolchain(package):
+    deb, usr = package
+    assert "swift" not in sh("ldd", usr / "bin/blerig").stdout.lower()
+    depends = sh("dpkg-deb", "--field", deb, "Depends").stdout
+    assert "libyaml" in depends and "libsqlite3" in depends
+    assert list((usr / "lib/udev/rules.d").glob("*.rules"))
+
+
+def test_the_main_job_runs_from_any_folder(package, tmp_path):
+    def blerig(*arguments):
+        return sh(package[1] / "bin/blerig", *arguments, cwd=tmp_path, env={"PATH": "/nowhere"})
+
+    demo = blerig("demo")
+    assert "known" in demo.stdout and "Simulated" in demo.stdout
+    assert str(tmp_path / "results/demo.html") in demo.stderr
+    assert (tmp_path / "results/demo.html").stat().st_size < 10_000_000
+
+    (tmp_path / "testplans").mkdir()
+    (tmp_path / "testplans/android.yaml").write_text("mine")
+    blerig("init")
+    assert (tmp_path / "testplans/android.yaml").read_text() == "mine"
+    assert "32 pass" in blerig("run", "testplans/smoke.yaml", "--rig", "rigs/simulated.yaml").stdout
+    blerig("check", "testplans/reconnect.yaml", "--with", "testplans/examples/my-app.yaml")
+
+
+def test_the_man_page_and_completions_work(package):
+    share = package[1] / "share"
+    page = sh("man", "--warnings", "--local-file", share / "man/man1/blerig.1.gz")
+    assert not page.stderr and "--resume RUN" in page.stdout
+    script = 'source "$0"; COMP_WORDS=("$@"); COMP_CWORD=$(($# - 1)); _blerig; echo "${COMPREPLY[*]}"'
+    bash = ["bash", "-c", script, share / "bash-completion/completions/blerig", "blerig"]
+    assert sh(*bash, "tri").stdout == "trigger\n"
+    assert sh(*bash, "run", "--un").stdout == "--unattended --until\n"
+    script = 'compadd() { echo "$@"; }; words=(blerig prune --d); CURRENT=3; source "$1"'
+    assert "--dry-run" in sh("zsh", "-c", script, "zsh", share / "zsh/vendor-completions/_blerig").stdout
