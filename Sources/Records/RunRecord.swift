@@ -28,6 +28,9 @@ package struct RunRecord: Equatable, Sendable {
   /// The dongle that confirmed the air. With none, reports say that it was not confirmed.
   package var witness: String?
   package var warnings: [String] = []
+  /// How promptly the host ran blerig during trials: `priority`, `lateness-p50`, `lateness-p99` and
+  /// `lateness-max`. Empty for virtual time.
+  package var timing: Facts = [:]
   /// In the plans' order.
   package var cells: [CellRecord] = []
 
