@@ -62,6 +62,13 @@ extension Matrix {
   }
 }
 
+extension [Comparison.Pair] {
+  /// Each change once, with all the cells that had it.
+  var findings: [Finding] {
+    grouped { $0.descriptions.joined(separator: "; ") }.map { Finding(text: $0, entries: $1.map(\.after)) }
+  }
+}
+
 extension Matrix.Row {
   /// Each rule that a measure has in this row, the commonest first, with the phones that it is for.
   func expectations(of measure: String) -> [(rule: String, phones: [String])] {

@@ -18,7 +18,13 @@ struct Markup: ExpressibleByStringInterpolation, StringInterpolationProtocol {
   mutating func appendInterpolation(_ markup: Markup?) { text += markup?.text ?? "" }
   mutating func appendInterpolation(_ markups: [Markup]) { for markup in markups { text += markup.text } }
   mutating func appendInterpolation(_ number: Int) { text += String(number) }
-  mutating func appendInterpolation(_ number: Double) { text += number.trimmed(places: 1) }
+
+  /// A percentage of a drawing's size, to a tenth.
+  mutating func appendInterpolation(_ percent: Double) {
+    let tenths = Int(exactly: (max(percent, 0) * 10).rounded()) ?? 0
+    text += String(tenths / 10)
+    if tenths % 10 != 0 { text += "." + String(tenths % 10) }
+  }
 
   mutating func appendInterpolation(_ value: String) {
     if value.utf8.allSatisfy({

@@ -209,7 +209,16 @@ extension Matrix {
   var cautions: [String] {
     guard isGathered else { return remarks + newest.cautions }
     let groups = runs.flatMap { run in run.cautions.map { (text: $0, run: "\(run.id)") } }.grouped(by: \.text)
-    return remarks
+    let mixed = phones.compactMap { phone in
+      let kinds = entries.filter { $0.cell.key.phone == phone.name && $0.cell.attempts > 0 }.grouped(
+        by: \.phone.details)
+      let parts = kinds.map {
+        "\($0) in run \($1.map(\.run.id).distinct.map(String.init).joined(separator: ", "))"
+      }
+      return kinds.count > 1
+        ? "\(phone.name) changed between these runs: \(parts.joined(separator: "; "))." : nil
+    }
+    return remarks + mixed
       + groups.map { "Run\($1.count == 1 ? "" : "s") \($1.map(\.run).joined(separator: ", ")): \($0)" }
   }
 }

@@ -33,20 +33,25 @@ extension Store {
     }
   }
 
-  package func timeline(run: Int, cell position: Int, trial: Int, attempt: Int, judgement: Int? = nil) throws
+  /// Nil if there is none, or if it is stored in more than `limit` bytes.
+  package func timeline(
+    run: Int, cell position: Int, trial: Int, attempt: Int, judgement: Int? = nil, limit: Int = .max
+  ) throws
     -> Timeline?
   {
     try database.rows(
       """
-      SELECT timeline FROM raw_attempt WHERE run = ? AND cell_position = ? AND trial = ? AND number = ?
-        AND judgement <= ? ORDER BY judgement DESC LIMIT 1
+      SELECT length(CAST(timeline AS BLOB)), timeline FROM raw_attempt
+      WHERE run = ? AND cell_position = ? AND trial = ? AND number = ? AND judgement <= ?
+      ORDER BY judgement DESC LIMIT 1
       """, run, position, trial, attempt, judgement ?? .max
-    ) { row in
+    ) { row -> Timeline? in
+      guard row.integer() <= limit else { return nil }
       guard let json = try database.parse(row.text()), let timeline = Timeline(json: json) else {
         throw Row.Unreadable(what: "a timeline that cannot be read, in trial \(trial) of run \(run)")
       }
       return timeline
-    }.first
+    }.first ?? nil
   }
 
   package func judgements(of run: Int) throws -> [Judgement] {

@@ -40,7 +40,10 @@ extension Arguments {
 
 extension Store {
   func timelines(judgement: Int?) -> TimelineSource {
-    { try self.timeline(run: $0.run.id, cell: $0.position, trial: $1, attempt: $2, judgement: judgement) }
+    {
+      try self.timeline(
+        run: $0.run.id, cell: $0.position, trial: $1, attempt: $2, judgement: judgement, limit: $3)
+    }
   }
 
   /// Says which judgement a report shows, if the run has more than its own.

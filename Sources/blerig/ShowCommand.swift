@@ -35,7 +35,7 @@ extension Command {
     try choice.check(against: run.cells.map(\.key), of: "run \(run.id)")
     let entries = matrix.entries.filter { choice.contains($0.cell.key) }
     let timelines = store.timelines(judgement: judgement)
-    if let trial, try !entries.contains(where: { try timelines($0, trial, 1) != nil }) {
+    if let trial, try !entries.contains(where: { try timelines($0, trial, 1, .max) != nil }) {
       throw InputError("there is no trial \(trial) of those cells in run \(run.id)")
     }
     try console.write(view.cells(entries, trial: trial, timelines: timelines))

@@ -64,7 +64,7 @@ private func everyView(of run: RunRecord, timeline: Timeline) throws -> [String:
   later.cells[0].verdict = .fail
   var matrix = Matrix(later)
   matrix.changes = Comparison(before: Matrix(run).entries, after: matrix.entries)
-  let source: TimelineSource = { $2 == 1 ? timeline : nil }
+  let source: TimelineSource = { _, _, attempt, _ in attempt == 1 ? timeline : nil }
   var trends = Trends()
   for run in [run, later] { try trends.add(run) { _ in true } }
   var list = RunList()
@@ -144,7 +144,8 @@ func absurdTimesAndEmptyNamesTrapNowhere(nanoseconds: [Int64]) throws {
     (1...40).map { cell("fine-\($0)", .pass, measure("detect", times)) } + [
       cell("broken", .fail, measure("detect", times + [99]))
     ]
-  let page = try HTMLReport.render(Matrix(run(1, cells)), sizeLimit: 250_000) { entry, trial, _ in
+  let page = try HTMLReport.render(Matrix(run(1, cells)), sizeLimit: 250_000) { entry, trial, _, limit in
+    #expect((limit == .max) == (trial == 21))
     var timeline = Timeline(start: entry.run.started)
     timeline.events = (0..<500).map {
       Event(at: .milliseconds($0), lane: .phone, source: "", name: "log", text: "x")

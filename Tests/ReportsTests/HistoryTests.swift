@@ -17,13 +17,17 @@ private let quick = (1...12).map { Double($0) / 10 }
   let runs = [
     run(1, [cell("a", .fail, tested), cell("b", .fail, tested)]),
     run(2, [cell("a", .pass, tested), cell("b", .known, tested), cell("c", .skipped)]),
-    run(3, [cell("b", .error, tested), cell("a", .skipped)]),
+    run(3, [cell("b", .error, tested), cell("a", .skipped)], os: "15"),
   ]
   var matrix = Matrix(runs[order[0] - 1])
   for id in order.dropFirst() { try matrix.add(runs[id - 1]) }
   #expect(
     matrix.entries.map { "\($0.cell.key.scenario) \($0.cell.verdict) \($0.run.id) \($0.position)" } == [
       "a pass 2 0", "b error 3 0", "c skipped 2 2",
+    ])
+  #expect(
+    matrix.cautions == [
+      "pixel changed between these runs: Pixel 8, Android 14 in run 2; Pixel 8, Android 15 in run 3."
     ])
   #expect(matrix.runs.map(\.id) == [3, 2])
   #expect(MarkdownReport.render(matrix).has(runs[1].started.day + " |"))

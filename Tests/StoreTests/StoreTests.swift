@@ -10,6 +10,7 @@ import Testing
     let reader = try Store(folder: folder + "/new", create: false)
     #expect(try reader.load("last") == run)
     #expect(try reader.attempts(run: 1, cell: 1) == [attempt(1)])
+    #expect(try reader.timeline(run: 1, cell: 1, trial: 1, attempt: 1, limit: 50) == nil)
     #expect(throws: InputError.self) { try reader.load("2") }
     #expect(throws: InputError.self) { try reader.load("1 OR 1") }
   }

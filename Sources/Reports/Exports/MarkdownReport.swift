@@ -7,19 +7,18 @@ package enum MarkdownReport {
     var blocks = ["# \(matrix.title)"]
     if matrix.isSimulated { blocks.append("> **\(simulatedNotice)**") }
     blocks.append("**\(matrix.counts.text)** · \(escape(matrix.circumstances))")
-    blocks += list(matrix.cautions.map(escape))
+
     for verdict in [Verdict.fail, .error, .inconclusive] { blocks += section(verdict, of: matrix) }
     if let changes = matrix.changes {
       for (title, pairs) in [("Regressions", changes.regressions), ("Other changes", changes.otherChanges)] {
-        let items = pairs.map {
-          "**\(escape("\($0.after.cell.key)"))**: \(escape($0.descriptions.joined(separator: "; ")))"
-        }
+        let items = pairs.findings.map { item($0, of: matrix) }
         blocks += list(items, titled: "\(title) since \(changes.baseline)")
       }
     }
     let pairs = matrix.changes?.byCell ?? [:]
     for plan in matrix.plans { blocks += ["## \(escape(plan.name))", table(plan, of: matrix, pairs: pairs)] }
     blocks.append("Each cell has its median time and the share of samples in which the event was seen.")
+    blocks += list(matrix.cautions.map(escape), titled: "Warnings")
     blocks += section(.known, of: matrix) + section(.skipped, of: matrix)
     blocks += list(matrix.notes.map { item($0, of: matrix) }, titled: "Notes")
     let disputes = matrix.disputes.map { "**\(escape($1))**: \(escape($0))" }

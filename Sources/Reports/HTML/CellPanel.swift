@@ -59,7 +59,7 @@ struct CellPanel {
     return """
       \(top)<h3>Trials</h3><div class="trials">\(items)</div>
       <p class="hint">\(unlisted > 0 ? "\(unlisted) more are not listed. " : "")\
-      \(isCut ? "Some timelines are left out to keep this page small. " : "")\
+      \(isCut ? "Some timelines are left out of this page.  " : "")\
       In a terminal: <code>\(entry.showCommand) --trial \(trials[0].trial.number)</code></p></article></section>
 
       """
@@ -72,13 +72,17 @@ struct CellPanel {
         let trial = item.trials[place].trial
         let isUrgent =
           item.entry.cell.verdict.needsAttention && (trial.isBroken || trial.isSpoiled || place == 0)
-        return (round: isUrgent ? place - 5 : place, panel: panel, place: place)
+        return (round: isUrgent ? place - 5 : place, panel: panel, place: place, isUrgent: isUrgent)
       }
     }
     var room = room
-    for (_, panel, place) in wanted.sorted(by: <) {
+    for (_, panel, place, isUrgent) in wanted.sorted(by: { ($0.round, $0.panel) < ($1.round, $1.panel) }) {
       let trial = panels[panel].trials[place].trial
-      guard let timeline = try source(panels[panel].entry, trial.number, trial.attempt) else { continue }
+      // Reading thousands of events to show a few dozen is worth its time only for a trial in trouble.
+      let limit = isUrgent ? Int.max : place == 0 ? 64_000 : 16_000
+      guard let timeline = try source(panels[panel].entry, trial.number, trial.attempt, limit) else {
+        continue
+      }
       let lanes = Lanes(timeline, of: trial).markup
       room -= lanes.size + "<details open><summary></summary></details>\n".utf8.count
       if room < 0 { return }

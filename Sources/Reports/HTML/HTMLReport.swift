@@ -1,8 +1,9 @@
 import Basics
 import Records
 
-/// Finds the timeline of a cell's trial and attempt.
-package typealias TimelineSource = (Matrix.Entry, _ trial: Int, _ attempt: Int) throws -> Timeline?
+/// Finds the timeline of a cell's trial and attempt, unless it is stored in over `limit` bytes.
+package typealias TimelineSource = (Matrix.Entry, _ trial: Int, _ attempt: Int, _ limit: Int) throws ->
+  Timeline?
 
 /// One page that loads nothing. Cells open and verdicts filter by CSS alone; the script adds search.
 package struct HTMLReport {

@@ -36,8 +36,8 @@ package struct ComparisonReport {
       page.heading(Piece("Tested only in run \(run.id)", .bold))
       page.paragraph([Piece(Matrix(run).places(of: entries, limit: 6))], indent: 2)
     }
-    page.list(comparison.otherChanges, titled: Piece("Changes", .bold))
-    page.list(comparison.regressions, titled: Piece("Regressions", .red))
+    page.list(comparison.otherChanges.findings, of: Matrix(after), titled: Piece("Changes", .bold))
+    page.list(comparison.regressions.findings, of: Matrix(after), titled: Piece("Regressions", .red))
     page.heading(
       Piece(
         hasRegression ? comparison.regressions.count.counted("regression") : "No regression",

@@ -45,7 +45,7 @@ package struct CellText {
       describe(entry)
       guard let number = trial ?? entry.cell.tellingTrials.first?.number else { continue }
       var attempt = 1
-      while let timeline = try timelines(entry, number, attempt) {
+      while let timeline = try timelines(entry, number, attempt, .max) {
         write(timeline, of: CellRecord.Trial(number: number, attempt: attempt))
         attempt += 1
       }

@@ -36,8 +36,11 @@ package enum TextReport {
       page.list(matrix.findings(verdict), of: matrix, titled: title, limit: verdict == .fail ? 1000 : limit)
     }
     if let changes = matrix.changes, !changes.pairs.isEmpty {
-      page.list(changes.otherChanges, titled: Piece("Changed since \(changes.baseline)", .bold))
-      page.list(changes.regressions, titled: Piece("Regressions since \(changes.baseline)", .red))
+      page.list(
+        changes.otherChanges.findings, of: matrix, titled: Piece("Changed since \(changes.baseline)", .bold))
+      page.list(
+        changes.regressions.findings, of: matrix, titled: Piece("Regressions since \(changes.baseline)", .red)
+      )
     }
 
     page.line()
@@ -63,22 +66,12 @@ package enum TextReport {
 }
 
 extension Page {
-  fileprivate mutating func list(_ findings: [Finding], of matrix: Matrix, titled title: Piece, limit: Int) {
+  mutating func list(_ findings: [Finding], of matrix: Matrix, titled title: Piece, limit: Int = 1000) {
     guard !findings.isEmpty else { return }
     heading(title)
     for finding in findings {
       let places = matrix.places(of: finding.entries, limit: limit)
       paragraph([Piece(places, .bold), Piece(finding.text.isEmpty ? "" : ": \(finding.text)")], indent: 2)
-    }
-  }
-
-  mutating func list(_ pairs: [Comparison.Pair], titled title: Piece) {
-    guard !pairs.isEmpty else { return }
-    heading(title)
-    for pair in pairs {
-      paragraph(
-        [Piece("\(pair.after.cell.key)", .bold), Piece(": " + pair.descriptions.joined(separator: "; "))],
-        indent: 2)
     }
   }
 
@@ -93,12 +86,8 @@ extension Page {
 extension Event {
   /// A log line says it all; other events have only their fields.
   var detail: String {
-    lane == .app
-      ? text ?? fields.text
-      : [
-        fields.filter { $0.value != text }.map { "\($0.name)=\($0.value)" }.joined(separator: ", "),
-        text ?? "",
-      ].filter { !$0.isEmpty }.joined(separator: "  ")
+    guard let text else { return fields.text }
+    return lane == .app || fields.isEmpty ? text : "\(fields.text)  \(text)"
   }
 
   var pieces: [Piece] {
