@@ -6,6 +6,7 @@
 #include <fcntl.h>
 #include <locale.h>
 #include <pthread.h>
+#include <sched.h>
 #include <signal.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
@@ -38,6 +39,12 @@ pid_t blerig_spawn(char *const argv[], char *const envp[], const char *folder, c
   blerig_forget(pid);
   waitpid(pid, NULL, 0);
   return -failure;
+}
+
+// The lowest real-time level beats every ordinary process, and no interrupt thread.
+int blerig_raise_priority(void) {
+  struct sched_param level = {.sched_priority = 1};
+  return sched_setscheduler(0, SCHED_FIFO | SCHED_RESET_ON_FORK, &level);
 }
 
 int blerig_pidfd(pid_t pid) { return (int)syscall(SYS_pidfd_open, pid, 0); }

@@ -12,7 +12,8 @@ package struct CellJudge: Sendable {
   }
 
   package private(set) var finishedTrials = 0
-  private(set) var cell: CellRecord
+  /// With its samples, but no verdict.
+  package private(set) var cell: CellRecord
   let questions: [Question]
   private(set) var tallies: [Tally]
   private(set) var lostTrials = 0

@@ -18,7 +18,7 @@ extension Rule {
   }
 
   /// Whether an app that logs nothing at all would meet it.
-  var isMetBySilence: Bool {
+  package var isMetBySilence: Bool {
     never || (notBefore != nil && within == nil) || (atMost != nil && atLeast ?? 0 == 0)
   }
 

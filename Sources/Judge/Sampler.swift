@@ -41,6 +41,12 @@ private struct Sampler {
   func sample() -> Sample {
     guard let stimulus = probe.stimulus else { return invalid() }
     if isApp, timeline.awaitsLog { return invalid("the phone's log has not been read yet") }
+    if !stimulus.hadPeer, rule?.isMetBySilence == true, isSilenceTrusted(until: stimulus.end) {
+      // As a miss it would meet the rule, though the app was never put to the test.
+      var sample = Sample(trial: 0, outcome: .notReached)
+      sample.note = "nobody was connected"
+      return sample
+    }
     switch probe.kind {
     case .precondition, .measure: return timed(from: stimulus)
     case .count: return counted(from: stimulus)

@@ -107,22 +107,3 @@ struct ExpectReader {
     }
   }
 }
-
-/// A control is there to show the event whose absence a rule relies on.
-func checkControls(_ scenarios: [Scenario], problems: Problems) {
-  let byName = Dictionary(grouping: scenarios, by: \.name)
-  for scenario in scenarios {
-    for (measure, expectations) in scenario.expectations {
-      for expectation in expectations {
-        guard let name = expectation.rule?.control else { continue }
-        guard let event = scenario.probes.first(where: { $0.probe.name == measure })?.probe.event,
-          let controls = byName[name], controls.allSatisfy({ $0.unmetNeeds.isEmpty }),
-          !controls.contains(where: { $0.probes.contains { $0.probe.event?.name == event.name } })
-        else { continue }
-        problems.warn(
-          "the control \(name.quoted) never waits for \(event), so it may not show it",
-          at: expectation.location)
-      }
-    }
-  }
-}

@@ -46,7 +46,7 @@ struct PlanReader {
     for role in roles where !reader.usedRoles.contains(role.name) {
       _ = variables.tolerating { reader.role(role) }
     }
-    checkControls(scenarios, problems: problems)
+    for check in [checkControls, checkLiterals, checkRepeats] { check(scenarios, problems) }
     return name.map { Plan(name: $0, app: app.0, vars: texts, scenarios: scenarios, files: []) }
   }
 

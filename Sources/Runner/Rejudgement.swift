@@ -41,6 +41,9 @@ package struct Rejudgement {
     else {
       throw InputError("\(place) measures other things than it did in the run; only expectations can change")
     }
+    guard zip(cell.scenario.probes, recorded).allSatisfy({ $1.stimulus == nil || $0.matches(as: $1) }) else {
+      throw InputError("\(place) has another 'match' than it had in the run; only expectations can change")
+    }
     for (now, then) in zip(asked, recorded) where now.kind != .precondition {
       let rule = cell.questions.first { $0.name == now.name }?.rule
       let needed =
@@ -171,6 +174,19 @@ private struct Window {
         Fault(part: .log, since: .zero, cause: "the pulled log begins after this trial did"))
     }
     return timeline
+  }
+}
+
+extension ProbeStep {
+  fileprivate func matches(as recorded: Probe) -> Bool {
+    matches.count == recorded.match.count + recorded.exclude.count
+      && matches.allSatisfy { match in
+        guard let then = (match.isNegated ? recorded.exclude : recorded.match)[match.field] else {
+          return false
+        }
+        if case .literal(let now) = match.value { return sameValue(now, then) }
+        return true
+      }
   }
 }
 

@@ -70,6 +70,8 @@ extension Run {
       }
     }
     defer { for member in members + bystanders { phones.listen(to: member) } }
+    lateness.resume()
+    defer { lateness.pause() }
     try await trial.run()
     try await checkHearing(of: cast, playing: scenario.roles, in: trial)
 

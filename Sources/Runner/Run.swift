@@ -39,6 +39,8 @@ import Rigs
 
   let options: Options
   let bench: Bench
+  let lateness = Lateness()
+  private var hasPriority = false
   private let plans: [Plan]
   private(set) lazy var dongles = DonglePool(bench) { [unowned self] in warn($0) }
   private(set) lazy var phones = PhonePool(bench) { [unowned self] in warn($0) }
@@ -69,9 +71,8 @@ import Rigs
     try await dongles.open()
     try await phones.open(for: first)
     var cells = options.selection.cells(of: plans, on: tested.map { ($0.name, $0.details) })
-    for index in cells.indices where cells[index].skipReason == nil && prompts(cells[index]) > 0 {
-      guard phones[cells[index].phone]?.handset.person == nil else { continue }
-      cells[index].skipReason = "It needs an operator, and this run is unattended."
+    for index in cells.indices where cells[index].skipReason == nil {
+      cells[index].skipReason = obstacle(to: cells[index])
     }
     try dongles.check(cells)
     let troubles = tested.compactMap(\.trouble?.description)
@@ -87,6 +88,7 @@ import Rigs
 
   /// Runs every trial that the ledger lacks.
   package func perform() async throws {
+    hasPriority = Loop.raisePriority()
     left = timeLeft
     for batch in batches {
       guard let curfew else {
@@ -113,6 +115,8 @@ import Rigs
     try await phones.readClocks(of: tested, as: .after)
   }
 
+  package var timing: Timing { Timing(lateness, hasPriority: hasPriority, cells: ledger.judges.map(\.cell)) }
+
   /// By the plans' estimate.
   package var timeLeft: Span { batches.reduce(.zero) { $0 + estimate($1) } }
 
@@ -137,6 +141,14 @@ import Rigs
     guard warnings.count < 100, !warnings.contains(warning) else { return false }
     warnings.append(warning)
     return true
+  }
+
+  private func obstacle(to cell: Cell) -> String? {
+    guard let handset = phones[cell.phone]?.handset else { return nil }
+    if handset.person == nil, prompts(cell) > 0 { return "It needs an operator, and this run is unattended." }
+    let verifies = cell.questions.contains { $0.kind == .verify } && !cell.plan.app.events.isEmpty
+    return verifies && !handset.spec.hasLiveLog
+      ? "Its 'verify' would not see the app's events, since this phone has no live log." : nil
   }
 
   private func prompts(_ cell: Cell) -> Int { phones[cell.phone].map { cell.prompts(on: $0.handset) } ?? 0 }

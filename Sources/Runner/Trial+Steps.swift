@@ -119,6 +119,13 @@ extension Trial {
       guard subject.isActive,
         let result = try await outside({ try await program.run(timeout: timeout, input: input) })
       else { continue }
+      // By the shell's custom, these say that it could not be run, or was killed.
+      guard result.status < 126 else {
+        return fault(
+          .program,
+          since: origin + (subject.timeline.probes[probeIndex].stimulus?.end ?? .zero) - .microseconds(1),
+          "\(program) \(result.complaint)")
+      }
       subject.timeline.probes[probeIndex].status = Int(result.status)
       if result.status != 0 { note("verify", text: result.complaint) }
     }

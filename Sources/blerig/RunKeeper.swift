@@ -73,6 +73,9 @@ import Store
         "run \(record.id) was stopped: \(error)\nIts finished trials are kept. To go on: blerig run --resume \(record.id)"
       )
     }
+    let timing = run.timing
+    if let warning = timing.warning { run.warn(warning) }
+    if !timing.facts.isEmpty { record.timing = timing.facts }
     describe(run)
     record.status = (try? outcome.get()) == nil ? .interrupted : .finished
     record.ended = .host

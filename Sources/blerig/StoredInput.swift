@@ -25,27 +25,36 @@ struct StoredInput {
 
   /// The run's plans under more settings, with any that has the name of one in `changed` read from there.
   func plans(replacedBy changed: [String], adding extra: Arguments) throws -> [Plan] {
-    let problems = Problems()
     let fresh = extra.values("with")
-    var loader = PlanLoader()
-    loader.overlays = paths(.settings) + fresh
-    loader.settings = arguments.values("set") + extra.values("set")
-    loader.refusesUnknownSettings = changed.isEmpty
-    loader.read = { fresh.contains($0) ? Node.text(ofFile: $0, problems: $1) : read($0, $1) }
-    let stored = loader.load(paths(.plan), problems: problems)
-    try problems.throwIfErrors()
-
-    let kept = paths(.settings).filter { !fresh.contains($0) }
-    loader.refusesUnknownSettings = changed.count == stored.count
-    loader.read = { kept.contains($0) ? read($0, $1) : Node.text(ofFile: $0, problems: $1) }
-    let replacements = loader.load(changed, problems: problems)
-    try problems.throwIfErrors()
-    if let stranger = replacements.first(where: { plan in !stored.contains { $0.name == plan.name } }) {
-      throw InputError(
-        "run \(run.id) has no plan \(stranger.name.quoted)\(stranger.name.suggestion(from: stored.map(\.name)))"
-      )
+    let kept = paths(.settings)
+    func load(_ plans: [String], isStored: Bool, settings: [String], overlays: [String], isAll: Bool) throws
+      -> [Plan]
+    {
+      var loader = PlanLoader()
+      loader.overlays = kept + overlays
+      loader.settings = arguments.values("set") + settings
+      loader.refusesUnknownSettings = isAll
+      loader.read = { path, problems in
+        let isOld = !overlays.contains(path) && (isStored || kept.contains(path))
+        return isOld ? read(path, problems) : Node.text(ofFile: path, problems: problems)
+      }
+      let problems = Problems()
+      let loaded = loader.load(plans, problems: problems)
+      try problems.throwIfErrors()
+      return loaded
     }
-    return stored.map { plan in replacements.first { $0.name == plan.name } ?? plan }
+    let names = try load(paths(.plan), isStored: true, settings: [], overlays: [], isAll: true).map(\.name)
+    let replacements = try load(
+      changed, isStored: false, settings: extra.values("set"), overlays: fresh,
+      isAll: changed.count == names.count)
+    if let stranger = replacements.first(where: { !names.contains($0.name) }) {
+      throw InputError(
+        "run \(run.id) has no plan \(stranger.name.quoted)\(stranger.name.suggestion(from: names))")
+    }
+    let others = zip(names, paths(.plan)).filter { name, _ in !replacements.contains { $0.name == name } }
+      .map(\.1)
+    return try replacements
+      + load(others, isStored: true, settings: extra.values("set"), overlays: fresh, isAll: changed.isEmpty)
   }
 
   private func paths(_ kind: SourceFile.Kind) -> [String] { run.files.filter { $0.kind == kind }.map(\.path) }

@@ -62,6 +62,13 @@ import Testing
       Sketch().seeing(at: 1).with { $0.probes[0].stimulus?.hadPeer = false }.sample()?.outcome == .missed)
   }
 
+  @Test func withNoPeerSilenceMeetsNoRule() {
+    let alone = { (kind: Probe.Kind) in Sketch(kind).with { $0.probes[0].stimulus?.hadPeer = false } }
+    #expect(alone(.measure).sample(rule { $0.never = true })?.outcome == .notReached)
+    #expect(alone(.count).sample(rule { $0.atMost = 0 })?.outcome == .notReached)
+    #expect(alone(.measure).sample(rule(within: 5))?.meetsRule == false)
+  }
+
   @Test func matchNarrowsAndExcludes() {
     let sketch = Sketch().seeing(at: 1, ["id": "8"]).seeing(at: 2, ["id": "7"]).seeing(at: 3)
     #expect(sketch.with { $0.probes[0].match = ["id": "7"] }.sample()?.time == .seconds(2))

@@ -166,7 +166,19 @@ import Testing
       scenario:
         "trials: 50, steps: [{repeat: {times: 2, steps: [\(measure)]}}], expect: {m: {within: 1s, rate: 50%, confidence: 95%}}"
     ).problems
-    #expect(problems.first?.message.contains("inside 'repeat'") == true)
+    #expect(problems.contains { !$0.isWarning && $0.message.contains("inside 'repeat'") })
+  }
+
+  @Test func plansThatWouldMisleadAreWarnedOf() {
+    let looped = load(
+      scenario: "steps: [{start: tag}, {repeat: {times: 2, steps: [\(measure), {wait: 1s}]}}]"
+    ).problems
+    #expect(
+      looped.map(\.isWarning) == [true] && looped[0].message.contains("one event counts as several samples"))
+    let narrowed =
+      "steps: [{measure: {name: m, until: app.detected, timeout: 9s, match: {id: nonsense}}}], expect: {m: {never: true}}"
+    #expect(
+      load(scenario: narrowed).problems.first?.message.contains("app.detected with id 'nonsense'") == true)
   }
 
   @Test func otherMistakes() {

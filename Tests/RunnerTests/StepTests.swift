@@ -77,6 +77,13 @@ import Testing
     #expect(failed.verdicts == [.error] && failed.attempts.count == 3)
   }
 
+  @Test func aVerifyThatIsKilledOrBlindIsNoFailure() throws {
+    #expect(try once("{verify: {name: m, run: [sh, -c, 'kill -9 $$$$']}}").verdicts == [.error])
+    let blind = try once(
+      "{verify: {name: m, run: ['false']}}", phone: "untethered: true, operator: simulated")
+    #expect(blind.verdicts == [.skipped])
+  }
+
   @Test func askNeedsAnOperator() throws {
     #expect(try once("{ask: Wave}").cells[0].reason == "It needs an operator, and this run is unattended.")
     #expect(try once("{ask: Wave}", phone: "operator: simulated").verdicts == [.observed])

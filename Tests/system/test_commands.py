@@ -7,7 +7,7 @@ import subprocess
 
 import pytest
 from conftest import BINARY, ROOT
-from lab import SIMULATED, SMOKE, one_phone, query
+from lab import SIMULATED, SMOKE, command_rig, one_phone, query
 
 RUN = ["run", SMOKE, "--rig", SIMULATED]
 
@@ -116,8 +116,23 @@ def test_judge_adds_a_judgement_and_refuses_what_the_timelines_cannot_answer(ble
         "cannot be judged over 60 s"
         in blerig("judge", "1", "longer.yaml", "--set", "detect-limit=60s", status=2).stderr
     )
+    blerig.write("narrow.yaml", SMOKE.read_text().replace("app.detected,", "app.detected, match: {id: x},"))
+    assert "another 'match'" in blerig("judge", "1", "narrow.yaml", status=2).stderr
     blerig.write("other.yaml", SMOKE.read_text().replace("ready", "set"))
     assert "measures other things" in blerig("judge", "1", "other.yaml", status=2).stderr
+
+
+def test_a_stalled_host_is_recorded_and_warned_of(blerig):
+    stall = "{exec: [sh, -c, 'kill -STOP $$PPID; sleep 0.3; kill -CONT $$PPID']}"
+    steps = f"[{stall}, {{exec: [sh, -c, 'echo hit >> log']}}, {{measure: {{name: m, until: app.hit, timeout: 9s}}}}]"
+    blerig.write("log", "")
+    blerig.write("rig.yaml", command_rig(["tail", "-f", "log"]))
+    blerig.write(
+        "plan.yaml",
+        f"plan: p\napp: {{events: {{hit: hit}}}}\nscenarios: {{s: {{trials: 1, steps: {steps}}}}}",
+    )
+    assert "The host was too busy" in blerig("run", "plan.yaml", "--rig", "rig.yaml").stderr
+    assert re.fullmatch(r"[2-9]\d\d ms|[\d.]+ s", blerig.report()["run"]["timing"]["lateness-max"])
 
 
 def test_every_command_has_help_with_examples(blerig):

@@ -56,7 +56,7 @@ def test_a_killed_run_leaves_no_lock_and_no_process(bench):
     bench.write("a.yaml", command_rig(["sh", "-c", 'tail -f "$0" | cat', marker]))
 
     def followers():
-        return subprocess.run(["pgrep", "-f", marker], capture_output=True).stdout.split()
+        return subprocess.run(["pgrep", "-f", marker], check=False, capture_output=True).stdout.split()
 
     with started(bench, "run", "plan.yaml", "--rig", "a.yaml"):
         wait_for(lambda: turns(bench) and len(followers()) >= 2)
@@ -74,7 +74,7 @@ def test_locks_hold_across_users(bench):
     shared = Path(subprocess.check_output(["mktemp", "-d"], text=True).strip())
     try:
         shared.chmod(0o777)
-        shutil.copy(BINARY, shared)
+        shutil.copy(BINARY, shared / "blerig")
         (shared / "plan.yaml").write_text(GATED_PLAN)
         (shared / "rig.yaml").write_text(command_rig(["tail", "-f", "plan.yaml"]))
         env = {"BLERIG_LOCKS": str(shared / "locks"), "HOME": str(shared)}
@@ -82,7 +82,7 @@ def test_locks_hold_across_users(bench):
         def as_nobody():
             command = ["./blerig", "run", "plan.yaml", "--rig", "rig.yaml", "--results", "own"]
             options = {"user": 65534, "cwd": shared, "capture_output": True, "text": True, "timeout": 60}
-            return subprocess.run(command, env={"PATH": "/usr/bin:/bin", **env}, **options)
+            return subprocess.run(command, env={"PATH": "/usr/bin:/bin", **env}, check=False, **options)
 
         with started(bench, "run", shared / "plan.yaml", "--rig", shared / "rig.yaml", env=env):
             wait_for((shared / "turns").exists)
@@ -112,7 +112,7 @@ def coordinator(blerig, monkeypatch):
         user = ["--user", "--preserve-credentials"] if as_root else []
         enter = ["nsenter", f"--target={process.pid}", "--net", *user]
         create = [*enter, "labgrid-client", "--place=bench", "create"]
-        wait_for(lambda: subprocess.run(create, capture_output=True).returncode == 0)
+        wait_for(lambda: subprocess.run(create, check=False, capture_output=True).returncode == 0)
         yield enter
     finally:
         process.kill()
@@ -127,7 +127,12 @@ def test_runs_take_turns_on_a_labgrid_place_and_recover_it(blerig, coordinator):
 
     def inside(*command):
         return subprocess.run(
-            [*coordinator, *command], cwd=blerig.folder, capture_output=True, text=True, timeout=120
+            [*coordinator, *command],
+            cwd=blerig.folder,
+            check=False,
+            capture_output=True,
+            text=True,
+            timeout=120,
         )
 
     with started(blerig, *run, prefix=coordinator):

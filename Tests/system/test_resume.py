@@ -73,7 +73,7 @@ def test_a_run_resumes_from_its_stored_files_in_any_folder(blerig, number, statu
         (blerig.folder / name).unlink()
     blerig.write("lab/parts/go", "")
     command = [BINARY, "run", "--resume", "1", "--results", blerig.folder / "results"]
-    assert subprocess.run(command, cwd="/", capture_output=True, timeout=60).returncode == 0
+    assert subprocess.run(command, cwd="/", check=False, capture_output=True, timeout=60).returncode == 0
     assert (blerig.folder / "lab/parts/turns").read_text().split() == [
         "begin",
         "begin",
@@ -102,7 +102,9 @@ def on_small_disk(blerig, script):
     isolate = ["unshare", "--mount", *([] if os.geteuid() == 0 else ["--map-root-user"])]
     script = f"mount -t tmpfs -o size=3m tmpfs disk || exit 99\n{script}"
     command = [*isolate, "sh", "-c", script, BINARY, SMOKE, SIMULATED]
-    done = subprocess.run(command, cwd=blerig.folder, capture_output=True, text=True, timeout=300)
+    done = subprocess.run(
+        command, cwd=blerig.folder, check=False, capture_output=True, text=True, timeout=300
+    )
     if done.returncode == 99 or "unshare" in done.stderr:
         cannot_run("no mount namespace for a small disk")
     return done

@@ -51,10 +51,12 @@ def assert_ran(lab):
 def command_by_systemd(folder):
     """The words of ExecStart as systemd's own parser sees them, from its dump of the unit."""
     units = sorted(folder.iterdir())
-    quiet = subprocess.run(["systemd-analyze", "verify", *units], capture_output=True, text=True)
+    quiet = subprocess.run(["systemd-analyze", "verify", *units], check=False, capture_output=True, text=True)
     assert quiet.returncode == 0 and "blerig" not in quiet.stderr, quiet.stderr
     env = {**os.environ, "SYSTEMD_LOG_LEVEL": "debug"}
-    dump = subprocess.run(["systemd-analyze", "verify", units[0]], capture_output=True, text=True, env=env)
+    dump = subprocess.run(
+        ["systemd-analyze", "verify", units[0]], check=False, capture_output=True, text=True, env=env
+    )
     line = re.search(r"Command Line: (.*)", dump.stdout + dump.stderr)[1]
     # The dump is quoted for a shell. systemd turns $$ into $ only as it starts the command.
     words = subprocess.check_output(["bash", "-c", f"printf '%s\\0' {line}"], text=True).split("\0")[:-1]

@@ -13,6 +13,9 @@ pid_t blerig_spawn(char *const argv[], char *const envp[], const char *folder, c
 /// Until this is called, the group of a spawned process is killed when this process ends, however it ends.
 void blerig_forget(pid_t group);
 
+/// Gives this thread, but not its children, real-time priority. Returns 0 or -1.
+int blerig_raise_priority(void);
+
 /// A descriptor that becomes readable when the process ends, or -1.
 int blerig_pidfd(pid_t pid);
 

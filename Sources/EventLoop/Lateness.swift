@@ -1,0 +1,53 @@
+import Basics
+import CSystem
+
+/// Measures how long the host keeps the loop waiting, by how late a steady timer fires. Packets and
+/// lines wait as long before they are stamped.
+@Loop package final class Lateness {
+  private static let period = Span.milliseconds(20)
+
+  /// By lateness in microseconds, rounded up to two figures.
+  private var counts: [Int: Int] = [:]
+  private var timer: Timer?
+
+  package init() {}
+
+  /// Virtual time is never late, so there it does nothing.
+  package func resume() {
+    if !Executor.current.isVirtual, timer == nil { tick() }
+  }
+
+  package func pause() { timer.take()?.cancel() }
+
+  package func add(_ lateness: Span) {
+    let microseconds = Int(max(0, lateness.nanoseconds) / 1000)
+    var step = 1
+    while microseconds > step * 100 { step *= 10 }
+    counts[(microseconds + step - 1) / step * step, default: 0] += 1
+  }
+
+  /// Nil if nothing has been measured.
+  package func percentile(_ percent: Int) -> Span? {
+    var rank = (counts.values.reduce(0, +) * percent + 99) / 100
+    for (microseconds, count) in counts.sorted(by: { $0.key < $1.key }) {
+      rank -= count
+      if rank <= 0 { return .microseconds(microseconds) }
+    }
+    return nil
+  }
+
+  private func tick() {
+    let due = Loop.now + Self.period
+    timer = Loop.at(due) { [weak self] in
+      self?.add(Loop.now - due)
+      self?.tick()
+    }
+  }
+}
+
+extension Loop {
+  /// Asks for real-time priority for this thread alone, and says whether it was allowed.
+  @Loop package static func raisePriority() -> Bool {
+    !Executor.current.isVirtual && blerig_raise_priority() == 0
+  }
+}

@@ -1,0 +1,72 @@
+import Basics
+import Judge
+import Records
+import YAML
+
+// Warnings of plans that would run, and mislead.
+
+/// A control is there to show the event whose absence a rule relies on.
+func checkControls(_ scenarios: [Scenario], problems: Problems) {
+  let byName = Dictionary(grouping: scenarios, by: \.name)
+  for scenario in scenarios {
+    for (measure, expectations) in scenario.expectations {
+      for expectation in expectations {
+        guard let name = expectation.rule?.control else { continue }
+        guard let event = scenario.probes.first(where: { $0.probe.name == measure })?.probe.event,
+          let controls = byName[name], controls.allSatisfy({ $0.unmetNeeds.isEmpty }),
+          !controls.contains(where: { $0.probes.contains { $0.probe.event?.name == event.name } })
+        else { continue }
+        problems.warn(
+          "the control \(name.quoted) never waits for \(event), so it may not show it",
+          at: expectation.location)
+      }
+    }
+  }
+}
+
+/// A control shows that an event comes, but not that a literal to match it against is spelled rightly.
+func checkLiterals(_ scenarios: [Scenario], problems: Problems) {
+  func literals(_ step: ProbeStep) -> [String] {
+    step.matches.compactMap { match in
+      guard case .literal(let text) = match.value, !match.isNegated, let event = step.probe.event, event.isApp
+      else { return nil }
+      return "\(event) with \(match.field) \(text.quoted)"
+    }
+  }
+  var awaited: Set<String> = []
+  var forbidden: [(literal: String, location: Location)] = []
+  for scenario in scenarios {
+    for step in scenario.probes where !step.matches.isEmpty {
+      let rules = scenario.expectations[step.probe.name] ?? []
+      if let silent = rules.first(where: { $0.rule?.isMetBySilence == true }) {
+        forbidden += literals(step).map { ($0, silent.location) }
+      } else {
+        awaited.formUnion(literals(step))
+      }
+    }
+  }
+  for (literal, location) in forbidden where !awaited.contains(literal) {
+    problems.warn(
+      "no scenario expects to see \(literal), so if that value is misspelled this rule passes regardless",
+      at: location)
+  }
+}
+
+/// Every measure runs from the last stimulus, so two with none between find the same event.
+func checkRepeats(_ scenarios: [Scenario], problems: Problems) {
+  for scenario in scenarios {
+    var measured: Set<String> = []
+    for step in scenario.steps {
+      switch step {
+      case .wait: break
+      case .probe(let step):
+        guard step.probe.kind == .measure, !measured.insert("\(step.probe.name) \(step.matches)").inserted
+        else { break }
+        problems.warn(
+          "\(step.probe.name.quoted) is measured again with no stimulus between, so one event counts as several samples",
+          at: scenario.location)
+      default: measured = []
+      }
+    }
+  }
+}
