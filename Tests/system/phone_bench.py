@@ -106,6 +106,7 @@ class PhoneBench:
             "PATH": str(folder / "bin"),
             "STAND_INS": str(self.home),
             "XDG_STATE_HOME": str(folder / "state"),
+            "BLERIG_LOCKS": str(folder / "locks"),
             "TZ": "EST5",
         }
         self.home.mkdir(parents=True)
