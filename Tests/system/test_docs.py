@@ -1,0 +1,111 @@
+"""Every command and YAML example in the manual is put to the program."""
+
+import re
+import shlex
+import shutil
+
+import pytest
+from conftest import ROOT, Blerig
+from lab import SIMULATED, SMOKE
+
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+
+
+def blocks(page, language):
+    return re.findall(rf"(?ms)^```{language}\n(.*?)^```", page.read_text())
+
+
+def commands(page):
+    for block in blocks(page, "sh"):
+        for name, value in re.findall(r'(?m)^(\w+)="(.*)"$', block):
+            block = block.replace(f"${name}", value)
+        for line in block.replace("\\\n", " ").splitlines():
+            if line.startswith(("blerig ", "cp ")):
+                yield shlex.split(line, comments=True)
+
+
+def on_the_simulator(words):
+    """The same command, with built-in dongles for real ones, and an end where it would wait for Ctrl-C."""
+    words = [re.sub(r"^(hci|usb|serial):.*", "sim:extended foreign=180D", word) for word in words]
+    if words[0] in ("advertise", "record", "logs"):
+        at = words.index("--for") if "--for" in words else len(words)
+        words[at : at + 2] = ["--for", "200ms"]
+    return words
+
+
+@pytest.fixture(scope="module")
+def template(tmp_path_factory):
+    """A lab's folder: the plans, a bench, the files that the examples name, and some runs."""
+    blerig = Blerig(tmp_path_factory.mktemp("lab"))
+    shutil.copytree(ROOT / "testplans", blerig.folder / "testplans")
+    shutil.copy(ROOT / "testplans/examples/my-app.yaml", blerig.folder)
+    rig = SIMULATED.read_text().replace("android-14:", "pixel-8:")
+    blerig.write("rigs/simulated.yaml", SIMULATED.read_text())
+    blerig.write("rigs/bench.yaml", rig)
+    blerig.write("peer.yaml", "advertise: {service: 180D}")
+    for seed in range(8):
+        blerig("run", SMOKE, "--rig", "rigs/bench.yaml", "--trials", 3, "--seed", seed)
+    return blerig.folder
+
+
+@pytest.mark.parametrize("page", [page for page in PAGES if any(commands(page))], ids=lambda page: page.name)
+def test_commands_run(blerig, template, page):
+    shutil.copytree(template, blerig.folder, dirs_exist_ok=True)
+    for program, *words in commands(page):
+        if program == "cp":
+            shutil.copy(blerig.folder / words[0], blerig.folder / words[1])
+        elif words == ["init"]:
+            blerig("init", "--rig", "rigs/new.yaml")
+        else:
+            blerig(*on_the_simulator(words))
+
+
+def test_yaml_examples_are_accepted(blerig):
+    rig = "rig: r\ndongles: {a: 'sim:extended'}\n"
+    checked = 0
+    for page in PAGES:
+        for text in blocks(page, "yaml"):
+            key = re.match(r"(?:#.*\n)*([\w-]+):", text)[1]
+            if key == "rig":
+                blerig("check", SMOKE, "--rig", blerig.write("rig.yaml", text))
+            elif key == "dongles":
+                blerig("check", SMOKE, "--rig", blerig.write("rig.yaml", "rig: r\n" + text))
+            elif key in ("phones", "on-finish", "labgrid"):
+                blerig("check", SMOKE, "--rig", blerig.write("rig.yaml", rig + text))
+            elif key == "plan":
+                blerig("check", blerig.write("plan.yaml", text))
+            elif page.name == "README.md":
+                head = SMOKE.read_text().partition("scenarios:")[0]
+                blerig(
+                    "check", blerig.write("plan.yaml", head + "scenarios:\n" + re.sub(r"(?m)^", "  ", text))
+                )
+            else:
+                # The unit tests read every role; the CI examples are other programs' input.
+                assert page.name == "roles.md" or key in ("on", "shard"), f"{page.name}: {text}"
+                continue
+            checked += 1
+    assert checked >= 8
+
+
+def test_links_lead_somewhere():
+    for page in PAGES:
+        for target, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text()):
+            path = page.parent / target if target else page
+            assert path.exists(), f"{page.name}: {target}"
+            if anchor:
+                headings = re.findall(r"(?m)^#+ (.*)", path.read_text())
+                anchors = [re.sub(r"[^\w\- ]", "", heading.lower()).replace(" ", "-") for heading in headings]
+                assert anchor in anchors, f"{page.name}: {target}#{anchor}"
+
+
+def test_the_first_day_plan_holds_on_the_simulator(blerig):
+    blerig.write("rig.yaml", SIMULATED.read_text() + "witness: spare\n")
+    mine = ROOT / "testplans/examples/my-app.yaml"
+    blerig("run", ROOT / "testplans/first-day.yaml", "--rig", "rig.yaml", "--with", mine, "--seed", 1)
+    tested = {(c["scenario"], c["verdict"]) for c in blerig.report()["cells"] if c["verdict"] != "skipped"}
+    assert tested == {
+        ("silence-on-reset", "pass"),
+        ("link-loss", "pass"),
+        ("overflow", "pass"),
+        ("states", "observed"),
+    }
