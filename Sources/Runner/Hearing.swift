@@ -4,24 +4,29 @@ import EventLoop
 import Host
 
 // A dongle may send well and receive nothing, as a Realtek without firmware does. No witness shows
-// that, and the phone's failure to connect would read as the app's.
+// that, and the phone's failure to connect would read as the app's. Nor can a scanner that sends nothing
+// get a scan response.
 
 extension DonglePool {
-  /// Whether another dongle hears this one, though this one hears none. False where there is no way
-  /// to tell. A dongle is tested once each time that it is opened, between attempts.
-  func isDeaf(_ part: Cast.Part) async throws -> Bool {
-    guard !part.dongle.isHearingSettled else { return false }
-    let others = working.filter { $0.dongle !== part.dongle && $0.controller.fault == nil }
-    var isHeard = false
-    for other in others {
-      if try await part.hears(other) {
-        part.dongle.isHearingSettled = true
-        return false
-      }
+  /// Why this dongle's silence proves nothing. Nil if it works both ways, or this rig has no way to tell.
+  /// A dongle is tested once each time that it is opened, between attempts.
+  func radioTrouble(of part: Cast.Part) async throws -> String? {
+    let dongle = part.dongle
+    guard !dongle.isHearingSettled, dongles.count > 1 else { return nil }
+    var (hears, isHeard) = (false, false)
+    for other in working where other.dongle !== dongle && other.controller.fault == nil {
+      if !hears { hears = try await part.hears(other) }
       if !isHeard { isHeard = try await other.hears(part) }
     }
-    if isHeard { part.dongle.distrust() } else { part.dongle.isHearingSettled = true }
-    return isHeard
+    if !(hears && isHeard), working.contains(where: { $0.controller.fault != nil }) {
+      return dongle.wasHearingSettled ? nil : "could not be tested on the air, since a dongle had failed"
+    }
+    guard hears != isHeard else {
+      dongle.isHearingSettled = true
+      return nil
+    }
+    dongle.distrust()
+    return hears ? "hears other dongles, but none hears it" : "is heard, but hears no other dongle"
   }
 }
 

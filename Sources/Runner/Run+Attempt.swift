@@ -91,14 +91,15 @@ extension Run {
   /// Silence counts against the app only if the dongles could have heard it.
   private func checkHearing(of cast: Cast, playing roles: [RoleSpec], in trial: Trial) async throws {
     let restsOnSilence = trial.subjects.map(\.timeline).contains { timeline in
-      timeline.faults.isEmpty
-        && timeline.probes.contains { $0.kind == .count || !timeline.events.contains(where: $0.accepts) }
+      timeline.probes.contains {
+        $0.stimulus != nil && ($0.kind == .count || !timeline.events.contains(where: $0.accepts))
+      }
     }
     for (role, part) in zip(roles, cast.players) where restsOnSilence && !role.events.isEmpty {
-      guard try await dongles.isDeaf(part) else { continue }
+      guard let trouble = try await dongles.radioTrouble(of: part) else { continue }
       trial.fault(
         .dongle, since: trial.origin,
-        "the dongle \(part.dongle.name.quoted) is heard, but hears no other dongle; 'blerig doctor' tests it")
+        "the dongle \(part.dongle.name.quoted) \(trouble); 'blerig doctor' tests it")
     }
   }
 

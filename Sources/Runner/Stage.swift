@@ -138,7 +138,7 @@ import Roles
 
   private func take(_ event: RoleEvent, from role: String) {
     onEvent(.role, role, event)
-    if ["connected", "heard"].contains(event.name) { part(of: role)?.dongle.isHearingSettled = true }
+    if event.name == "connected" { part(of: role)?.dongle.isHearingSettled = true }
     if event.name == "connected", let peer = event.fields["peer"], witness?.isOurs(peer) == true {
       onFault(
         .witness, event.at - .microseconds(1),
