@@ -69,8 +69,8 @@ def fill(folder):
 
 
 def measure(folder, command):
-    """Prints the median time and the most memory of five tries."""
-    seconds, peaks = [], []
+    """Prints the median wall and processor times, and the most memory, of five tries."""
+    seconds, busy, peaks = [], [], []
     for _ in range(5):
         with tempfile.TemporaryFile() as output:
             start = time.monotonic()
@@ -79,13 +79,13 @@ def measure(folder, command):
             )
             _, status, usage = os.wait4(process.pid, 0)
             seconds.append(time.monotonic() - start)
+            busy.append(usage.ru_utime + usage.ru_stime)
             peaks.append(usage.ru_maxrss / 1024)
             size = output.tell()
         if os.waitstatus_to_exitcode(status) not in (0, 1):
             sys.exit(f"blerig {command} failed")
-    print(
-        f"{command:26} {statistics.median(seconds):6.2f} s {max(peaks):6.0f} MB   writes {size / 1e6:.2f} MB"
-    )
+    times = f"{statistics.median(seconds):5.2f} s wall {statistics.median(busy):5.2f} s CPU"
+    print(f"{command:26} {times} {max(peaks):5.0f} MB   writes {size / 1e6:.2f} MB", flush=True)
 
 
 with tempfile.TemporaryDirectory() as results:

@@ -242,7 +242,7 @@ extension RunRecord {
       "Run": "\(id), \(status.rawValue)" + (isSimulated ? ", simulated" : ""), "Rig": rig,
       "Host": host.isEmpty ? nil : host, "Started": started.minute, "Ended": ended?.minute,
       "Length": duration.map { "\($0)" + (isSimulated ? " on its own clock" : "") }, "Seed": "\(seed)",
-      "Version": "blerig \(version)",
+      "Timing": timing.isEmpty ? nil : timing.text, "Version": "blerig \(version)",
       "Command": (["blerig"] + arguments.map(\.shellWord)).joined(separator: " "),
     ]
   }

@@ -20,7 +20,8 @@ enum Schema {
       host TEXT NOT NULL,
       witness TEXT,
       arguments TEXT NOT NULL,
-      warnings TEXT NOT NULL
+      warnings TEXT NOT NULL,
+      timing TEXT NOT NULL
     );
     CREATE INDEX raw_run_by_start ON raw_run (started_ns);
 

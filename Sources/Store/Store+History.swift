@@ -45,9 +45,11 @@ extension Store {
   }
 
   /// For each of `keys`, the cell's last result before `run` on the same rig, with simulated and real
-  /// runs kept apart. Undecided results are passed over, or one night of rig trouble would hide a
-  /// regression. Each run given holds only those cells.
-  package func results(before run: RunRecord, of keys: [CellKey]) throws -> [RunRecord] {
+  /// runs kept apart. Undecided results are passed over unless asked for, or one night of rig
+  /// trouble would hide a regression. Each run given holds only those cells.
+  package func results(before run: RunRecord, of keys: [CellKey], evenUndecided: Bool = false) throws
+    -> [RunRecord]
+  {
     try read { abandoned in
       var cells: [Int: [CellRecord]] = [:]
       for key in keys {
@@ -55,10 +57,10 @@ extension Store {
           """
           SELECT c.run, c.id FROM raw_cell c CROSS JOIN raw_run r ON r.id = c.run AND r.judgement = c.judgement
           WHERE c.scenario = ? AND c.phone = ? AND c.plan = ? AND c.matrix = ? AND c.run < ?
-            AND c.verdict IN ('pass', 'fail', 'known', 'observed')
+            AND c.attempts > 0 AND (? OR c.verdict IN ('pass', 'fail', 'known', 'observed'))
             AND r.rig = ? AND r.simulated = ? AND r.started_ns <= ?
           ORDER BY c.run DESC LIMIT 1
-          """, key.scenario, key.phone, key.plan, key.matrix, run.id, run.rig, run.isSimulated,
+          """, key.scenario, key.phone, key.plan, key.matrix, run.id, evenUndecided, run.rig, run.isSimulated,
           run.started.sinceEpoch
         ) { (run: $0.integer(), cell: $0.integer()) }
         if let (id, cell) = found.first, let cell = try database.cell(id: cell) {

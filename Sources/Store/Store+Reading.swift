@@ -101,7 +101,7 @@ extension Store {
     let found = try database.rows(
       """
       SELECT rig, seed, simulated, started_ns, version, status, ended_ns, duration_ns, host, witness, arguments,
-        warnings FROM raw_run WHERE id = ?
+        warnings, timing FROM raw_run WHERE id = ?
       """, id
     ) { row in
       var run = RunRecord(
@@ -115,6 +115,7 @@ extension Store {
       run.witness = row.optionalText()
       run.arguments = try row.list()
       run.warnings = try row.list()
+      run.timing = try row.facts()
       return run
     }
     guard var run = found.first else { throw InputError("there is no run \(id) in \(folder.quoted)") }

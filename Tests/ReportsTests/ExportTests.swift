@@ -101,6 +101,7 @@ private func filled(with text: String, times: [Span] = [.seconds(1)]) -> (RunRec
   (run.rig, run.host, run.version, run.witness, run.warnings, run.arguments) = (
     text, text, text, text, [text], [text]
   )
+  run.timing = [text: text]
   run.files = [SourceFile(kind: .plan, path: text, text: text)]
   run.dongles = [Device(name: text, facts: [text: text], file: text)]
   var timeline = Timeline(start: run.started)

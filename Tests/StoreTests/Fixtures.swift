@@ -76,7 +76,7 @@ func finish(_ planned: RunRecord, in store: Store) throws -> RunRecord {
     try store.record([attempt(1)], cell: run.cells[position], at: position, run: run.id)
   }
   (run.status, run.ended, run.duration) = (.finished, run.started + .hours(1), .hours(2))
-  (run.witness, run.warnings) = ("left", [awkward])
+  (run.witness, run.warnings, run.timing) = ("left", [awkward], ["lateness-p99": "0.2 ms"])
   run.dongles = [Device(name: "left", facts: ["at": "hci:1-2", "a": awkward], file: "1/left.btsnoop")]
   run.phones = [
     Device(name: "pixel", facts: ["os": "14", "app-build": "7"]), Device(name: awkward, facts: [:]),

@@ -60,6 +60,7 @@ extension RunRecord {
     return identity.merging([
       "duration": JSON(duration), "version": .string(version), "host": .string(host),
       "arguments": JSON(arguments), "witness": JSON(witness), "warnings": JSON(warnings),
+      "timing": JSON(timing),
       "dongles": list(dongles), "phones": list(phones),
       "files": .array(
         files.map { ["kind": .string($0.kind.rawValue), "path": .string($0.path), "text": .string($0.text)] }),

@@ -44,7 +44,11 @@ extension HTMLReport {
     }
     if causes.count > 20 { faults.append("<li>\((causes.count - 20).counted("other cause"))</li>") }
     let witnesses = matrix.runs.compactMap(\.witness).distinct.map { "The dongle \($0) witnessed the air." }
-    let remarks = (faults.isEmpty ? ["No rig fault spoiled a sample."] : []) + witnesses + matrix.cautions
+    let timings = matrix.runs.filter { !$0.timing.isEmpty }.map {
+      "The host's timing in run \($0.id): \($0.timing.text)."
+    }
+    let remarks =
+      (faults.isEmpty ? ["No rig fault spoiled a sample."] : []) + witnesses + timings + matrix.cautions
     let head = ["Phone", "Attempts", "Spoiled", "Marginal samples", "Typical bound", "Worst bound"]
     return """
       <section id="health"><h2>Rig health</h2>
