@@ -107,6 +107,7 @@ def test_devices_reads_free_dongles_and_one_that_is_up(guest):
 def test_dongles_in_use_are_neither_disturbed_nor_taken(guest):
     dongles = guest.dongles("devices-in-use")
     assert dongles["hci:1-1"]["state"] == dongles["usb:1-2"]["state"] == "in use by a program"
+    guest.step("intruder-locked", status=4)
     assert guest.step("intruder", status=3).out.count("another program has") == 2
     assert guest.run("hci")[1]["spoiled-attempts"] == 0
 
@@ -149,5 +150,5 @@ def test_doctor_finds_rfkill(guest):
 
 
 def test_doctor_works_beside_bluetoothd_and_warns_of_it(guest):
-    assert guest.step("doctor-bluetoothd").out.count("bluetoothd holds it") == 2
+    assert guest.step("doctor-bluetoothd").out.count("bluetoothd holds it") == 3
     guest.step("bluetoothd-has-them-back")
