@@ -272,8 +272,8 @@ async def upload(mtu):
     assert {event["sink"] for event in written[:-1]} == {"ok"}
 
 
-async def start_run(role, steps, kind="extended"):
-    """Runs one trial, whose measure `done` must be seen."""
+async def join_run(device, role, steps, kind="extended"):
+    """Starts one trial, whose measure `done` must be seen, and connects to its role."""
     scenario = {"trials": 1, "steps": steps, "expect": {"done": {"within": "60s"}}}
     plan = {"plan": "p", "app": {"id": "a"}, "roles": {"peer": role}, "scenarios": {"s": scenario}}
     bumble = {"driver": "command", "platform": "android", "os": "14", "model": "Bumble"}
@@ -282,7 +282,11 @@ async def start_run(role, steps, kind="extended"):
     Path("rig.yaml").write_text(
         json.dumps({"rig": "r", "dongles": {"d": getattr(Air, kind)}, "phones": {"p": bumble}})
     )
-    return await asyncio.create_subprocess_exec(BINARY, "run", "plan.yaml", "--rig", "rig.yaml")
+    run = await asyncio.create_subprocess_exec(BINARY, "run", "plan.yaml", "--rig", "rig.yaml")
+    connecting = asyncio.create_task(device.connect(hci.Address(role["address"])))
+    await until(lambda: connecting.done() or run.returncode is not None)
+    assert connecting.done(), f"blerig ended early with status {run.returncode}"
+    return run, connecting.result()
 
 
 async def download(mtu):
@@ -303,8 +307,8 @@ async def download(mtu):
         {"measure": {"name": "done", "until": "peer.written", "timeout": "60s"}},
     ]
     device = await phone()
-    run = await start_run(role, steps)
-    peer, find = await discover(await device.connect(hci.Address(role["address"])))
+    run, connection = await join_run(device, role, steps)
+    peer, find = await discover(connection)
     assert await peer.request_mtu(mtu) == mtu
     received = []
     await find("FFF1").subscribe(received.append)
@@ -324,8 +328,8 @@ async def secrets(kind):
         "pairing": True,
     }
     steps = [{"start": "peer"}, {"measure": {"name": "done", "until": "peer.paired", "timeout": "60s"}}]
-    run = await start_run(role, steps, kind)
-    await (await device.connect(hci.Address(role["address"]))).pair()
+    run, connection = await join_run(device, role, steps, kind)
+    await connection.pair()
     assert await run.wait() == 0
     [(_, bond)] = await device.keystore.get_all()
     keys = [order for key in (bond.ltk.value, bond.irk.value, device.irk) for order in (key, key[::-1])]
