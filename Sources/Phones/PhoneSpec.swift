@@ -60,8 +60,11 @@ package struct PhoneSpec: Sendable {
     restart = table["restart"]?.program()
     parksByHand = table["park"]?.node.text == "operator" && table["unpark"] == nil
     if !parksByHand, table["park"] != nil || table["unpark"] != nil {
-      let (park, unpark) = (table.required("park")?.program(), table.required("unpark")?.program())
+      let (park, unpark) = (table.required("park")?.program(), table["unpark"]?.program())
       if let park, let unpark { parking = (park, unpark) }
+      if table["unpark"] == nil {
+        table["park"]?.warn("'park' is not used without 'unpark', since it could not be undone")
+      }
     }
     if driver != "simulated" { readDevice(table) }
     guard field.problems.errorCount == errors else { return nil }

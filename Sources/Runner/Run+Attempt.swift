@@ -1,5 +1,6 @@
 import Basics
 import EventLoop
+import Judge
 import Phones
 import Plans
 import Records
@@ -75,7 +76,7 @@ extension Run {
     try await trial.run()
     try await checkHearing(of: cast, playing: scenario.roles, in: trial)
 
-    for subject in subjects {
+    for (cell, subject) in zip(cells, subjects) {
       if let busy,
         let link = subject.timeline.events.first(where: { $0.lane == .role && $0.name == "connected" })
       {
@@ -83,7 +84,7 @@ extension Run {
           "the app was also active on \(busy.quoted), which is not parked, so the connection may be that phone's"
         subject.fault(.phone, since: trial.origin + link.at - .microseconds(1), cause)
       }
-      warnOfStrays(in: subject, trial: trial)
+      warnOfStrays(in: subject, of: cell, trial: trial)
     }
     return subjects.map(\.timeline)
   }
@@ -104,14 +105,16 @@ extension Run {
   }
 
   /// An event that is meant to answer a role's start, but comes with the rig silent, has another source.
-  private func warnOfStrays(in subject: Subject, trial: Trial) {
+  private func warnOfStrays(in subject: Subject, of cell: Cell, trial: Trial) {
     guard let airing = trial.airing else { return }
     let timeline = subject.timeline
     let starts = Set(timeline.events.filter { $0.lane == .step && $0.name == "start" }.map(\.at))
     let answers = timeline.probes.filter {
       $0.stimulus.map { starts.contains($0.end) } == true && $0.event?.isApp == true
     }
-    let names = Set(answers.compactMap(\.event?.name))
+    // What must not come while a role is there, such as a region's exit, may well come once it has gone.
+    let unwanted = cell.questions.filter { $0.rule?.isMetBySilence == true }.map(\.name)
+    let names = Set(answers.filter { !unwanted.contains($0.name) }.compactMap(\.event?.name))
     // The app's word on its own restart, and on the roles' going, takes a moment.
     let grace = Span.milliseconds(500)
     let isRestarted = timeline.events.contains { $0.lane == .phone && $0.name == "restarted" }

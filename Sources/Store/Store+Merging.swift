@@ -7,12 +7,15 @@ extension Store {
       case added, updated, unchanged
       /// It is still running there, or here.
       case running
+      /// Each copy has something that the other lacks, so ours is kept.
+      case diverged
     }
 
-    package let source: Int
     /// Its id here.
     package let id: Int?
     package let outcome: Outcome
+
+    fileprivate var isWanted: Bool { outcome == .added || outcome == .updated }
   }
 
   /// Copies the runs of another folder, each in one transaction and with its captures. A run that is
@@ -24,38 +27,63 @@ extension Store {
         ($0.integer(), $0.text())
       }.map { source, uuid in
         let run = try other.header(of: source, abandoned: abandoned)
+        func compare() throws -> Merged { try self.compare(run, of: other, uuid: uuid) }
+        guard try compare().isWanted else { return try compare() }
+        // Files first, since they can take longer than a run in this folder would wait for the database.
+        let missing = try (run.dongles + run.phones).compactMap(\.file).filter {
+          try !copy(file: $0, from: other)
+        }
         return try database.transaction(writing: true) {
-          let own = try database.integer("SELECT id FROM raw_run WHERE uuid = ?", uuid)
-          let ownStatus = try own.map { try header(of: $0, abandoned: abandonedRuns()).status }
-          if run.status == .running || ownStatus == .running {
-            return Merged(source: source, id: own, outcome: .running)
-          }
-          if let own {
-            let (ours, theirs) = (try progress(of: own), try other.progress(of: source))
-            guard ours != theirs, zip(ours, theirs).allSatisfy(<=) else {
-              return Merged(source: source, id: own, outcome: .unchanged)
-            }
-            try database.run("DELETE FROM raw_run WHERE id = ?", own)
-          }
-          let id = try copy(run: source, from: other.database, as: own)
+          let merged = try compare()
+          guard merged.isWanted else { return merged }
+          try database.run("DELETE FROM raw_run WHERE id = ?", merged.id)
+          let id = try copy(run: source, from: other.database, as: merged.id)
           try database.run("UPDATE raw_run SET status = ? WHERE id = ?", run.status.rawValue, id)
-          for file in (run.dongles + run.phones).compactMap(\.file) {
-            try copy(file: file, of: id, from: other)
+          for file in missing {
+            try database.run("UPDATE raw_device SET file = NULL WHERE run = ? AND file = ?", id, file)
           }
-          return Merged(source: source, id: id, outcome: own == nil ? .added : .updated)
+          return Merged(id: id, outcome: merged.outcome)
         }
       }
     }
   }
 
-  /// Figures that only rise.
-  private func progress(of run: Int) throws -> [Int] {
-    try database.rows(
+  private func compare(_ run: RunRecord, of other: Store, uuid: String) throws -> Merged {
+    guard let own = try database.integer("SELECT id FROM raw_run WHERE uuid = ?", uuid) else {
+      return Merged(id: nil, outcome: run.status == .running ? .running : .added)
+    }
+    guard run.status != .running, try header(of: own, abandoned: abandonedRuns()).status != .running else {
+      return Merged(id: own, outcome: .running)
+    }
+    let (ours, theirs) = (try progress(of: own), try other.progress(of: run.id))
+    if ours.covers(theirs) { return Merged(id: own, outcome: .unchanged) }
+    return Merged(
+      id: own, outcome: theirs.covers(ours) && theirs.timelines >= ours.timelines ? .updated : .diverged)
+  }
+
+  private struct Progress {
+    var judgements: [Judgement]
+    var isFinished = false
+    var attempts = 0
+    var timelines = 0
+
+    func covers(_ other: Progress) -> Bool {
+      judgements.starts(with: other.judgements) && attempts >= other.attempts
+        && (isFinished || !other.isFinished)
+    }
+  }
+
+  private func progress(of run: Int) throws -> Progress {
+    var progress = Progress(judgements: try judgements(of: run))
+    try database.each(
       """
-      SELECT judgement, status = 'finished', (SELECT total(attempts) FROM raw_cell WHERE run = r.id AND judgement = 1)
-      FROM raw_run r WHERE id = ?
-      """, run
-    ) { [$0.integer(), $0.integer(), $0.integer()] }.flatMap(\.self)
+      SELECT status = 'finished', (SELECT total(attempts) FROM raw_cell WHERE run = r.id AND judgement = 1),
+        (SELECT count(*) FROM raw_attempt WHERE run = r.id) FROM raw_run r WHERE id = ?
+      """, [run]
+    ) {
+      (progress.isFinished, progress.attempts, progress.timelines) = ($0.flag(), $0.integer(), $0.integer())
+    }
+    return progress
   }
 
   /// Whole rows are copied, so a later column needs no change here.
@@ -77,12 +105,12 @@ extension Store {
     return id
   }
 
-  private func copy(file: String, of run: Int, from other: Store) throws {
-    guard Self.runFolder(of: file) != nil, Files.exists("\(other.folder)/\(file)") else {
-      return try database.run("UPDATE raw_device SET file = NULL WHERE run = ? AND file = ?", run, file)
-    }
+  /// False if it is not there.
+  private func copy(file: String, from other: Store) throws -> Bool {
+    guard Self.runFolder(of: file) != nil, Files.exists("\(other.folder)/\(file)") else { return false }
     try Files.makeFolder(Files.folder(of: "\(folder)/\(file)"))
     try Files.copy("\(other.folder)/\(file)", to: "\(folder)/\(file)")
+    return true
   }
 
   /// `runs/NAME`, for a file directly in one. A path from a database is not trusted to be anywhere else.

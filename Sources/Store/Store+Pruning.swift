@@ -63,7 +63,11 @@ extension Store {
       try database.run("UPDATE raw_device SET file = NULL WHERE run = ?", clutter.run)
     case .timelines:
       try database.run("DELETE FROM raw_attempt WHERE run = ?", clutter.run)
-      try database.script("PRAGMA incremental_vacuum; PRAGMA wal_checkpoint(TRUNCATE)")
+      // In steps, so that a run in this folder is never kept waiting for long.
+      for _ in 0...(try database.integer("PRAGMA freelist_count") ?? 0) / 2000 {
+        try database.script("PRAGMA incremental_vacuum(2000)")
+      }
+      try database.script("PRAGMA wal_checkpoint(PASSIVE)")
     }
   }
 

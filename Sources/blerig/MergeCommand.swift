@@ -25,6 +25,7 @@ extension Command {
       let counts = [
         (Store.Merged.Outcome.added, "added"), (.updated, "updated"), (.unchanged, "here already"),
         (.running, "still running, and left"),
+        (.diverged, "changed both here and there, and left"),
       ]
       .map { outcome, words in (merged.count { $0.outcome == outcome }, words) }.filter { $0.0 > 0 }
       Console.errors.say(

@@ -32,7 +32,7 @@ extension Command {
         && (clutter.kind != .timelines || arguments.has("timelines"))
       guard isOld || size > limit?.bytes ?? .max else { continue }
       if !isDry { try store.remove(clutter) }
-      size = isDry || clutter.kind != .timelines ? size - clutter.bytes : store.size
+      size -= clutter.bytes
       let what = clutter.kind == .timelines ? "timelines" : "captures and logs"
       let whose = clutter.run.map { "run \($0)" } ?? "a run that never began"
       try Console.output.write(

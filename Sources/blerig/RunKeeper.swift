@@ -60,7 +60,8 @@ import Store
 
   /// When each cell was last tested on this rig.
   func lastRuns() throws -> [CellKey: UnixTime] {
-    try store.results(before: record, of: record.cells.map(\.key)).reduce(into: [:]) { times, run in
+    try store.results(before: record, of: record.cells.map(\.key), evenUndecided: true).reduce(into: [:]) {
+      times, run in
       for cell in run.cells { times[cell.key] = run.started }
     }
   }

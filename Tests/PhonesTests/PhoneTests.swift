@@ -13,11 +13,11 @@ import Testing
       platform: andriod
       log: ./follow
       states: {lokced: [x]}
-      park: [x]
+      unpark: [x]
       """)
     #expect(spec == nil)
     #expect(problems.map { $0.prefix(10) } == ["rig.yaml:1", "rig.yaml:2", "rig.yaml:3", "rig.yaml:4"])
-    #expect(problems.first?.hasSuffix("needs 'unpark'") == true)
+    #expect(problems.first?.hasSuffix("needs 'park'") == true)
     #expect(problems.last?.hasSuffix("did you mean 'locked'?") == true)
     #expect(readSpec("{drivr: command}").problems.count == 1)
     #expect(readSpec("{driver: simulated, log: [x]}").problems.count == 1)

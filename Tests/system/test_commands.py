@@ -84,6 +84,20 @@ def test_trigger_shows_one_trial_live(blerig):
     assert len(cell["measures"]["reconnect"]["samples"]) == 1
 
 
+def test_a_phone_that_could_not_be_unparked_is_not_parked(blerig):
+    blerig.write(
+        "rig.yaml",
+        one_phone().replace(
+            "}}", "}, q: {driver: simulated, platform: ios, os: '18', model: X, park: [touch, parked]}}"
+        ),
+    )
+    assert (
+        "'park' is not used without 'unpark'"
+        in blerig("run", SMOKE, "--rig", "rig.yaml", "--trials", 1).stderr
+    )
+    assert not (blerig.folder / "parked").exists()
+
+
 def test_check_says_what_a_plan_needs_and_touches_nothing(blerig):
     phone = "{driver: command, platform: ios, os: '18', model: X, log: [touch, touched]}"
     blerig.write("rig.yaml", f"rig: r\ndongles: {{a: 'hci:9-9'}}\nphones: {{p: {phone}}}")

@@ -51,13 +51,15 @@ def template(tmp_path_factory):
 @pytest.mark.parametrize("page", [page for page in PAGES if any(commands(page))], ids=lambda page: page.name)
 def test_commands_run(blerig, template, page):
     shutil.copytree(template, blerig.folder, dirs_exist_ok=True)
+    # With adb on the path, looking for phones would start its server on this machine.
+    no_tools = {"PATH": "/nowhere"}
     for program, *words in commands(page):
         if program == "cp":
             shutil.copy(blerig.folder / words[0], blerig.folder / words[1])
         elif words == ["init"]:
-            blerig("init", "--rig", "rigs/new.yaml")
+            blerig("init", "--rig", "rigs/new.yaml", env=no_tools)
         else:
-            blerig(*on_the_simulator(words))
+            blerig(*on_the_simulator(words), env=no_tools)
 
 
 def test_yaml_examples_are_accepted(blerig):

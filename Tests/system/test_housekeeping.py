@@ -52,6 +52,11 @@ def test_a_merged_run_is_updated_once_it_has_gone_further(blerig):
     assert "1 run updated" in blerig("merge", "there").stderr
     assert "1 run here already" in blerig("merge", "stale").stderr
     assert query(blerig.folder / "results", "SELECT run, status FROM runs") == [(1, "finished")]
+    blerig("judge")
+    for _ in range(2):
+        blerig("judge", "--results", "there")
+    assert "changed both here and there" in blerig("merge", "there").stderr
+    assert query(blerig.folder / "results", "SELECT judgement FROM runs") == [(2,)]
     assert "no runs" in blerig("merge", "nowhere", status=2).stderr
 
 

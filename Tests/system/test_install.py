@@ -32,7 +32,7 @@ def test_the_main_job_runs_from_any_folder(package, tmp_path):
         return sh(package[1] / "bin/blerig", *arguments, cwd=tmp_path, env={"PATH": "/nowhere"})
 
     demo = blerig("demo")
-    assert "known" in demo.stdout and "Simulated" in demo.stdout
+    assert "known" in demo.stdout and "Simulated" in demo.stdout and "warning" not in demo.stderr
     assert str(tmp_path / "results/demo.html") in demo.stderr
     assert (tmp_path / "results/demo.html").stat().st_size < 10_000_000
 
