@@ -36,9 +36,9 @@ extension String {
 
   /// `; did you mean 'x'?` for the nearest of `choices`, else a list of them. It ends a message.
   package func suggestion(from choices: [String]) -> String {
-    let typed = Array(lowercased().prefix(64))
-    let scored = choices.map {
-      (choice: $0, distance: editDistance(typed, Array($0.lowercased().prefix(64))))
+    let typed = Array(prefix(64).lowercased().utf16)
+    let scored = choices.prefix(100).map {
+      (choice: $0, distance: editDistance(typed, Array($0.prefix(64).lowercased().utf16)))
     }
     if let best = scored.min(by: { $0.distance < $1.distance }),
       best.distance <= Swift.max(1, (typed.count + 1) / 3)
@@ -61,18 +61,21 @@ extension Unicode.Scalar {
 }
 
 /// Insertions, deletions, changes and swaps of neighbours each count one.
-private func editDistance(_ left: [Character], _ right: [Character]) -> Int {
-  var rows = [Array(0...right.count)]
+private func editDistance(_ left: [UInt16], _ right: [UInt16]) -> Int {
+  var row = Array(0...right.count)
+  var (above, twoAbove) = (row, row)
   for (i, a) in left.enumerated() {
-    var row = [i + 1]
+    swap(&twoAbove, &above)
+    swap(&above, &row)
+    row[0] = i + 1
     for (j, b) in right.enumerated() {
-      var cost = min(rows[i][j + 1] + 1, row[j] + 1, rows[i][j] + (a == b ? 0 : 1))
-      if i > 0, j > 0, a == right[j - 1], left[i - 1] == b { cost = min(cost, rows[i - 1][j - 1] + 1) }
-      row.append(cost)
+      row[j + 1] = min(above[j + 1] + 1, row[j] + 1, above[j] + (a == b ? 0 : 1))
+      if i > 0, j > 0, a == right[j - 1], left[i - 1] == b {
+        row[j + 1] = min(row[j + 1], twoAbove[j - 1] + 1)
+      }
     }
-    rows.append(row)
   }
-  return rows[left.count][right.count]
+  return row[right.count]
 }
 
 extension Double {

@@ -52,6 +52,7 @@ package func sameValue(_ left: String, _ right: String) -> Bool {
     var text = text.lowercased()
     if text.hasPrefix("0x") { text.removeFirst(2) }
     guard text.first?.isHexDigit == true else { return nil }
+    if text.contains(" "), let bytes = try? Bytes(hex: text) { text = bytes.hex }
     text.removeAll { $0 == "-" || $0 == ":" }
     guard text.allSatisfy(\.isHexDigit) else { return nil }
     let isShort = text.count == 32 && text.hasPrefix("0000") && text.hasSuffix("00001000800000805f9b34fb")

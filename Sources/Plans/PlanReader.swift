@@ -7,6 +7,7 @@ import YAML
 /// Turns one plan's merged document into a `Plan`.
 struct PlanReader {
   static let rowLimit = 2000
+  private static let nameLimit = 1000
 
   let variables: Variables
   private let root: Node
@@ -25,6 +26,11 @@ struct PlanReader {
   func plan() -> Plan? {
     let file = Field(root, name: "the plan", problems: problems)
     guard let table = file.table(["plan", "include", "vars", "app", "roles", "scenarios"]) else { return nil }
+    for names in [root["vars"], root["roles"], root["app"]?["events"]] {
+      guard let extra = names?.entries?.dropFirst(Self.nameLimit).first else { continue }
+      problems.error("\(extra.key.quoted) passes the limit of \(Self.nameLimit) names", at: extra.location)
+      return nil
+    }
     _ = table["vars"]?.entries()
     let name = table.required("plan").flatMap { expanded($0).text() }
     let app = table["app"].map(app) ?? (App(id: "", events: []), [])
@@ -56,7 +62,7 @@ struct PlanReader {
 
   /// A list of texts is joined by spaces.
   private var texts: Facts {
-    declared.prefix(1000).reduce(into: [:]) { facts, entry in
+    declared.reduce(into: [:]) { facts, entry in
       let node = variables.tolerating { variables.expand(entry.value) }
       facts[entry.key] = node.text ?? node.items?.compactMap(\.text).joined(separator: " ")
     }

@@ -52,7 +52,7 @@ final class StepReader {
     guard let items = field.list() else { return [] }
     if items.isEmpty { field.fail("'steps' is empty") }
     var steps: [Step] = []
-    for item in items {
+    for item in items where !item.problems.isFull {
       let table = Field(item.node, name: "a step", problems: item.problems).table(Self.kinds)
       if let table, table.fields.count > 1 || item.node.entries?.isEmpty != false {
         item.fail("a step does one thing; give each its own '- ' line")

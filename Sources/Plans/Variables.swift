@@ -23,7 +23,7 @@ final class Variables {
     self.problems = problems
   }
 
-  var isExhausted: Bool { spent > Self.budget }
+  var isExhausted: Bool { spent > Self.budget || problems.isFull }
 
   /// Empty and `false` count as unset.
   func isSet(_ name: String) -> Bool {

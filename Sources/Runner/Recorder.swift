@@ -7,12 +7,15 @@ import Records
 struct Recorder {
   private static let probedLimit = 50_000
   private static let otherLimit = 200
+  /// Of the fields of one kind, which a long line or a long write can make large.
+  private static let mebibyteLimit = 64
 
   var timeline: Timeline
   private let probed: Set<EventName>
   /// A `verify` program may look at anything.
   private let keepsAll: Bool
   private var counts: [EventName: Int] = [:]
+  private var sizes: [EventName: Int] = [:]
 
   init(_ timeline: Timeline) {
     self.timeline = timeline
@@ -29,13 +32,17 @@ struct Recorder {
       isNamed ? keepsAll || probed.contains(kind) : event.lane == .step || event.name == "redacted"
     counts[kind, default: 0] += 1
     let (count, limit) = (counts[kind, default: 0], matters ? Self.probedLimit : Self.otherLimit)
+    if matters, count <= limit {
+      sizes[kind, default: 0] += event.fields.reduce(0) { $0 + $1.value.utf8.count }
+      guard sizes[kind, default: 0] <= Self.mebibyteLimit << 20 else {
+        overflow(by: event, of: "\(Self.mebibyteLimit) MiB of")
+        return false
+      }
+    }
     if count <= limit {
       timeline.events.append(event)
     } else if count == limit + 1, matters {
-      add(
-        Fault(
-          part: event.lane == .role ? .dongle : .log, since: event.at,
-          cause: "more than \(limit) '\(event.name)' events came in one trial"))
+      overflow(by: event, of: "\(limit)")
     } else if count == limit + 1 {
       timeline.events.append(
         Event(
@@ -43,6 +50,11 @@ struct Recorder {
           text: "later '\(event.name)' events are left out"))
     }
     return count <= limit
+  }
+
+  private mutating func overflow(by event: Event, of amount: String) {
+    let cause = "more than \(amount) '\(event.name)' events came in one trial"
+    add(Fault(part: event.lane == .role ? .dongle : .log, since: event.at, cause: cause))
   }
 
   mutating func add(_ fault: Fault) {

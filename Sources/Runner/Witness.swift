@@ -141,10 +141,10 @@ struct Witness {
   private func foreigners(heardBy time: Instant) -> Doubt? {
     let found = sightings.filter { $1.mark != nil && airings[$0] == nil && $1.first <= time }
       .sorted { ($0.value.first, $0.key) < ($1.value.first, $1.key) }
-    for (index, (address, sighting)) in found.enumerated() {
-      guard let mark = sighting.mark,
-        found[..<index].count(where: { $0.value.last > sighting.first }) >= allowance
-      else { continue }
+    var present: [Sighting] = []
+    for (address, sighting) in found {
+      present = present.filter { $0.last > sighting.first } + [sighting]
+      guard let mark = sighting.mark, present.count > allowance else { continue }
       let hint = allowance == 0 ? "; if that is the app under test, set 'advertises: true' under 'app'" : ""
       return Doubt(
         since: sighting.first - Self.slack,

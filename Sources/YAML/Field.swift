@@ -14,14 +14,14 @@ package struct Field {
   }
 
   /// Records an error here, and gives nil for the caller to return.
-  package func refuse<Value>(_ message: String) -> Value? {
-    fail(message)
+  package func refuse<Value>(_ message: @autoclosure () -> String) -> Value? {
+    fail(message())
     return nil
   }
 
-  package func fail(_ message: String) {
+  package func fail(_ message: @autoclosure () -> String) {
     if case .spoiled = node.value { return }
-    problems.error(message, at: node.location)
+    problems.error(message(), at: node.location)
   }
 
   package func warn(_ message: String) { problems.warn(message, at: node.location) }
@@ -76,6 +76,9 @@ package struct Field {
     {
       return value / 100
     }
+    if let text = node.text, text.contains(",") {
+      return refuse("\(text.quoted) has a comma; write a fraction with a point, as in 99.5%")
+    }
     return expected("a percentage like 90% or 99.5%")
   }
 
@@ -122,7 +125,7 @@ package struct Field {
     guard let fields = entries() else { return nil }
     var suggested: [String] = []
     for entry in node.entries ?? [] where !keys.contains(entry.key) {
-      let hint = entry.key.suggestion(from: keys)
+      let hint = problems.isFull ? "" : entry.key.suggestion(from: keys)
       suggested += keys.filter { hint.hasSuffix("\($0.quoted)?") }
       problems.error("unknown key \(entry.key.quoted) in \(name.quoted)\(hint)", at: entry.location)
     }

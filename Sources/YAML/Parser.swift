@@ -10,7 +10,7 @@ extension Node {
     var parser = yaml_parser_t()
     yaml_parser_initialize(&parser)
     defer { yaml_parser_delete(&parser) }
-    let bytes = Bytes(text.utf8) + [0]
+    let bytes = Slips.joiningSurrogates(in: text) + [0]
     self = bytes.withUnsafeBufferPointer { buffer in
       withUnsafeMutablePointer(to: &parser) { parser in
         yaml_parser_set_input_string(parser, buffer.baseAddress, buffer.count - 1)
@@ -115,8 +115,12 @@ private struct Builder {
   private func scalar(_ event: Event) -> Node.Value {
     guard event.isPlain else { return .text(event.text) }
     if ["", "~", "null", "Null", "NULL"].contains(event.text) { return .null }
-    if let first = event.text.first, "“”„‘’".contains(first) {
+    if let first = event.text.first, Slips.curlyQuotes.contains(first) {
       problems.error("\(event.text.quoted) is in curly quotes; use straight ones", at: event.location)
+      return .spoiled
+    }
+    if event.text.first == "\u{A0}" {
+      problems.error(Slips.noBreakSpace, at: event.location)
       return .spoiled
     }
     return .text(event.text)
@@ -140,6 +144,8 @@ private struct Builder {
           }
           all += (source.entries ?? []).map { ($0, true) }
         }
+      } else if value.isNull, let last = all.last, let whole = Slips.rejoining(last.entry.value, with: key) {
+        all[all.count - 1].entry.value.value = .text(whole)
       } else if let first = own[name] {
         problems.error("duplicate key \(name.quoted); it is first on line \(first.line)", at: key.location)
       } else {
@@ -184,14 +190,14 @@ private struct Builder {
     }
     let lines = text.split(omittingEmptySubsequences: false, whereSeparator: \.isNewline)
     let line = lines.dropFirst(place.line - 1).first ?? ""
-    if line.prefix(while: \.isWhitespace).contains("\t") {
-      return Refusal(message: "this line is indented with a tab; YAML takes only spaces", location: place)
+    if let slip = Slips.cause(in: lines, at: place) {
+      return Refusal(message: slip.message, location: slip.place)
     }
     var message = state.problem.map { String(cString: $0) } ?? "this is not YAML"
     if let context = state.context {
       message += ", \(String(cString: context)) that starts on line \(state.context_mark.line + 1)"
     }
-    if line.contains(where: "“”„‘’".contains) {
+    if line.contains(where: Slips.curlyQuotes.contains) {
       message += "; the line has curly quotes, so use straight ones"
     }
     return Refusal(message: message, location: place)

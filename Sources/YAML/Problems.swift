@@ -16,9 +16,12 @@ package final class Problems {
 
   package init() {}
 
-  package func error(_ message: String, at location: Location) {
+  /// Later errors are only counted, since a hint can cost far more than reading did.
+  package var isFull: Bool { errorCount >= 1000 }
+
+  package func error(_ message: @autoclosure () -> String, at location: Location) {
+    if !isFull { found.insert(Problem(location: location, message: message(), isWarning: false)) }
     errorCount += 1
-    if found.count < 1000 { found.insert(Problem(location: location, message: message, isWarning: false)) }
   }
 
   package func warn(_ message: String, at location: Location) {

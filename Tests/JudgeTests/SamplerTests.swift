@@ -81,6 +81,7 @@ import Testing
       sameValue("c0:11:22:33:44:55", "C01122334455")
         && sameValue("0x180D", "0000180d-0000-1000-8000-00805F9B34FB"))
     #expect(!sameValue("-58", "58") && !sameValue("Tag", "tag") && !sameValue("0102", "102"))
+    #expect(sameValue("0A 0B 0C", "0a0b0c") && !sameValue("1 2", "12"))
   }
 
   @Test func aHiddenValueIsARigFaultAndNoMiss() {

@@ -4,14 +4,13 @@ import FoundationEssentials
 /// The format of a pulled log, found from its lines.
 enum FileFormat {
   case live(LogParser)
-  /// Herald's `contacts.csv`, with the names of its columns.
-  case herald([String])
+  case herald(HeraldTable)
   case jsonLines
 
   /// Nil if no format has such a line.
   init?(line: ArraySlice<UInt8>, zone: LogZone, near: UnixTime) {
-    if line.starts(with: "time,sensor,id,".utf8) {
-      self = .herald(line.text.split(separator: ",").map(String.init))
+    if let table = HeraldTable(header: line) {
+      self = .herald(table)
       return
     }
     let isFromPython =
@@ -38,7 +37,8 @@ enum FileFormat {
   var expectation: String? {
     switch self {
     case .live: nil
-    case .herald: "a row of Herald's contacts.csv"
+    case .herald:
+      "a row of Herald's contacts.csv, with a time like 2026-03-04 09:15:02, a sensor, an id and an event"
     case .jsonLines: "a JSON object with 'time' (Unix or ISO 8601) and 'message'"
     }
   }
@@ -48,10 +48,9 @@ enum FileFormat {
     case .live(var parser):
       defer { self = .live(parser) }
       return parser.parse(line, near: near)
-    case .herald(let columns):
-      if line.isEmpty || line.starts(with: "time,".utf8) { return .marker }
-      return Self.heraldRow(line, columns: columns, zone: zone, near: near).map { .entry($0) } ?? .unreadable
-    case .jsonLines: return line.isEmpty ? .marker : Self.jsonLine(line, zone: zone, near: near)
+    case .herald(let table): return table.parse(line, zone: zone, near: near)
+    case .jsonLines:
+      return line.allSatisfy { $0 <= 0x20 } ? .marker : Self.jsonLine(line, zone: zone, near: near)
     }
   }
 
@@ -59,24 +58,6 @@ enum FileFormat {
     var cursor = Cursor(Bytes(text.utf8)[...])
     guard let time = cursor.civilTime(), cursor.isAtEnd else { return ClockReading(parsing: text) }
     return time.resolved(in: zone, near: near)
-  }
-
-  /// A row becomes the line that Herald's demo apps log for it, so that one pattern fits both.
-  private static func heraldRow(_ line: ArraySlice<UInt8>, columns: [String], zone: LogZone, near: UnixTime)
-    -> LogEntry?
-  {
-    // Herald does not escape quotes, so the last column is simply the rest.
-    let cells = line.split(separator: 0x2C, maxSplits: columns.count - 1, omittingEmptySubsequences: false)
-      .map {
-        $0.count >= 2 && $0.first == 0x22 && $0.last == 0x22 ? $0.dropFirst().dropLast().text : $0.text
-      }
-    guard cells.count == columns.count, cells.count > 4, let stamp = stamp(cells[0], zone: zone, near: near),
-      let column = (3..<cells.count - 1).first(where: { !cells[$0].isEmpty }), let data = cells.last
-    else { return nil }
-    let event = "\(cells[1]),did\(columns[column].prefix(1).uppercased())\(columns[column].dropFirst())"
-    let hasData = ["read", "measure", "share", "visit"].contains(columns[column])
-    return LogEntry(
-      stamp: stamp, message: hasData ? "\(event)=\(data),fromTarget=\(cells[2])" : "\(event)=\(cells[2])")
   }
 
   /// With the keys of Apple's `log show --style ndjson` too.

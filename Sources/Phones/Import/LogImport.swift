@@ -62,6 +62,9 @@ package struct LogImport {
       (hasSeenMainBuffer, covers.first) = (true, nil)
     }
     if format == nil { format = FileFormat(line: line, zone: zone, near: reference) }
+    if format != nil, line.count >= LineSplitter.longest {
+      throw InputError("\(place): this \(LineSplitter.complaint); shorten or remove it")
+    }
     switch format?.parse(line, zone: zone, near: reference) {
     case nil:
       guard lineNumber < 1000 else { throw InputError("\(place): no line so far is \(Self.formats)") }
@@ -119,8 +122,10 @@ package struct LogImport {
       warnings.append(
         "the app's process is not known, so every line of \(path.printable) counts as the app's")
     }
+    // A spreadsheet may have put the newest row first.
+    let start = if case .herald = format { min(first, last) } else { first }
     return Summary(
-      format: format.name, lines: lines, appLines: appLines, covers: first...max(first, last),
+      format: format.name, lines: lines, appLines: appLines, covers: start...max(first, last),
       warnings: warnings)
   }
 }

@@ -6,6 +6,8 @@ struct TextFile {
   private enum Encoding { case utf8, utf16Little, utf16Big }
 
   private var encoding: Encoding?
+  /// Whether lines end with CR alone, as Excel for Mac can save them.
+  private var hasBareReturns: Bool?
   /// Part of a character, which the next read completes.
   private var carried = Bytes()
 
@@ -24,7 +26,7 @@ struct TextFile {
     while true {
       let count = try attempt { read(descriptor, &chunk, 65_536) }
       var lines: [ArraySlice<UInt8>] = []
-      splitter.take(file.utf8(from: chunk[..<count])) { lines.append($0) }
+      splitter.take(file.text(from: chunk[..<count])) { lines.append($0) }
       if count == 0 { splitter.finish { lines.append($0) } }
       for line in lines { try each(line, count == 0) }
       if count == 0 { return }
@@ -33,6 +35,14 @@ struct TextFile {
         throw InputError("\(path.printable) is not text: it has no lines")
       }
     }
+  }
+
+  private mutating func text(from chunk: ArraySlice<UInt8>) -> Bytes {
+    let bytes = utf8(from: chunk)
+    if hasBareReturns == nil {
+      hasBareReturns = bytes.contains(0x0A) ? false : bytes.dropLast(2).contains(0x0D) ? true : nil
+    }
+    return hasBareReturns == true ? bytes.map { $0 == 0x0D ? 0x0A : $0 } : bytes
   }
 
   private mutating func utf8(from chunk: ArraySlice<UInt8>) -> Bytes {

@@ -5,11 +5,17 @@ struct LineSplitter {
   /// The rest of a longer line is dropped. No phone writes a quarter of this.
   static let longest = 32_768
 
+  static let complaint = "line reaches the limit of \(longest) bytes"
+
+  /// Whether the last `take` met such a line.
+  private(set) var hasCut = false
   private var partial = Bytes()
 
   mutating func take(_ bytes: Bytes, each: (ArraySlice<UInt8>) -> Void) {
     var rest = bytes[...]
+    hasCut = false
     while let end = rest.firstIndex(of: 0x0A) {
+      hasCut = hasCut || partial.count + end - rest.startIndex >= Self.longest
       if partial.isEmpty {
         each(Self.trimmed(rest[..<end].prefix(Self.longest)))
       } else {
@@ -19,6 +25,7 @@ struct LineSplitter {
       rest = rest[(end + 1)...]
     }
     partial += rest.prefix(Self.longest - partial.count)
+    hasCut = hasCut || partial.count == Self.longest
   }
 
   /// Gives a last line that had no line feed.

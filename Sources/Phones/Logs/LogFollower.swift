@@ -175,7 +175,7 @@ import EventLoop
     if !canProvoke { try await changed.wait(upTo: Self.settling) { failure != nil } }
     if let failure { throw RigFault(failure) }
     guard isAlive else { throw RigFault("it showed no new line within \(recovery.logRestart)") }
-    reader.isSettling = false
+    (reader.isSettling, reader.provesItsFlow) = (false, canProvoke)
     provenUntil = Loop.now
   }
 

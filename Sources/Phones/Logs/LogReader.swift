@@ -6,6 +6,8 @@ import EventLoop
   var timer: LineTimer
   /// While a stream starts, what it prints may be history or a banner.
   var isSettling = true
+  /// Whether the phone can be made to log a line, whose arrival shows that none is held back.
+  var provesItsFlow = true
   /// The newest line's arrival, and the earliest and latest times at which it can have been written.
   private(set) var flow: (arrived: Instant, earliest: Instant, latest: Instant)?
 
@@ -14,7 +16,9 @@ import EventLoop
   private var splitter = LineSplitter()
   private var parser: LogParser
   private var tracker = AppTracker()
-  private var misdating: (since: Instant, cause: String)?
+  private var doubt: (since: Instant, cause: String)?
+  /// The latest run of reads that each found the pipe at least half full.
+  private var backlog: (since: Instant, last: Instant)?
   /// Why the log seems to be wrongly set up. It counts only until one line has been understood.
   private var suspicion: (since: Instant, cause: String)?
 
@@ -36,6 +40,8 @@ import EventLoop
   func take(_ bytes: Bytes, at arrived: Instant) -> String? {
     var lines: [ArraySlice<UInt8>] = []
     splitter.take(bytes) { lines.append($0) }
+    if splitter.hasCut { distrust("a log \(LineSplitter.complaint), so the rest of it is lost") }
+    noteBacklog(of: bytes.count, at: arrived)
     let phoneTime = Loop.unixTime(at: arrived) + (timer.clock?.latest.offset ?? .zero)
     for line in lines {
       switch parser.parse(line, near: phoneTime) {
@@ -50,8 +56,21 @@ import EventLoop
 
   /// Why silence proves nothing, though the stream runs.
   func takeDoubt() -> (since: Instant, cause: String)? {
-    defer { misdating = nil }
-    return misdating ?? (flow == nil ? suspicion : nil)
+    defer { doubt = nil }
+    return doubt ?? (flow == nil ? suspicion : nil)
+  }
+
+  private func distrust(_ cause: String, since: Instant? = nil) {
+    guard !isSettling, doubt == nil else { return }
+    doubt = (since ?? flow?.earliest ?? Loop.instant(at: timer.opened), cause)
+  }
+
+  /// A program whose pipe stays full holds its lines back, for nobody knows how long.
+  private func noteBacklog(of count: Int, at arrived: Instant) {
+    let since = backlog.flatMap { arrived - $0.last < .milliseconds(500) ? $0.since : nil } ?? arrived
+    backlog = count >= 32_768 && !provesItsFlow ? (since, arrived) : nil
+    guard backlog != nil, arrived - since > .seconds(1) else { return }
+    distrust("the log comes faster than it can be read", since: since)
   }
 
   private func suspect(_ cause: @autoclosure () -> String) {
@@ -64,10 +83,7 @@ import EventLoop
     case .old(let age):
       guard timer.clock == nil || entry.isZoneAssumed else { break }
       suspect("every log line is dated in the past, by \(age); check the phone's clock and time zone")
-    case .misdated(let cause):
-      if !isSettling, misdating == nil {
-        misdating = (flow?.earliest ?? Loop.instant(at: timer.opened), cause)
-      }
+    case .misdated(let cause): distrust(cause)
     case .new(let time, let bound):
       let at = Loop.instant(at: time)
       flow = (arrived, max(at - bound, flow?.earliest ?? at - bound), at + bound)
