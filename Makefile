@@ -3,7 +3,7 @@ SWIFT_FILES = Package.swift Sources Tests
 VENV = .venv/bin
 PREFIX ?= /usr/local
 
-.PHONY: build demo install package test unit-test system-test lint format clean
+.PHONY: build demo install package test unit-test system-test fuzz lint format clean
 
 build:
 	@scripts/setup build
@@ -28,6 +28,11 @@ unit-test:
 system-test: build
 	@scripts/setup test
 	$(VENV)/pytest Tests/system
+
+fuzz:
+	@scripts/setup build
+	swift build --build-tests -c release -Xswiftc -enable-testing --scratch-path .build/fuzz
+	scripts/fuzz .build/fuzz/release
 
 lint:
 	@scripts/setup lint

@@ -56,6 +56,8 @@ for (name, uses) in libraries where exists("Sources/\(name)") {
 }
 targets.append(
   .executableTarget(name: "blerig", dependencies: named(libraries.map(\.key)), swiftSettings: strict))
+targets.append(
+  .testTarget(name: "FuzzTests", dependencies: named(["Plans", "Rigs"]), swiftSettings: strict))
 
 let package = Package(
   name: "blerig",
