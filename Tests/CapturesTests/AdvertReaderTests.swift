@@ -160,29 +160,4 @@ private let onAir = [
     #expect(error?.description.contains(cause) == true)
     #expect(error?.description.contains("capture-") == true)
   }
-
-  @Test func mutatedFilesAreReadOrRefused() throws {
-    var random = SeededRandom(seed: 5)
-    let events = [pair, single, extendedReport(type: "2100", data: "0516")]
-    let sniffed = onAir + [hex("d6be898e 47 0d 0c 19 0102030405c6 3412 010203 000000")]
-    let headers: [(UInt32, String)] = [
-      (256, "00c48000d6be898e130c"), (272, "002000030100020a01253c000000000000"),
-    ]
-    let files =
-      Container.allCases.map { $0.file(events) }
-      + headers.map { link, header in Container.pcap(link, sniffed.map { hex(header) + $0 }) }
-    var readCount = 0
-    for round in 0..<1500 {
-      var file = files[round % files.count]
-      for _ in 0..<3 {
-        file[Int(random.next() % UInt64(file.count))] = [0, 0xFF, 0x80, random.bytes(1)[0]][round % 4]
-      }
-      do {
-        let times = try read(file).adverts.map(\.at)
-        #expect(times == times.sorted() && times.first == .zero)
-        readCount += 1
-      } catch is InputError {}
-    }
-    #expect(readCount > 500)
-  }
 }

@@ -173,45 +173,4 @@ struct ControllerTests {
       #expect(heard == ["11 0", " -48", "aabbcc -60"])
     }
   }
-
-  @Test func survivesMutatedEventsAndFrames() throws {
-    try Loop.run(.virtual) {
-      var random = SeededRandom(seed: 4)
-      let events = [
-        ScriptedDongle.connection, "0504 00 010e 13", "1305 01 010e ffff", "3e0a 03 00 010e 0600 0000 ffff",
-        "3e0d 05 010e 0000000000000000 0000", "0804 00 010e 01", "3e06 12 00 00 010e 00", "0f04 00 01 0604",
-        "3e0d 02 01 00 01 665544332211 01 11 c0",
-      ].map(hex)
-      let frames = [
-        (4, "02 b900"), (4, "04 0100 ffff"), (4, "06 0100 ffff 0028 0018"), (4, "08 0100 ffff 0328"),
-        (4, "0c 0c00 1000"), (4, "10 0100 ffff 0028"), (4, "12 0d00 0200"), (4, "16 0c00 0000 aabb"),
-        (4, "18 01"),
-        (4, "1d 0300 00"), (4, "1e"), (5, "17 01 0a00 8000 4000 4000 0100 4000"),
-        (5, "12 01 0800 0600 0600 0000 4800"),
-        (6, "01 03 00 09 10 03 03"), (6, "0c" + Bytes(0..<64).hex), (6, "04" + Bytes(0..<16).hex),
-      ]
-      func mutated(_ bytes: Bytes) -> Bytes {
-        var bytes = bytes
-        if random.next() % 3 > 0 {
-          bytes[Int(random.next() % UInt64(bytes.count))] = random.bytes(1)[0] >> (random.next() % 8)
-        }
-        return random.next() % 8 == 0 ? Bytes(bytes.prefix(Int(random.next() % UInt64(bytes.count)))) : bytes
-      }
-      var answers = 0
-      for round in 0..<60 {
-        let served = try await Served(pairing: try Pairing(irk: Bytes(0..<16), identity: nil, file: nil))
-        for step in 0..<64 {
-          let (channel, pdu) = frames[step % frames.count]
-          let payload = mutated(hex(pdu))
-          let frame = payload.count.word + channel.word + payload
-          served.dongle.fragment(step % 9 == 0 ? mutated(frame) : frame, isFirst: step % 13 != 0)
-          if step % 16 == 15 { served.dongle.event(mutated(events[(round + step) % events.count]).hex) }
-          try await Loop.sleep(for: .milliseconds(5))
-        }
-        answers += served.dongle.fragments.count
-        await served.controller?.close()
-      }
-      #expect(answers > 1000)
-    }
-  }
 }

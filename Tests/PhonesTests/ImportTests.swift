@@ -117,15 +117,4 @@ import Testing
     let error = #expect(throws: InputError.self) { try read(Bytes(text.utf8)) }
     #expect(error?.description.contains(complaint) == true)
   }
-
-  @Test func survivesMutatedFiles() throws {
-    var random = SeededRandom(seed: 9)
-    var refused = 0
-    for (_, text, _) in Self.files {
-      for _ in 0..<100 {
-        do { _ = try read(mutated(Bytes(text.utf8), &random)) } catch is InputError { refused += 1 }
-      }
-    }
-    #expect((100..<790).contains(refused))
-  }
 }

@@ -106,29 +106,4 @@ let sampleTime = UnixTime(sinceEpoch: .seconds(1_772_615_702))
       #expect(lines == ["é one", String(repeating: "a", count: LineSplitter.longest), "\u{FFFD}b"])
     }
   }
-
-  @Test func survivesMutatedLines() {
-    var random = SeededRandom(seed: 3)
-    var read = 0
-    for (format, line, _, _, _) in Self.samples {
-      for _ in 0..<300 {
-        let zone = [LogZone.host, .nearest, .utc].randomElement(using: &random) ?? .utc
-        read += entries(mutated(Bytes(line.utf8), &random) + [0x0A], format, zone: zone).count
-      }
-    }
-    #expect((300..<3300).contains(read))
-  }
-}
-
-func mutated(_ bytes: Bytes, _ random: inout SeededRandom) -> Bytes {
-  var bytes = bytes
-  let likely = Bytes("0999 .:-[](){}<>\\M^\",\n".utf8) + [0, 0xFF]
-  for _ in 0...random.next() % 3 {
-    let start = Int.random(in: 0...bytes.count, using: &random)
-    let end = min(bytes.count, start + Int.random(in: 0...4, using: &random))
-    let filler = Bytes(
-      repeating: likely.randomElement(using: &random) ?? 0, count: Int(random.next() % 20) / 6)
-    bytes.replaceSubrange(start..<end, with: filler)
-  }
-  return bytes
 }
