@@ -4,7 +4,7 @@ import YAML
 /// Replaces `$name`, `${name}` and `$name.key` in a plan's values. `$$` is a dollar sign.
 final class Variables {
   /// Of values made from one plan, so that variables of variables cannot fill the memory.
-  private static let budget = 2_000_000
+  private static let budget = 1_000_000
 
   private let declared: [String: Node]
   private let roles: Set<String>

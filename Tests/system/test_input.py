@@ -187,7 +187,7 @@ PAST_A_LIMIT = {
         with_scenario(f"{WAIT}, tags: $v7")
         + "vars:\n  v0: x\n"
         + many("  v{1}: [" + "$v{0}, " * 30 + "]", 7, "\n"),
-        "limit of 2000000 values",
+        "limit of 1000000 values",
     ),
     "cycle": ("include: ./p.yaml", "includes itself"),
     "includes": (f"include: [{many('r.yaml', 65)}]", "at most 64 files"),

@@ -31,7 +31,7 @@ struct TextFile {
       for line in lines { try each(line, count == 0) }
       if count == 0 { return }
       bytesSinceLine = lines.isEmpty ? bytesSinceLine + count : 0
-      guard bytesSinceLine < 64 << 20 else {
+      guard bytesSinceLine < 1 << 20 else {
         throw InputError("\(path.printable) is not text: it has no lines")
       }
     }
