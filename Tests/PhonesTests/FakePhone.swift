@@ -11,6 +11,9 @@ import YAML
   var latency = Span.milliseconds(30)
   var isStalled = false
   var isAttached = true
+  var canProvoke = true
+  /// How far the log's stamps are from the clock that can be read.
+  var logSkew = Span.zero
   var checks: [StateCheck] = []
   var entered: [PhoneState] = []
   private(set) var starts = 0
@@ -24,7 +27,8 @@ import YAML
   var time: UnixTime { Loop.unixTime(at: Loop.now) + offset + Loop.now.sinceOrigin.scaled(by: drift) }
 
   func log(_ message: String, pid: Int = 100, tag: String = "App") {
-    let (seconds, part) = (time.sinceEpoch.nanoseconds / 1_000_000).quotientAndRemainder(dividingBy: 1000)
+    let (seconds, part) = ((time + logSkew).sinceEpoch.nanoseconds / 1_000_000).quotientAndRemainder(
+      dividingBy: 1000)
     let line = "  \(seconds).\(String(1000 + part).dropFirst()) \(pid) \(pid) I \(tag): \(message)\n"
     buffer.append(line)
     send(line)
@@ -66,8 +70,8 @@ import YAML
   }
 
   func provokeLogLine() -> Bool {
-    log("alive", pid: 7, tag: "blerig")
-    return true
+    if canProvoke { log("alive", pid: 7, tag: "blerig") }
+    return canProvoke
   }
 }
 

@@ -111,6 +111,42 @@ import Testing
     }
   }
 
+  @Test(arguments: [false, true])
+  func aLineFromThePastSpoilsOneAttemptWhereNoLineCanBeProvoked(afterAGoodLine: Bool) throws {
+    try Loop.run(.virtual) {
+      let bench = try Bench()
+      bench.fake.canProvoke = false
+      try await bench.begin()
+      if afterAGoodLine { bench.fake.log("found") }
+      bench.fake.logSkew = .minutes(-5)
+      bench.fake.log("misdated")
+      let spoiled = try await bench.phone.drain()
+      try await bench.phone.prepare()
+      let complete = try await bench.phone.drain()
+      await bench.phone.close()
+      #expect(spoiled == nil && complete != nil)
+      #expect(bench.gaps.map { $0.cause.contains("dated in the past") } == [true])
+    }
+  }
+
+  @Test func aLogThatHasLaggedIsWarnedOfAndWaitedFor() throws {
+    try Loop.run(.virtual) {
+      let bench = try Bench()
+      (bench.fake.canProvoke, bench.fake.latency) = (false, .seconds(4))
+      try await bench.begin()
+      bench.fake.log("first")
+      try await Loop.sleep(for: .seconds(5))
+      for count in 2...3 {
+        bench.fake.log("late")
+        let complete = try await bench.phone.drain()
+        #expect(complete != nil && bench.appLines.count == count)
+      }
+      await bench.phone.close()
+      let warnings = bench.events.compactMap { if case .warning(let text) = $0 { text } else { nil } }
+      #expect(warnings.map { $0.contains("'drain'") } == [true])
+    }
+  }
+
   @Test func aLogThatCannotComeBackIsARigFault() throws {
     try Loop.run(.virtual) {
       let bench = try Bench()

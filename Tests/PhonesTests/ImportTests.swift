@@ -5,7 +5,10 @@ import Testing
 @testable import Phones
 
 @Suite struct ImportTests {
-  private func read(_ bytes: Bytes, process: String? = nil, clock: [ClockSync] = [], zone: LogZone = .utc)
+  private func read(
+    _ bytes: Bytes, process: String? = nil, clock: [ClockSync] = [], zone: LogZone = .utc,
+    takesEveryLine: Bool = false
+  )
     throws
     -> (lines: [ImportedLine], summary: LogImport.Summary)
   {
@@ -14,7 +17,8 @@ import Testing
     defer { unlink(path) }
     var lines: [ImportedLine] = []
     let summary = try LogImport.read(
-      path: path, app: "com.example.app", process: process, clock: clock, zone: zone, near: sampleTime
+      path: path, app: "com.example.app", process: process, clock: clock, zone: zone, near: sampleTime,
+      takesEveryLine: takesEveryLine
     ) { lines.append($0) }
     return (lines, summary)
   }
@@ -64,6 +68,12 @@ import Testing
       #expect((line.at - (sampleTime + .milliseconds(250))).magnitude <= line.bound + .microseconds(1))
       #expect(line.bound <= .milliseconds(500))
     }
+  }
+
+  @Test func logcatNeedsNoLaunchWhereEveryLineIsTheApps() throws {
+    let bytes = Bytes("03-04 09:15:02.250 5 5 I T: y\n".utf8)
+    #expect(throws: InputError.self) { try read(bytes) }
+    #expect(try read(bytes, takesEveryLine: true).lines.map(\.isApp) == [true])
   }
 
   @Test func aCharacterSurvivesTheEndOfARead() throws {

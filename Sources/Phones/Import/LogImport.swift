@@ -23,6 +23,7 @@ package struct LogImport {
   private let path: String
   private let app: String
   private let process: String?
+  private let takesEveryLine: Bool
   private let zone: LogZone
   private let alignment: ClockAlignment
   /// About what the phone's clock showed, which gives a line its year.
@@ -37,13 +38,15 @@ package struct LogImport {
   private var hasSeenMainBuffer = false
 
   /// Streams the file, whose format is found from its lines. `process` is `PhoneDetails.appProcess`,
-  /// `zone` is for times that name none, and `near` is any time during the run.
+  /// `zone` is for times that name none, and `near` is any time during the run. `takesEveryLine` is for
+  /// a driver that does not know the app's process.
   package static func read(
     path: String, app: String, process: String?, clock: [ClockSync], zone: LogZone = .host, near: UnixTime,
-    each: (ImportedLine) throws -> Void
+    takesEveryLine: Bool = false, each: (ImportedLine) throws -> Void
   ) throws -> Summary {
     var state = LogImport(
-      path: path, app: app, process: process, zone: zone, alignment: ClockAlignment(clock),
+      path: path, app: app, process: process, takesEveryLine: takesEveryLine, zone: zone,
+      alignment: ClockAlignment(clock),
       reference: near + (clock.first?.offset ?? .zero))
     try TextFile.readLines(of: path) { line, isCut in
       if let imported = try state.take(line, isCut: isCut) { try each(imported) }
@@ -96,6 +99,7 @@ package struct LogImport {
   private var knownPIDs: [Int] { process?.split(separator: ",").compactMap { Int($0) } ?? [] }
 
   private func owner(of entry: LogEntry) -> AppLines {
+    if takesEveryLine { return .all }
     if format?.name == LogFormat.logcat.rawValue { return .package(app, pids: knownPIDs) }
     guard let process, entry.process != nil, knownPIDs.isEmpty else { return .all }
     return .process(process)

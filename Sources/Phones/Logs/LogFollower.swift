@@ -9,6 +9,7 @@ import EventLoop
   private static let watchPeriod = Span.minutes(1)
   /// For a log that cannot be provoked to start, replay its history, or fail.
   private static let settling = Span.milliseconds(500)
+  private static let longestDrain = Span.minutes(1)
 
   private let driver: any PhoneDriver
   private let recovery: Recovery
@@ -25,6 +26,7 @@ import EventLoop
   private var provenUntil = Loop.now
   private var hasGap = false
   private var isPreparing = false
+  private var hasWarnedOfLag = false
   /// A log that keeps dying is left dead until the next attempt.
   private var restartsLeft = 0
   private var watchdog: Task<Void, Never>?
@@ -80,6 +82,7 @@ import EventLoop
       do { try await readClock() } catch let fault as RigFault {
         if failure == nil { reportGap(since: flowedUntil, "the phone's clock cannot be read: \(fault)") }
       }
+      try await allowForLag(since: asked)
       if failure == nil { try await testStream() }
       if let doubt = reader?.takeDoubt() { reportGap(since: doubt.since, doubt.cause) }
       if let failure, !hasGap { reportGap(since: flowedUntil, "the log stopped: \(failure)") }
@@ -87,6 +90,20 @@ import EventLoop
       provenUntil = max(provenUntil, asked)
       return asked
     }
+  }
+
+  /// A log whose lines have outlasted the drain gets longer. Call it after reading the clock, since a
+  /// step back looks like lag.
+  private func allowForLag(since asked: Instant) async throws {
+    guard let lag = reader?.lag, lag > recovery.drain else { return }
+    if !hasWarnedOfLag {
+      hasWarnedOfLag = true
+      onEvent?(
+        .warning(
+          "a log line came \(lag) after it was written, so an earlier miss may be a late line; have the log program flush each line, or lengthen 'drain' under 'recovery'"
+        ))
+    }
+    try await changed.wait(until: asked + min(lag * 2, Self.longestDrain)) { failure != nil }
   }
 
   private var flowedUntil: Instant { max(provenUntil, reader?.flow?.earliest ?? provenUntil) }
@@ -116,6 +133,7 @@ import EventLoop
     // A nudge leaves the order of lines alone.
     if jump.magnitude > .seconds(1) { reader.timer.clockStepped(at: sync.host) }
     _ = reader.takeDoubt()
+    reader.lag = .zero
     reportGap(since: Loop.instant(at: before.host), "the phone's clock moved by \(jump)")
   }
 

@@ -8,6 +8,8 @@ import EventLoop
   var isSettling = true
   /// Whether the phone can be made to log a line, whose arrival shows that none is held back.
   var provesItsFlow = true
+  /// The longest that a line is known to have been on its way, in a log that cannot prove its flow.
+  var lag = Span.zero
   /// The newest line's arrival, and the earliest and latest times at which it can have been written.
   private(set) var flow: (arrived: Instant, earliest: Instant, latest: Instant)?
 
@@ -81,12 +83,15 @@ import EventLoop
     switch timer.time(entry, arrived: Loop.unixTime(at: arrived)) {
     case .repeated: break
     case .old(let age):
-      guard timer.clock == nil || entry.isZoneAssumed else { break }
-      suspect("every log line is dated in the past, by \(age); check the phone's clock and time zone")
+      let hint = "dated in the past, by \(age); check the phone's clock and time zone"
+      // History or a wrong clock? With no line of our own to go by, there is no telling.
+      if !provesItsFlow { distrust("a log line is \(hint)") }
+      if timer.clock == nil || entry.isZoneAssumed { suspect("every log line is \(hint)") }
     case .misdated(let cause): distrust(cause)
     case .new(let time, let bound):
       let at = Loop.instant(at: time)
       flow = (arrived, max(at - bound, flow?.earliest ?? at - bound), at + bound)
+      if !provesItsFlow, !isSettling { lag = max(lag, arrived - (at + bound)) }
       // With no stamp to go by, whatever comes at once is history.
       if isSettling, entry.stamp == nil { break }
       let (isApp, lifecycle) = tracker.classify(entry, app: driver.appLines)
