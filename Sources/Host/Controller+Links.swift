@@ -66,18 +66,24 @@ extension Controller {
     case .disconnected(let handle, let reason):
       if let link = link(handle) { end(link, .disconnected(reason: reason), at: at) }
     case .updated(let handle, let parameters): link(handle)?.parameters = parameters
-    case .completed(let list): for entry in list { data.completed(entry.count, handle: entry.handle) }
+    case .completed(let list):
+      for entry in list { data.completed(entry.count, handle: entry.handle) }
+      changed.signal()
     case .keyRequested(let handle):
-      if let link = link(handle) { post(.answerKeyRequest(handle, key: link.key?()), about: link) }
-    case .encryption(let handle, let isOn):
-      link(handle)?.isEncrypted = isOn
-      if isOn { link(handle)?.onEncrypted?(at) }
+      if let link = link(handle) {
+        post(.answerKeyRequest(handle, key: link.beginEncrypting(at: at)), about: link)
+      }
+    case .encryption(let handle, let isOn): link(handle)?.encryptionChanged(to: isOn, at: at)
     default: break
     }
   }
 
   func receive(data packet: Bytes, at: Instant) {
     guard packet.count >= 4 else { return }
+    if !hasReceivedData {
+      hasReceivedData = true
+      changed.signal()
+    }
     if let link = link(Self.handle(of: packet)) {
       link.receive(fragment: packet[4...], isFirst: packet[1] >> 4 & 3 != 1, at: at)
     } else if expectsLink {
@@ -106,6 +112,7 @@ extension Controller {
     guard link(connection.handle) == nil else { return }
     let link = Link(connection, local: linkAddress, on: self)
     links.append(link)
+    expectData(on: link, from: at)
     if connection.isCentral {
       connecting = .done(link)
     } else if connectableSlots.count == 1 {

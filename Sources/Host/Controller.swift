@@ -10,6 +10,9 @@ import HCI
   /// A timeout, a hardware error or a lost transport. After it every call throws.
   package private(set) var fault: RigFault?
   package var onFault: (@Loop (RigFault) -> Void)?
+  /// The fault is in passing data on links, so a good opening does not show it to be cured.
+  package private(set) var hasDataFault = false
+  /// After a fault that took time to show, when that began.
   package private(set) var lastSignOfLife = Loop.now
   /// A link has come up, in either direction. Its data follows this call.
   package var onLink: (@Loop (Link, Instant) -> Void)?
@@ -27,6 +30,7 @@ import HCI
   var linkAddress = Address(value: 0, isRandom: true)
   var connecting = Connecting.no
   var earlyData: [(packet: Bytes, at: Instant)] = []
+  var hasReceivedData = false
   let commands: CommandQueue
   let data: DataQueue
   let changed = Condition()
@@ -43,7 +47,7 @@ import HCI
     commands = CommandQueue(transport)
     data = DataQueue(transport)
     commands.onTimeout = { [weak self] in self?.fail($0) }
-    data.onStall = { [weak self] in self?.fail($0) }
+    data.onStall = { [weak self] in self?.failToPassData($0, since: $1) }
     transport.listen { [weak self] packet, at in
       self?.receive(packet, at: at)
     } lost: { [weak self] fault in
@@ -141,6 +145,12 @@ import HCI
     forgetEverything(.reset, at: reply.interval.end)
     isResetting = false
     return reply.interval
+  }
+
+  func failToPassData(_ fault: RigFault, since: Instant) {
+    guard self.fault == nil else { return }
+    (hasDataFault, lastSignOfLife) = (true, since)
+    fail(fault)
   }
 
   func fail(_ fault: RigFault) {

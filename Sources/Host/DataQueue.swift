@@ -4,7 +4,9 @@ import HCI
 
 /// Cuts L2CAP frames to the controller's buffer size, and never sends more than it has buffers for.
 @Loop final class DataQueue {
-  var onStall: (@Loop (RigFault) -> Void)?
+  var onStall: (@Loop (RigFault, _ since: Instant) -> Void)?
+  /// Since when the controller has held data and freed no buffer.
+  private(set) var heldSince: Instant?
 
   private struct Fragment {
     let link: Link
@@ -19,7 +21,8 @@ import HCI
   private var size = 27
   private var buffers = 0
   private var waiting: ArraySlice<Fragment> = []
-  private var inFlight: [UInt16: Int] = [:]
+  /// The link of each fragment that the controller holds.
+  private var inFlight: [Link] = []
   private var watchdog: Timer?
 
   init(_ transport: any Transport) { self.transport = transport }
@@ -27,8 +30,8 @@ import HCI
   func resume(size: Int, count: Int) { (self.size, buffers) = (size, count) }
 
   func halt() {
-    (buffers, waiting, inFlight) = (0, [], [:])
-    watchdog.take()?.cancel()
+    (buffers, waiting, inFlight) = (0, [], [])
+    standDown()
   }
 
   func send(_ frame: Bytes, on link: Link, handedOver: (@Loop (Instant) -> Void)?) {
@@ -44,36 +47,41 @@ import HCI
   }
 
   func completed(_ count: Int, handle: UInt16) {
-    guard count > 0, let sent = inFlight[handle] else { return }
-    inFlight[handle] = max(0, sent - count)
-    watchdog.take()?.cancel()
+    let freed = inFlight.indices.filter { inFlight[$0].handle == handle }.prefix(count)
+    guard !freed.isEmpty else { return }
+    for index in freed.reversed() { inFlight.remove(at: index) }
+    standDown()
     pump()
   }
 
   /// The end of a link frees its buffers.
   func forget(_ link: Link) {
-    inFlight[link.handle] = nil
+    inFlight.removeAll { $0 === link }
     waiting.removeAll { $0.link === link }
-    watchdog.take()?.cancel()
+    standDown()
     pump()
   }
 
   private func pump() {
-    while inFlight.values.reduce(0, +) < buffers, let fragment = waiting.popFirst() {
-      inFlight[fragment.link.handle, default: 0] += 1
+    while inFlight.count < buffers, let fragment = waiting.popFirst() {
+      inFlight.append(fragment.link)
       let at = Loop.now
       transport.send(fragment.packet)
       fragment.handedOver?(at)
     }
-    guard let stuck = waiting.first else {
-      waiting = []
-      return
-    }
-    guard watchdog == nil else { return }
+    if waiting.isEmpty { waiting = [] }
+    // ATT has one packet under way at a time, so a stalled dongle may never run out of buffers.
+    guard heldSince == nil, let timeout = inFlight.map(\.parameters.timeout).max() else { return }
     // A silent peer would have timed out by then, so the fault is the dongle's.
-    let patience = stuck.link.parameters.timeout * 2 + CommandQueue.timeout
+    let (since, patience) = (Loop.now, timeout * 2 + CommandQueue.timeout)
+    heldSince = since
     watchdog = Loop.after(patience) { [weak self] in
-      self?.onStall?(RigFault("the dongle freed no data buffer for \(patience)"))
+      self?.onStall?(RigFault("the dongle freed no data buffer for \(patience)"), since)
     }
+  }
+
+  private func standDown() {
+    heldSince = nil
+    watchdog.take()?.cancel()
   }
 }

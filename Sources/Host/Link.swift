@@ -31,14 +31,20 @@ import HCI
   private(set) var endedAt: Instant?
   /// We have said goodbye.
   var isLeaving = false
+  private(set) var hasSent = false
+  /// The peer owes an answer that will show whether the dongle passes data.
+  var isProbed = false
+  var probe: Timer?
   var onFrame: (@Loop (Channel, Bytes, Instant) -> Void)?
   var onEncrypted: (@Loop (Instant) -> Void)?
   var onEnd: (@Loop (Ending, Instant) -> Void)?
   /// The key to encrypt with, when the central asks.
-  var key: (@Loop () -> Bytes?)?
+  var key: (@Loop (Instant) -> Bytes?)?
 
   private weak var controller: Controller?
   private var frame: Bytes?
+  /// Set while encryption is starting.
+  private var heldFrames: [(channel: Channel, payload: Bytes, at: Instant)]?
 
   init(_ connection: HCIEvent.Connection, local: Address, on controller: Controller) {
     (handle, peer, isCentral) = (connection.handle, connection.peer, connection.isCentral)
@@ -50,6 +56,7 @@ import HCI
   /// `handedOver` runs when the last fragment goes to the controller, if it ever does.
   func send(_ payload: Bytes, on channel: Channel, handedOver: (@Loop (Instant) -> Void)? = nil) {
     guard isOpen, !isLeaving else { return }
+    hasSent = true
     let header = UInt16(payload.count).littleEndianBytes + channel.rawValue.littleEndianBytes
     controller?.data.send(header + payload, on: self, handedOver: handedOver)
   }
@@ -69,12 +76,28 @@ import HCI
     if bytes.count == size, size > 4,
       let channel = Channel(rawValue: UInt16(bytes[3]) << 8 | UInt16(bytes[2]))
     {
-      onFrame?(channel, Bytes(bytes[4...]), at)
+      guard let held = heldFrames else { return onFrame?(channel, Bytes(bytes[4...]), at) ?? () }
+      if held.count < 256 { heldFrames?.append((channel, Bytes(bytes[4...]), at)) }
     }
+  }
+
+  /// Gives the key, if there is one. USB does not order data against events, so the first encrypted
+  /// frames can beat the news of encryption, and they wait for it.
+  func beginEncrypting(at: Instant) -> Bytes? {
+    let key = key?(at)
+    if key != nil { heldFrames = heldFrames ?? [] }
+    return key
+  }
+
+  func encryptionChanged(to isOn: Bool, at: Instant) {
+    isEncrypted = isOn
+    if isOn { onEncrypted?(at) }
+    for frame in heldFrames.take() ?? [] { onFrame?(frame.channel, frame.payload, frame.at) }
   }
 
   func end(_ ending: Ending, at: Instant) {
     endedAt = at
+    probe.take()?.cancel()
     onEnd.take()?(ending, at)
     (onFrame, onEncrypted, key) = (nil, nil, nil)
     changed.signal()

@@ -50,7 +50,7 @@ import EventLoop
     (self.link, self.server, self.pairing) = (link, server, pairing)
     bond = pairing?.bond(with: link.peer)
     server.isBonded = bond != nil
-    link.key = { (self.exchange?.bond ?? self.bond)?.key }
+    link.key = { self.key(at: $0) }
     link.onEncrypted = { self.encrypted(at: $0) }
   }
 
@@ -90,6 +90,12 @@ import EventLoop
     }
   }
 
+  private func key(at: Instant) -> Bytes? {
+    if let key = (exchange?.bond ?? bond)?.key { return key }
+    onOutcome?(.failed("the phone has a bond whose key the role lacks; have it forget the device"), at)
+    return nil
+  }
+
   private func begin(_ request: Bytes, _ pairing: Pairing) throws(Failure) {
     try expect(request, size: 6)
     guard request[2] & 0x08 != 0 else {
@@ -101,7 +107,9 @@ import EventLoop
     let bonds = pairing.bonds && request[2] & 1 == 1
     // No input and no output; of the keys, only identities are exchanged.
     let keys: UInt8 = bonds ? 0x02 : 0
-    let response: Bytes = [0x03, 0, bonds ? 0x09 : 0x08, 16, request[4] & keys, request[5] & keys]
+    // A controller that holds a device's IRK may ignore its fixed address (Core, Vol 6, Part B, 4.7).
+    let ours = link.local.kind == .resolvable ? keys : 0
+    let response: Bytes = [0x03, 0, bonds ? 0x09 : 0x08, 16, request[4] & keys, request[5] & ours]
     exchange = Exchange(request: request, response: response)
     send(.response, response)
   }

@@ -38,7 +38,7 @@ struct Cast {
       if try await !dongle.open(), dongle.slot.spec.powerCycle != nil {
         _ = try await dongle.recover(within: patience)
       }
-      for concern in dongle.controller?.concerns ?? [] {
+      for concern in dongle.controller?.concerns(usbID: dongle.slot.port.facts["usb-id"]) ?? [] {
         warn("The dongle \(dongle.name.quoted): \(concern)")
       }
     }

@@ -11,6 +11,9 @@ import Roles
   var onEvent: (Event.Lane, _ source: String, RoleEvent) -> Void = { _, _, _ in }
   var onFault: (Fault.Part, _ since: Instant, String) -> Void = { _, _, _ in }
 
+  /// Two advertisements of a backgrounded iPhone.
+  private static let lookout = Span.milliseconds(600)
+
   private let cast: Cast
   private let roles: [RoleSpec]
   private var players: [String: Player] = [:]
@@ -47,7 +50,11 @@ import Roles
     for part in cast.all { part.controller.onFault = { [weak self] in self?.fail(part, $0) } }
     if let listener = cast.witness {
       try await guarded(listener) {
+        // A scan request takes the moment after an advertisement in which the phone sends its own, or
+        // asks to connect. So scan responses are asked for only before the roles are on the air.
         try await listener.controller.scan(active: true) { [weak self] in self?.hear($0, at: $1) }
+        try await Loop.sleep(for: Self.lookout)
+        try await listener.controller.scan(active: false) { [weak self] in self?.hear($0, at: $1) }
       }
     }
     monitor = Loop.spawn { try? await self.watch() }
@@ -76,6 +83,7 @@ import Roles
     if let patience = witness?.patience, cast.all.allSatisfy({ $0.controller.fault == nil }) {
       try await changed.wait(upTo: patience) { witness?.isWaiting == false }
     }
+    for part in cast.players { try await guarded(part) { try await part.controller.awaitOverdueData() } }
     try await check(isEnd: true)
   }
 
@@ -132,7 +140,7 @@ import Roles
   }
 
   private func fail(_ part: Cast.Part, _ error: any Error) {
-    if part.controller.fault == nil { part.dongle.distrust() }
+    if part.controller.fault == nil || part.controller.hasDataFault { part.dongle.distrust() }
     onFault(.dongle, part.controller.lastSignOfLife, "the dongle \(part.dongle.name.quoted): \(error)")
   }
 

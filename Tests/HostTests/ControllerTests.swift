@@ -153,6 +153,8 @@ struct ControllerTests {
       served.dongle.event(ScriptedDongle.connection)
       served.peer?.link.send([7], on: .attributes)
       #expect(served.dongle.fragments.dropFirst(2).map(\.hex) == ["010e05000100040007"])
+      served.dongle.event("1305 01 010e 0100")
+      served.dongle.frame(hex("1e"))
       try await Loop.sleep(for: .seconds(60))
       #expect(served.controller?.fault == nil)
     }

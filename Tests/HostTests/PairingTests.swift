@@ -38,14 +38,16 @@ struct PairingTests {
     throws
   {
     try Loop.run(.virtual) {
-      let served = try await Served(pairing: try Pairing(irk: Bytes(0..<16), identity: nil, file: nil))
+      let pairing = try Pairing(
+        irk: Bytes(0..<16), identity: Address(value: 0xC000_0000_0001, isRandom: true), file: nil)
+      let served = try await Served(pairing: pairing, address: 0x4000_0000_0001)
       let response = try await served.ask("01 04 00 2d 10 00 0f", channel: 6)
       #expect(response == "02030009100002")
       let keyAndConfirm = hex(try await served.ask("0c" + (u.reversed() + debugY.reversed()).hex, channel: 6))
       let theirs = Bytes(keyAndConfirm[1...32].reversed() + keyAndConfirm[33...64].reversed())
       let nonce = Bytes(hex(try await served.ask("04" + n1.reversed().hex, channel: 6))[1...].reversed())
       #expect(keyAndConfirm[66...].reversed() == PairingMath.f4(Bytes(theirs[..<32]), u, nonce, 0))
-      let (a, b) = (hex("01 112233445566"), hex("01 c00000000001"))
+      let (a, b) = (hex("01 112233445566"), hex("01 400000000001"))
       let keys = PairingMath.f5(
         Bytes((Crypto.p256(debugKey, times: theirs) ?? []).prefix(32)), n1, nonce, a, b)
       let zero = Bytes(repeating: 0, count: 16)
@@ -75,6 +77,37 @@ struct PairingTests {
       var answer = ""
       for message in messages { answer = try await served.ask(message, channel: 6) }
       #expect(answer == refusal)
+    }
+  }
+
+  @Test func givesNoIRKForAFixedAddress() throws {
+    try Loop.run(.virtual) {
+      let served = try await Served(pairing: try Pairing(irk: n1, identity: nil, file: nil))
+      let response = try await served.ask("01 04 00 2d 10 0f 0f", channel: 6)
+      #expect(response == "02030009100200")
+    }
+  }
+
+  @Test func holdsARequestThatBeatsTheNewsOfEncryption() throws {
+    try Loop.run(.virtual) {
+      let pairing = try Pairing(irk: n1, identity: nil, file: nil)
+      pairing.keep(Bond(peer: Address(value: 0x1122_3344_5566, isRandom: true), key: n2))
+      let served = try await Served(pairing: pairing)
+      served.dongle.event("3e0d 05 010e 0000000000000000 0000")
+      let early = try await served.ask("0a 1100")
+      served.dongle.event("0804 00 010e 01")
+      let late = try await served.dongle.takeFrames()
+      #expect(early == "" && late == ["0b"])
+    }
+  }
+
+  @Test func saysWhenThePhoneHasAKeyThatTheRoleLacks() throws {
+    try Loop.run(.virtual) {
+      let served = try await Served(pairing: try Pairing(irk: n1, identity: nil, file: nil))
+      served.dongle.event("3e0d 05 010e 0000000000000000 0000")
+      let answer = try await served.ask("0a 1100")
+      #expect(
+        answer == "010a110005" && served.outcomes.map { "\($0)".contains("forget the device") } == [true])
     }
   }
 

@@ -88,7 +88,7 @@ func hex(_ text: String) -> Bytes { (try? Bytes(hex: text)) ?? Bytes("bad hex in
     return GATTTable(deviceName: "Tag", services: [GATTService(uuid: uuid, characteristics: characteristics)])
   }()
 
-  init(pairing: Pairing? = nil, connected: Bool = true) async throws {
+  init(pairing: Pairing? = nil, connected: Bool = true, address: UInt64 = 0xC000_0000_0001) async throws {
     let controller = try await Controller.open(dongle)
     self.controller = controller
     controller.onLink = { link, _ in
@@ -100,7 +100,7 @@ func hex(_ text: String) -> Bytes { (try? Bytes(hex: text)) ?? Bytes("bad hex in
       }
     }
     var advert = Advertisement()
-    (advert.isConnectable, advert.address) = (true, Address(value: 0xC000_0000_0001, isRandom: true))
+    (advert.isConnectable, advert.address) = (true, Address(value: address, isRandom: true))
     try await controller.load(advert, into: 0)
     _ = try await controller.enable(0)
     if connected { dongle.event(ScriptedDongle.connection) }

@@ -324,7 +324,7 @@ async def secrets(kind):
     device.pairing_config_factory = lambda _: PairingConfig(mitm=False)
     role = {
         "advertise": {"service": SERVICE, "connectable": True},
-        "address": "C0:00:00:00:00:01",
+        "address": "40:00:00:00:00:01",  # Only a resolvable kind comes with an IRK.
         "pairing": True,
     }
     steps = [{"start": "peer"}, {"measure": {"name": "done", "until": "peer.paired", "timeout": "60s"}}]

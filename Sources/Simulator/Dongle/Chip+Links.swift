@@ -30,6 +30,7 @@ import HCI
   func received(_ message: Link.Message) {
     guard let chip else { return }
     switch message {
+    case .data where chip.dongle.quirks.contains(.noDataIn): break
     case .data(let data, let isStart):
       let size = Int(chip.buffers.size)
       for offset in stride(from: 0, to: data.count, by: size) {
@@ -129,6 +130,7 @@ extension Chip {
       return violation("ACL data was sent without a credit")
     }
     connection.buffered += 1
+    if dongle.quirks.contains(.noDataOut) { return }
     connection.link.send(.data(data, isStart: flags == 0), from: connection.side) { [self] in
       connection.buffered -= 1
       emit(0x13, [1] + connection.handleBytes + [1, 0])

@@ -8,6 +8,8 @@ package struct SimulatedDongle: Sendable {
     case deaf, mute
     case noFirmware = "no-firmware"
     case csrClone = "csr-clone"
+    case noDataIn = "no-data-in"
+    case noDataOut = "no-data-out"
     case sharedBuffers = "shared-buffers"
     case sharedAddress = "shared-address"
     case earlyACL = "early-acl"
