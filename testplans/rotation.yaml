@@ -61,6 +61,7 @@ scenarios:
       - start: beacon
       - measure: {name: enter, until: app.entered, timeout: $long-timeout}
       - wait: 1s
+      - rotate: beacon
       - count: {name: entries-after, of: app.entered, for: $rotation-watch}
       - measure: {name: exit, until: app.exited, timeout: $rotation-watch}
       # A true exit shows that a false one would have been seen.
