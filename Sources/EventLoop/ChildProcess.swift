@@ -2,7 +2,8 @@ import Basics
 import CSystem
 import Glibc
 
-/// A program in a process group of its own. The whole group ends when the program does.
+/// A program in a process group of its own. The whole group ends when the program does,
+/// unless it `sparesLeftovers`.
 @Loop package final class ChildProcess {
   /// Takes bytes, stamped when they were read.
   package typealias Reader = @Loop (Bytes, Instant) -> Void
@@ -10,6 +11,10 @@ import Glibc
   /// The exit status, or 128 plus the signal. Set once all output has been delivered.
   package private(set) var status: Int32?
   package var onExit: (@Loop (Int32) -> Void)?
+
+  /// If it returns by itself, what it started in the background goes on, as `leftovers`.
+  var sparesLeftovers = false
+  private(set) var leftovers: Leftovers?
 
   private struct Stream {
     let descriptor: Int32
@@ -56,6 +61,7 @@ import Glibc
   /// Asks it to end, and kills it if it has not after `grace`. Works in a cancelled task too.
   package func stop(grace: Span = .seconds(1)) async {
     guard status == nil else { return }
+    sparesLeftovers = false
     kill(-pid, SIGTERM)
     _ = await Loop.shielded { try? await self.wait(upTo: grace) }
     finish()
@@ -82,16 +88,21 @@ import Glibc
     var raw: Int32 = 0
     if pid > 0 {
       // Before reaping, while the group's number cannot have passed to a stranger.
-      kill(-pid, SIGKILL)
+      if !sparesLeftovers { kill(-pid, SIGKILL) }
       kill(pid, SIGKILL)
-      blerig_forget(pid)
       _ = try? systemCall("wait for a program") { waitpid(pid, &raw, 0) }
     }
     for index in streams.indices {
-      // A daemon that left the group may hold the pipe and write for ever.
+      // A daemon may hold the pipe and write for ever.
       for _ in 0..<32 where !readSome(from: index) { break }
       streams[index].watch?.cancel()
-      close(streams[index].descriptor)
+    }
+    Leftovers.forgetEnded()
+    if sparesLeftovers, kill(-pid, 0) == 0 {
+      leftovers = Leftovers(group: pid, pipes: streams.map(\.descriptor))
+    } else {
+      if pid > 0 { blerig_forget(pid) }
+      for stream in streams { close(stream.descriptor) }
     }
     streams = []
     if let exit = exit.take() {

@@ -20,6 +20,7 @@ final class Executor: SerialExecutor, TaskExecutor, @unchecked Sendable {
   /// The wall time at the clock's origin.
   let epoch: UnixTime
   var timers = TimerHeap()
+  var leftovers: [Leftovers] = []
   private var virtualNow = Instant(sinceOrigin: .zero)
   private var jobs: [UnownedJob] = []
   private var spareJobs: [UnownedJob] = []

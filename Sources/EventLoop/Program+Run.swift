@@ -5,6 +5,7 @@ extension Program {
     package var status: Int32
     package var output: String
     package var errors: String
+    package var leftovers: Leftovers?
 
     /// How it ended and its last words, for a message.
     package var complaint: String {
@@ -30,6 +31,7 @@ extension Program {
     } catch {
       throw RigFault("\(error)")
     }
+    child.sparesLeftovers = true
     let ended = await Swift.Result(running: { try await child.wait(upTo: timeout) })
     await child.stop()
     guard try ended.get(), let status = child.status else {
@@ -37,7 +39,7 @@ extension Program {
     }
     return Result(
       status: status, output: String(decoding: output, as: UTF8.self),
-      errors: String(decoding: errors, as: UTF8.self))
+      errors: String(decoding: errors, as: UTF8.self), leftovers: child.leftovers)
   }
 
   /// Its standard output. Any status but 0 is a `RigFault` too.

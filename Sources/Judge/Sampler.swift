@@ -41,11 +41,15 @@ private struct Sampler {
   func sample() -> Sample {
     guard let stimulus = probe.stimulus else { return invalid() }
     if isApp, timeline.awaitsLog { return invalid("the phone's log has not been read yet") }
+    // As a miss it would meet the rule, though the app was never put to the test.
     if !stimulus.hadPeer, rule?.isMetBySilence == true, isSilenceTrusted(until: stimulus.end) {
-      // As a miss it would meet the rule, though the app was never put to the test.
-      var sample = Sample(trial: 0, outcome: .notReached)
-      sample.note = "nobody was connected"
-      return sample
+      return notReached("nobody was connected")
+    }
+    if stimulus.isHeldOff, isSilenceTrusted(until: stimulus.end + probe.length),
+      !timeline.events.contains(where: probe.accepts)
+    {
+      return notReached(
+        "a connection kept the role off the air; disconnect it first, or set 'keep-advertising'")
     }
     switch probe.kind {
     case .precondition, .measure: return timed(from: stimulus)
@@ -111,6 +115,12 @@ private struct Sampler {
   private func missed(after watched: Span, note: String? = nil) -> Sample {
     var sample = Sample(trial: 0, outcome: .missed)
     sample.watched = watched
+    sample.note = note
+    return sample
+  }
+
+  private func notReached(_ note: String) -> Sample {
+    var sample = Sample(trial: 0, outcome: .notReached)
     sample.note = note
     return sample
   }

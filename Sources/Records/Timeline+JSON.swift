@@ -72,12 +72,16 @@ extension Probe {
 
 extension Stimulus {
   fileprivate var json: JSON {
-    ["opens": JSON(opens), "start": JSON(start), "end": JSON(end), "had-peer": .bool(hadPeer)]
+    sparse([
+      "opens": JSON(opens), "start": JSON(start), "end": JSON(end), "had-peer": .bool(hadPeer),
+      "held-off": isHeldOff ? .bool(true) : .null,
+    ])
   }
 
   fileprivate init?(json: JSON) {
     guard let start = json["start"].span, let end = json["end"].span else { return nil }
     self.init(opens: json["opens"].span, start: start, end: end, hadPeer: json["had-peer"].bool ?? true)
+    isHeldOff = json["held-off"].bool ?? false
   }
 }
 

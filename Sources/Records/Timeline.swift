@@ -115,6 +115,8 @@ package struct Stimulus: Equatable, Sendable {
   package var end: Span
   /// False after `disconnect` or `notify` with nobody connected.
   package var hadPeer: Bool
+  /// A role that was to advertise could not, because it was connected.
+  package var isHeldOff = false
 
   package init(opens: Span? = nil, start: Span, end: Span, hadPeer: Bool = true) {
     self.opens = opens ?? start

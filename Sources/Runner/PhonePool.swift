@@ -75,7 +75,7 @@ import Rigs
       try await open(member, for: plan)
       if let trouble = member.trouble { throw trouble }
     }
-    let others = members.filter { other in !tested.contains { $0 === other } && other.trouble == nil }
+    let others = members.filter { other in !tested.contains { $0 === other } }
     for member in others where !member.isParked && !member.refusesParking { try await park(member) }
     return others.filter { !$0.isParked }
   }

@@ -65,16 +65,16 @@ package struct Rejudgement {
 
   /// Stored events came from the patterns of their day, and only a log can be matched again.
   package var warnings: [String] {
-    let isStale = attempts.indices.contains { position in
-      !imported.contains(position)
-        && attempts[position].contains { attempt in
-          attempt.timeline.events.contains { event in
-            guard event.lane == .app, let text = event.text, !text.hasSuffix("…") else { return false }
-            return
-              (try? planned[position].plan.app.events.first { $0.name == event.name }?.pattern.search(text))
-              == nil
-          }
-        }
+    func isOutdated(_ event: Event, in app: App) -> Bool {
+      guard let text = event.text, !text.hasSuffix("…") else { return false }
+      let matching = app.events.filter { (try? $0.pattern.search(text)) != nil }
+      if event.lane == .app { return !matching.contains { $0.name == event.name } }
+      return event.name == "log" && matching.contains { ($0.process ?? event.source) == event.source }
+    }
+    let isStale = attempts.indices.filter { !imported.contains($0) }.contains { position in
+      attempts[position].contains {
+        $0.timeline.events.contains { isOutdated($0, in: planned[position].plan.app) }
+      }
     }
     return isStale
       ? ["The patterns have changed, but without --log the events stay as they were recorded."] : []
@@ -97,12 +97,22 @@ package struct Rejudgement {
       guard let first = windows.first?.span.lowerBound, let last = windows.last?.span.upperBound else {
         continue
       }
-      var matcher = LineMatcher(app: app)
+      var (matcher, outside) = (LineMatcher(app: app), LineMatcher(app: app))
       let summary = try LogImport.read(
         path: path, app: app.id, process: phone.facts["app-process"], clock: ClockRecord.readings(of: phone),
         zone: zone, near: first
       ) { line in
-        for index in windows.indices(near: line) { windows[index].add(line, with: &matcher) }
+        let near = windows.indices(near: line)
+        for index in near { windows[index].add(line, with: &matcher) }
+        if near.isEmpty, outside.proven.isEmpty {
+          _ = try? outside.events(
+            message: line.message, process: line.process, isApp: line.isApp, at: .zero, bound: .zero)
+        }
+      }
+      if matcher.proven.isEmpty, !outside.proven.isEmpty {
+        warnings.append(
+          "\(path) has the app's events, but none during a trial; check --zone, and that it is this run's log"
+        )
       }
       guard summary.covers.overlaps(first...last) else {
         let covered = "\(summary.covers.lowerBound.iso8601) to \(summary.covers.upperBound.iso8601)"
@@ -111,69 +121,15 @@ package struct Rejudgement {
         )
       }
       for window in windows {
-        attempts[window.position][window.index].timeline = window.timeline(covered: summary.covers)
+        // Herald's file is whole from the app's start.
+        let rules = summary.format == "herald" ? [] : planned[window.position].questions.compactMap(\.rule)
+        attempts[window.position][window.index].timeline = window.timeline(
+          covered: summary.covers, rules: rules)
       }
       imported.formUnion(positions)
       warnings += summary.warnings
     }
     return warnings.uniqued
-  }
-}
-
-/// One attempt's share of a pulled log.
-private struct Window {
-  let position: Int
-  let index: Int
-  let span: ClosedRange<UnixTime>
-  private var recorder: Recorder
-
-  init(_ position: Int, _ index: Int, _ stored: Timeline) {
-    self.position = position
-    self.index = index
-    var timeline = stored
-    timeline.events.removeAll {
-      $0.lane == .app || ($0.lane == .phone && ["log", "redacted"].contains($0.name))
-    }
-    timeline.awaitsLog = false
-    let end = (stored.probes.compactMap(\.deadline) + [.zero]).max() ?? .zero
-    let lastStep = timeline.events.filter { $0.lane != .phone }.map(\.at).max() ?? .zero
-    // A tethered trial went on as soon as it had its event, and the next trial's lines are not its own.
-    span =
-      stored
-      .start...(stored.start
-      + max(.zero, stored.awaitsLog ? end : min(end, stored.logCompleteUntil ?? lastStep)))
-    recorder = Recorder(timeline)
-  }
-
-  mutating func add(_ line: ImportedLine, with matcher: inout LineMatcher) {
-    let at = line.at - span.lowerBound
-    do {
-      for event in try matcher.events(
-        message: line.message, process: line.process, isApp: line.isApp, at: at, bound: line.bound)
-      {
-        recorder.add(event)
-      }
-    } catch {
-      recorder.add(Fault(part: .log, since: at - line.bound, cause: error.description))
-    }
-  }
-
-  /// A file proves silence only between its first line and its last.
-  func timeline(covered: ClosedRange<UnixTime>) -> Timeline {
-    var timeline = recorder.timeline
-    let watched =
-      timeline.probes.compactMap(\.deadline).max().map { span.upperBound < span.lowerBound + $0 } == true
-    timeline.logCompleteUntil =
-      (watched ? min(covered.upperBound, span.upperBound) : covered.upperBound) - timeline.start
-    let firstAppProbe = timeline.probes.first { $0.event?.isApp == true }?.stimulus?.opens ?? .zero
-    let begins = covered.lowerBound - timeline.start
-    // A file that holds nothing but events starts with its first one, which is no gap.
-    let beginsWithEvent = timeline.events.contains { $0.lane == .app && $0.at - $0.bound <= begins }
-    if begins > firstAppProbe, !beginsWithEvent {
-      timeline.faults.append(
-        Fault(part: .log, since: .zero, cause: "the pulled log begins after this trial did"))
-    }
-    return timeline
   }
 }
 
@@ -187,18 +143,6 @@ extension ProbeStep {
         if case .literal(let now) = match.value { return sameValue(now, then) }
         return true
       }
-  }
-}
-
-extension [Window] {
-  /// The windows that the line may belong to. They are sorted, and do not overlap.
-  fileprivate func indices(near line: ImportedLine) -> [Int] {
-    var (low, high) = (0, count)
-    while low < high {
-      let middle = (low + high) / 2
-      if self[middle].span.upperBound < line.at - line.bound { low = middle + 1 } else { high = middle }
-    }
-    return (low..<count).prefix { self[$0].span.lowerBound <= line.at + line.bound }.map(\.self)
   }
 }
 

@@ -80,7 +80,7 @@ import Rigs
       throw RigFault("cannot open " + troubles.joined(separator: "\ncannot open "))
     }
     for trouble in phones.members.compactMap(\.trouble) {
-      warn("Could not open, and so cannot park, \(trouble)")
+      warn("Could not open \(trouble)")
     }
     ledger = Ledger(cells)
     try await phones.readClocks(of: tested, as: .before)

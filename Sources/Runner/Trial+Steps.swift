@@ -32,7 +32,9 @@ extension Trial {
       stimulate("phone", text: state.rawValue, intervals.compactMap { $0.map(RoleStimulus.init) })
     case .exec(let program, let timeout):
       let start = Loop.now
-      guard try await outside({ try await program.output(timeout: timeout) }) != nil else { return }
+      guard let result = try await outside({ try await program.run(timeout: timeout) }) else { return }
+      if let running = result.leftovers { leftovers.append(running) }
+      guard result.status == 0 else { return fault(.program, since: start, "\(program) \(result.complaint)") }
       stimulate(
         "exec", text: program.arguments.joined(separator: " "),
         [RoleStimulus(Interval(start: start, end: Loop.now))])

@@ -19,6 +19,8 @@ import Roles
   /// Nothing has taken time since the stimulus.
   var isFresh = true
   var probeIndex = 0
+  /// What `exec` steps left running. It is part of this trial, and must not reach into the next.
+  var leftovers: [Leftovers] = []
   /// From the first role's start until all have fallen silent.
   private(set) var airing: ClosedRange<Span>?
   private let scenario: Scenario
@@ -53,6 +55,7 @@ import Roles
   /// Throws only when cancelled, and the dongles are silent then too.
   func run() async throws {
     let played = await Result(running: play)
+    for running in leftovers { running.end() }
     await stage.close()
     try played.get()
     airing = airing.map { $0.lowerBound...max($0.lowerBound, Loop.now - origin) }
@@ -97,6 +100,7 @@ import Roles
     stimulus = Stimulus(
       opens: opens - origin, start: start - origin, end: end - origin,
       hadPeer: parts.contains(where: \.hadPeer))
+    stimulus.isHeldOff = parts.contains(where: \.isHeldOff)
     identities = stage.identities
     isFresh = true
     if step == "start", airing == nil { airing = stimulus.opens...stimulus.opens }

@@ -22,9 +22,10 @@ extension Command {
     ]
   ) { arguments in
     let store = try Store(folder: arguments.resultsFolder, create: false)
-    var run = try store.load(arguments.positionals.first ?? "last")
+    var changed = arguments.positionals
+    let namesRun = changed.first.map { Int($0) != nil || !Files.exists($0) || $0 == "last" } == true
+    var run = try store.load(namesRun ? changed.removeFirst() : "last")
     guard run.status != .running else { throw InputError("run \(run.id) is still running") }
-    let changed = Array(arguments.positionals.dropFirst())
     let plans = try StoredInput(run).plans(replacedBy: changed, adding: arguments)
     var judgement = try Rejudgement(run, plans: plans) { try store.attempts(run: run.id, cell: $0) }
 

@@ -11,6 +11,7 @@ import Testing
   var probe = Probe(
     kind: .measure, name: "m", event: EventName(source: "app", name: "detected"), length: .seconds(9))
   probe.stimulus = Stimulus(opens: -.seconds(1), start: .zero, end: .milliseconds(2), hadPeer: false)
+  probe.stimulus?.isHeldOff = true
   probe.match = ["id": "7"]
   probe.exclude = ["rssi": "0"]
   var verify = Probe(kind: .verify, name: "v", event: nil, length: .zero)

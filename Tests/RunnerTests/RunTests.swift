@@ -63,6 +63,14 @@ import Testing
     #expect(together.duration * 29 < apart.duration * 10 && untied.duration > together.duration * 2)
   }
 
+  @Test func aChangeOfStateIsNeverShared() throws {
+    let measure = "{measure: {name: m, until: app.ranged, timeout: 9s, match: {minor: $beacon.minor}}}"
+    let suits = try ["", "{phone: locked}, "].map {
+      try plan("s: {steps: [{start: beacon}, \($0)\(measure)]}").scenarios[0].suitsManyPhones
+    }
+    #expect(suits == [true, false])
+  }
+
   @Test func cellsThatNeedAPersonGoFirstAndKeepTheirStatesTogether() throws {
     let rows = [
       ("a", "foreground", "wait: 1s"), ("b", "locked", "ask: x"), ("c", "background", "ask: x"),

@@ -84,6 +84,11 @@ import Testing
     #expect(blind.verdicts == [.skipped])
   }
 
+  @Test func aRotationThatAConnectionKeepsOffTheAirIsNoMiss() throws {
+    let run = try once("\(meet), {rotate: peer}, {measure: {name: m, until: app.detected, timeout: 9s}}")
+    #expect(run.samples().map(\.outcome) == [.notReached])
+  }
+
   @Test func askNeedsAnOperator() throws {
     #expect(try once("{ask: Wave}").cells[0].reason == "It needs an operator, and this run is unattended.")
     #expect(try once("{ask: Wave}", phone: "operator: simulated").verdicts == [.observed])

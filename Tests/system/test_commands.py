@@ -1,5 +1,6 @@
 """run, trigger, check and judge, as a user meets them on the simulated rig."""
 
+import json
 import os
 import pty
 import re
@@ -122,7 +123,7 @@ def test_judge_adds_a_judgement_and_refuses_what_the_timelines_cannot_answer(ble
     blerig("judge", "last")
     assert blerig.report()["cells"] == original
     blerig.write("strict.yaml", SMOKE.read_text().replace("reconnect-limit: 10s", "reconnect-limit: 10ms"))
-    blerig("judge", "1", "strict.yaml", status=1)
+    blerig("judge", "strict.yaml", status=1)
     assert {c["scenario"]: c["verdict"] for c in blerig.report()["cells"]}["reconnect"] == "fail"
     assert " fail" not in blerig("report", "--judgement", 1).stdout
     blerig.write("longer.yaml", SMOKE.read_text().replace("timeout: 30s", "timeout: 90s"))
@@ -134,6 +135,31 @@ def test_judge_adds_a_judgement_and_refuses_what_the_timelines_cannot_answer(ble
     assert "another 'match'" in blerig("judge", "1", "narrow.yaml", status=2).stderr
     blerig.write("other.yaml", SMOKE.read_text().replace("ready", "set"))
     assert "measures other things" in blerig("judge", "1", "other.yaml", status=2).stderr
+
+
+def test_a_pulled_log_that_may_mislead_gives_no_failure(blerig):
+    blerig.write("rig.yaml", one_phone())
+    blerig.write("typo.yaml", SMOKE.read_text().replace("didDiscover", "didDsicover"))
+    blerig("run", "typo.yaml", "--rig", "rig.yaml", "--only", "detect", "--trials", 1, status=1)
+    assert "patterns have changed" in blerig("judge", SMOKE, status=1).stderr
+    (stored,) = query(blerig.folder / "results", "SELECT timeline FROM raw_attempt")
+    (clock,) = [phone["facts"]["clock-before"] for phone in blerig.report()["run"]["phones"]]
+    zero = int(json.loads(stored[0])["start-ns"]) / 1e9 + float(clock.split()[0])
+
+    def judge(*lines, status):
+        blerig.write(
+            "pulled.jsonl",
+            "".join(json.dumps({"time": zero + at, "message": text}) + "\n" for at, text in lines),
+        )
+        return blerig("judge", SMOKE, "--log", "p=pulled.jsonl", status=status).stderr
+
+    found = "didDiscover: A"
+    judge((-9, "up"), (1, found), (40, "end"), status=0)
+    judge((-9, "up"), (9, found), (40, "end"), status=1)
+    # The same, but its start is lost, and with it perhaps an earlier discovery.
+    judge((9, found), (40, "end"), status=3)
+    judge((1, found), (40, "end"), status=0)
+    assert "check --zone" in judge((-9, "up"), (3601, found), status=1)
 
 
 def test_a_stalled_host_is_recorded_and_warned_of(blerig):

@@ -68,6 +68,46 @@ def test_a_killed_run_leaves_no_lock_and_no_process(bench):
     assert turns(bench) == ["begin", "begin", "end"]
 
 
+def test_what_a_command_leaves_running_lasts_as_long_as_it_is_needed(bench):
+    """An exec's helper lasts for its trial, and a restart's until blerig ends."""
+    helper = "while :; do echo noise; sleep 0.05; done & echo $! >"
+    restart = f"    restart: {json.dumps(['sh', '-c', helper + 'app'])}\nrecovery"
+    bench.write("a.yaml", command_rig(["tail", "-f", "phone.log"]).replace("recovery", restart))
+    alive = "grep -qs '^State:.[^Z]' /proc/$(cat {})/status"
+
+    def verify(name):
+        return {"verify": {"name": name, "run": ["sh", "-c", alive.format(name)]}}
+
+    first = [{"exec": ["sh", "-c", helper + "publisher"]}, {"wait": "300ms"}, verify("publisher")]
+    scenarios = {
+        "first": {"trials": 1, "steps": first},
+        "second": {"trials": 1, "restart": False, "steps": [verify("publisher"), verify("app")]},
+    }
+    bench(
+        "run", bench.write("plan.json", json.dumps({"plan": "p", "scenarios": scenarios})), "--rig", "a.yaml"
+    )
+    found = [
+        m["samples"][0]["outcome"] for cell in bench.report()["cells"] for m in cell["measures"].values()
+    ]
+    assert found == ["seen", "missed", "seen"]
+    wait_for(lambda: subprocess.call(["sh", "-c", alive.format("app")], cwd=bench.folder))
+
+
+def test_a_phone_whose_log_fails_is_parked_all_the_same(bench):
+    broken = "{driver: command, platform: ios, os: '18', model: X, log: [./missing], park: [touch, parked], unpark: [rm, parked]}"
+    bench.write(
+        "a.yaml",
+        command_rig(["tail", "-f", "phone.log"]).replace(
+            "recovery: {", f"  broken: {broken}\nrecovery: {{log-restart: 1s, "
+        ),
+    )
+    bench.write("plan.yaml", "plan: p\nscenarios: {s: {trials: 1, steps: [{exec: [test, -e, parked]}]}}")
+    bench(
+        "run", "plan.yaml", "--rig", "a.yaml", "--phone", "phone", env={"XDG_STATE_HOME": str(bench.folder)}
+    )
+    assert not (bench.folder / "parked").exists()
+
+
 def test_locks_hold_across_users(bench):
     if os.geteuid() != 0:
         cannot_run("becoming another user needs root")

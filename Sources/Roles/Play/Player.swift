@@ -63,9 +63,8 @@ import Host
       let wasStarted = isStarted
       isStarted = true
       let enable = try await settle()
-      if enable == nil { noteIfHeld("start") }
       if !wasStarted { startTimers(at: enable?.end ?? Loop.now) }
-      return RoleStimulus(enable)
+      return airing(enable, at: "start")
     }
   }
 
@@ -83,8 +82,7 @@ import Host
     try await turnstile.pass {
       if current == nil { try await getReady(newIdentity: false) }
       let enable = try await rotate(at: nextWindow)
-      noteIfHeld("rotate")
-      return RoleStimulus(enable)
+      return airing(enable, at: "rotate")
     }
   }
 
@@ -174,10 +172,14 @@ import Host
   }
 
   /// Lest a wait for the phone to find the role be taken for the app's failure.
-  private func noteIfHeld(_ step: String) {
-    guard isStarted, spec.advertises, !wantsLead else { return }
-    context.note(
-      "a phone was connected at a '\(step)' step, so the role stayed off the air until that link ended")
+  private func airing(_ enable: Interval?, at step: String) -> RoleStimulus {
+    var stimulus = RoleStimulus(enable)
+    stimulus.isHeldOff = isStarted && spec.advertises && !wantsLead && (enable == nil || step == "rotate")
+    if stimulus.isHeldOff {
+      context.note(
+        "a phone was connected at a '\(step)' step, so the role stayed off the air until that link ended")
+    }
+    return stimulus
   }
 
   private func standDown() {

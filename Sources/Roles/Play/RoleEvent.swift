@@ -22,6 +22,8 @@ package struct RoleStimulus: Equatable, Sendable {
   package var interval: Interval
   /// False when a disconnect or a notification found nobody.
   package var hadPeer: Bool
+  /// The role was to advertise, but a connection keeps it off the air.
+  package var isHeldOff = false
 
   package init(opens: Instant, interval: Interval, hadPeer: Bool) {
     self.opens = opens
