@@ -97,17 +97,27 @@ package struct Rejudgement {
       guard let first = windows.first?.span.lowerBound, let last = windows.last?.span.upperBound else {
         continue
       }
-      var (matcher, outside) = (LineMatcher(app: app), LineMatcher(app: app))
+      var matcher = LineMatcher(app: app)
+      // These two only notice matches that do not count: between trials, and from other processes.
+      var (outside, strangers) = (matcher, matcher)
       let summary = try LogImport.read(
         path: path, app: app.id, process: phone.facts["app-process"], clock: ClockRecord.readings(of: phone),
-        zone: zone, near: first
+        zone: zone, near: first, takesEveryLine: phone.facts["driver"] == "command"
       ) { line in
         let near = windows.indices(near: line)
         for index in near { windows[index].add(line, with: &matcher) }
+        if !near.isEmpty, !line.isApp, strangers.proven.isEmpty {
+          _ = try? strangers.events(message: line.message, process: nil, isApp: true, at: .zero, bound: .zero)
+        }
         if near.isEmpty, outside.proven.isEmpty {
           _ = try? outside.events(
             message: line.message, process: line.process, isApp: line.isApp, at: .zero, bound: .zero)
         }
+      }
+      if summary.format == LogFormat.logcat.rawValue, !strangers.proven.isEmpty {
+        warnings.append(
+          "\(path) has matching lines from a pid that it does not show starting as the app, which were not counted; pull it with -b main,system,events"
+        )
       }
       if matcher.proven.isEmpty, !outside.proven.isEmpty {
         warnings.append(

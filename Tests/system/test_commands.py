@@ -158,6 +158,7 @@ def test_a_pulled_log_that_may_mislead_gives_no_failure(blerig):
     judge((-9, "up"), (9, found), (40, "end"), status=1)
     # The same, but its start is lost, and with it perhaps an earlier discovery.
     judge((9, found), (40, "end"), status=3)
+    judge((-1e9, "clock not set"), (9, found), (40, "end"), status=3)
     judge((1, found), (40, "end"), status=0)
     assert "check --zone" in judge((-9, "up"), (3601, found), status=1)
 

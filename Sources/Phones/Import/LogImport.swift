@@ -36,6 +36,7 @@ package struct LogImport {
   private var unreadable: (count: Int, first: Int)?
   private var covers: (first: UnixTime?, last: UnixTime?) = (nil, nil)
   private var hasSeenMainBuffer = false
+  private var hasLikelyDate = false
 
   /// Streams the file, whose format is found from its lines. `process` is `PhoneDetails.appProcess`,
   /// `zone` is for times that name none, and `near` is any time during the run. `takesEveryLine` is for
@@ -87,9 +88,14 @@ package struct LogImport {
 
   private mutating func imported(_ entry: LogEntry, at stamp: ClockReading) -> ImportedLine {
     let (at, bound) = alignment.hostTime(of: stamp)
-    // One wild date, as from a clock that was not yet set, must not move the year of the rest.
-    if (stamp.time - reference).magnitude < .hours(24 * 30) { reference = stamp.time }
-    covers = (covers.first ?? at, at)
+    // A wild date, as from a clock that was not yet set, must not move the year of the rest, nor make
+    // the file seem to reach further than it does.
+    if (stamp.time - reference).magnitude < .hours(24 * 30) {
+      covers = (hasLikelyDate ? covers.first ?? at : at, at)
+      (reference, hasLikelyDate) = (stamp.time, true)
+    } else if !hasLikelyDate {
+      covers = (covers.first ?? at, at)
+    }
     let isApp = tracker.classify(entry, app: owner(of: entry)).isApp
     lines += 1
     if isApp { appLines += 1 }
