@@ -121,6 +121,8 @@ extension Target {
   } run: { input in
     try Puppet.play(central.get()) { puppet, _ in
       for event in [report, asCentral] { try await puppet.give(event: event) }
+      // An iPhone's first frame. A link with no data at all would be a fault of the dongle.
+      try await puppet.give([1], channel: 0x3A)
       for pdu in input { try await puppet.give(pdu, channel: 4) }
       try await Loop.sleep(for: .seconds(40))
     }
