@@ -77,10 +77,11 @@ package struct LockFolder: Sendable {
         return nil
       }
       // Its owner may be rewriting it just now.
-      return (0..<3).lazy.compactMap { _ in
-        (try? JSON(parsing: String(decoding: Files.read(file, limit: 1 << 20), as: UTF8.self))).flatMap(
-          Notice.init)
-      }.first
+      for _ in 0..<3 {
+        let text = String(decoding: (try? Files.read(file, limit: 1 << 20)) ?? [], as: UTF8.self)
+        if let notice = (try? JSON(parsing: text)).flatMap(Notice.init) { return notice }
+      }
+      return nil
     }.sorted { $0.name < $1.name }
   }
 

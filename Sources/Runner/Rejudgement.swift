@@ -9,12 +9,18 @@ package struct Rejudgement {
   private let run: RunRecord
   private let planned: [Cell]
   private var attempts: [[Attempt]]
+  /// As the run recorded them, with nothing of an earlier pulled log.
+  private let original: (_ position: Int) throws -> [Attempt]
   private var imported: Set<Int> = []
 
   /// Refuses plans that ask what the stored timelines cannot answer.
-  package init(_ run: RunRecord, plans: [Plan], attempts load: (_ position: Int) throws -> [Attempt]) throws {
+  package init(
+    _ run: RunRecord, plans: [Plan],
+    attempts load: @escaping (_ position: Int, _ judgement: Int?) throws -> [Attempt]
+  ) throws {
     self.run = run
-    attempts = try run.cells.indices.map { try run.whole(load($0), at: $0) }
+    attempts = try run.cells.indices.map { try run.whole(load($0, nil), at: $0) }
+    original = { try load($0, 1) }
     planned = try zip(run.cells, attempts).map { stored, attempts in
       guard let plan = plans.first(where: { $0.name == stored.key.plan }),
         let scenario = plan.scenarios.first(where: {
@@ -90,6 +96,7 @@ package struct Rejudgement {
     for plan in planned.map(\.plan.name).uniqued {
       let positions = planned.indices.filter { planned[$0].phone == name && planned[$0].plan.name == plan }
       guard let app = positions.first.map({ planned[$0].plan.app }) else { continue }
+      for position in positions { attempts[position] = try original(position) }
       var windows = positions.flatMap { position in
         attempts[position].enumerated().map { Window(position, $0, $1.timeline) }
       }

@@ -27,7 +27,9 @@ extension Command {
     var run = try store.load(namesRun ? changed.removeFirst() : "last")
     guard run.status != .running else { throw InputError("run \(run.id) is still running") }
     let plans = try StoredInput(run).plans(replacedBy: changed, adding: arguments)
-    var judgement = try Rejudgement(run, plans: plans) { try store.attempts(run: run.id, cell: $0) }
+    var judgement = try Rejudgement(run, plans: plans) { [id = run.id] in
+      try store.attempts(run: id, cell: $0, judgement: $1)
+    }
 
     let zone = try arguments.value("zone").map(LogZone.init(parsing:)) ?? .host
     var phones: Set<String> = []
