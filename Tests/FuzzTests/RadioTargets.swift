@@ -128,11 +128,12 @@ extension Target {
     }
   }
 
-  /// Each part is a fragment, after a byte that is odd if it continues a frame.
-  static let l2cap = Target(name: "l2cap", quick: 60, reaches: "parameters") {
+  /// Each part is a fragment, after a byte that is odd if it continues a frame. After 0x02 it is a signal.
+  static let l2cap = Target(name: "l2cap", quick: 150, reaches: "parameters") {
     [
       "00 0c00 0500 12 01 0800 0600 0600 0000 4800|00 0600 0500 13 01 0200 0000|00 0200 3a00 0102",
       "00 0e00 0500 14 02 0a00 8000 4000 1700 1700 0100|00 1000 0500 17 03 0c00 2700 4000 4000 0100 4000 4100",
+      "02 12 01 0800 0600 0600 0000 4800|02 13 01 0200 0000|02 17 03 0c00 2700 4000 4000 0100 4000 4100",
       "00 0700|01 0400 10 0100|01 ffff 0028|00 0700 0600 01 03 00|01 09 10 03 03|00 0600 0500 0a 07 0200 0200",
     ].map(packets)
   } run: { input in
@@ -140,7 +141,12 @@ extension Target {
       try Puppet.play(role.get()) { puppet, _ in
         for event in opening { try await puppet.give(event: event) }
         for part in input {
-          try await puppet.give(fragment: Bytes(part.dropFirst()), isFirst: (part.first ?? 0) & 1 == 0)
+          let (kind, bytes) = (part.first ?? 0, Bytes(part.dropFirst()))
+          if kind == 2 {
+            try await puppet.give(bytes, channel: 5)
+          } else {
+            try await puppet.give(fragment: bytes, isFirst: kind & 1 == 0)
+          }
         }
       }
     }
