@@ -1,0 +1,75 @@
+"""Measures blerig against its aims: bench.py [PART]...
+
+docs/performance.md gives the methods. The status is 1 if an aim is missed.
+"""
+
+import os
+import re
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+import accuracy
+import against_bumble
+import endurance
+import harness
+import scaling
+
+import emulated_air
+
+
+def history(_folder):
+    subprocess.run([sys.executable, harness.HERE / "history.py", harness.BLERIG], cwd=harness.ROOT, check=True)
+    return []
+
+
+USUAL = {
+    "rotation": against_bumble.rotation,
+    "launch": against_bumble.launch,
+    "error": accuracy.error,
+    "matrix": scaling.matrix,
+    "trials": scaling.trials,
+    "log-lines": scaling.log_lines,
+    "capture": scaling.capture,
+    "week": endurance.week,
+}
+PARTS = {**USUAL, "soak": endurance.soak, "history": history}
+
+
+def enter_own_network():
+    """Starts again in a network namespace that holds nothing but the benchmark."""
+    if os.environ.get("BLERIG_BENCH_ISOLATED"):
+        return
+    environment = {**os.environ, "BLERIG_BENCH_ISOLATED": "1", "PATH": emulated_air.SEARCH_PATH}
+    command = [*emulated_air.ISOLATE, "sh", "-c", 'ip link set lo up && exec "$@"', "-", sys.executable]
+    os.execvpe(command[0], [*command, *sys.argv], environment)
+
+
+def describe_host():
+    model = re.search(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
+    is_allowed = subprocess.run(["chrt", "--fifo", "1", "true"], capture_output=True, check=False).returncode == 0
+    return (
+        f"{os.cpu_count()} cores, {model[1] if model else os.uname().machine}, Linux {os.uname().release}; "
+        f"real-time priority is {'allowed' if is_allowed else 'not allowed'}"
+    )
+
+
+def main(names):
+    if unknown := [name for name in names if name not in PARTS]:
+        sys.exit(f"there is no part {unknown[0]!r}; choose from {' '.join(PARTS)}")
+    enter_own_network()
+    print(describe_host(), flush=True)
+    missed = 0
+    for name in names or USUAL:
+        print(f"\n{name} (load average {os.getloadavg()[0]:.1f})", flush=True)
+        # Under the project, since the temporary folder may be in memory, where a sync costs nothing.
+        with tempfile.TemporaryDirectory(dir=harness.ROOT / ".build") as folder:
+            for row in PARTS[name](Path(folder)):
+                print(row, flush=True)
+                missed += row.holds is False
+    print(f"\nAims missed: {missed}")
+    sys.exit(1 if missed else 0)
+
+
+main(sys.argv[1:])

@@ -1,0 +1,88 @@
+"""The simulator's speed, and what ten times the work costs."""
+
+import shutil
+import struct
+
+from harness import BLERIG, CONTACT, ROOT, SIMULATED_RIG, Row, command_rig, report, run, run_command, seen
+from tap import DONGLE, tap
+
+TRIES = 3
+TRIALS, LOG_LINES, REPORTS = 1_000, 200_000, 100_000
+# The most that peak memory may rise by and still be called flat.
+FLAT_MEGABYTES = 1
+# For each sample: the ledger's copy, the store's, and the summary that is printed at the end.
+MEGABYTES_A_SAMPLE = 400 / 1e6
+
+
+def matrix(folder):
+    plans = [ROOT / f"testplans/{name}.yaml" for name in ["ios-background", "rotation", "reconnect", "android"]]
+    options = ["--with", ROOT / "testplans/examples/everything.yaml", "--rig", ROOT / "rigs/simulated.yaml"]
+    cost = run([BLERIG, "run", *plans, *options, "--seed", "1", "--unattended"], folder)
+    simulated = report(folder)["run"]["duration"]
+    speed = simulated / cost.seconds
+    figure = f"{simulated / 3600:.0f} h in {cost.seconds:.1f} s: {speed:,.0f} times real time"
+    yield Row("The whole matrix, simulated", figure, "10,000", speed >= 10_000)
+
+
+def tenfold(what, size, measure, results=0):
+    """Compares the least processor time of a few tries, in turns, since a busy host only adds to it."""
+    tries = [(measure(size), measure(10 * size)) for _ in range(TRIES)]
+    small, large = (min(cost.cpu_seconds for cost in costs) for costs in zip(*tries, strict=True))
+    low, high = (max(cost.megabytes for cost in costs) for costs in zip(*tries, strict=True))
+    what = f"{size:,} to {10 * size:,} {what}"
+    yield Row(f"{what}: time", f"{small:.2f} to {large:.2f} s: {large / small:.1f} times", "11", large <= 11 * small)
+    allowed = FLAT_MEGABYTES + results
+    yield Row(f"{what}: memory", f"{low:.1f} to {high:.1f} MB", f"+{allowed:.1f} MB", high - low <= allowed)
+
+
+def detection(folder, rig, trials, pattern):
+    """The cost of one cell of trials, each of which must see its event."""
+    shutil.rmtree(folder / "results", ignore_errors=True)
+    steps = [{"start": "contact"}, {"measure": {"name": "detect", "until": "app.detected", "timeout": "5min"}}]
+    scenario = {"trials": trials, "steps": steps, "expect": {"detect": {"within": "5min"}}}
+    cost = run(run_command(folder, rig, {"contact": CONTACT}, scenario, {"detected": pattern}), folder)
+    seen(folder, "detect")
+    return cost
+
+
+def trials(folder):
+    def measure(count):
+        return detection(folder, SIMULATED_RIG, count, r"didDiscover: (?<id>\S+)")
+
+    yield from tenfold("trials", TRIALS, measure, results=9 * TRIALS * MEGABYTES_A_SAMPLE)
+
+
+def log_lines(folder):
+    """The lines come as fast as blerig takes them, once the log has settled, and the awaited one is last."""
+
+    def measure(count):
+        with (folder / "flood.txt").open("w") as flood:
+            flood.writelines(f"onScanResult() - device=C0:11:22:33:44:55 number={n}\n" for n in range(count))
+            flood.write("detected\n")
+        rig = command_rig([DONGLE], log=["sh", "-c", "sleep 1; cat flood.txt; exec sleep 1000"])
+        with tap(folder):
+            return detection(folder, rig, 1, "detected")
+
+    yield from tenfold("log lines", LOG_LINES, measure)
+
+
+def write_capture(path, reports):
+    """A btsnoop file of 50 iBeacons, with a report every millisecond."""
+    with path.open("wb") as capture:
+        capture.write(b"btsnoop\0" + struct.pack(">II", 1, 1002))
+        for number in range(reports):
+            data = bytes.fromhex("0201061aff4c000215") + bytes(19) + bytes([number % 50, 0xC5])
+            body = bytes([2, 1, 3, 1, number % 50, 2, 3, 4, 5, 0xC0, len(data)]) + data + b"\xc0"
+            packet = bytes([4, 0x3E, len(body)]) + body
+            microseconds = 0x00E2_0000_0000_0000 + 1000 * number
+            capture.write(struct.pack(">IIIIq", len(packet), len(packet), 3, 0, microseconds) + packet)
+
+
+def capture(folder):
+    def measure(count):
+        path = folder / f"{count}.btsnoop"
+        if not path.exists():
+            write_capture(path, count)
+        return run([BLERIG, "inspect", path], folder)
+
+    yield from tenfold("captured packets", REPORTS, measure)
