@@ -3,7 +3,7 @@ SWIFT_FILES = Package.swift Sources Tests
 VENV = .venv/bin
 PREFIX ?= /usr/local
 
-.PHONY: build demo install package test unit-test system-test fuzz lint format clean
+.PHONY: build demo install package test unit-test system-test fuzz bench lint format clean
 
 build:
 	@scripts/setup build
@@ -33,6 +33,11 @@ fuzz:
 	@scripts/setup build
 	swift build --build-tests -c release -Xswiftc -enable-testing --scratch-path .build/fuzz
 	scripts/fuzz .build/fuzz/release
+
+# PARTS chooses some, or the slow ones: make bench PARTS="soak history"
+bench: build
+	@scripts/setup bench
+	PYTHONPATH=Tests/system $(VENV)/python Benchmarks/bench.py $(PARTS)
 
 lint:
 	@scripts/setup lint

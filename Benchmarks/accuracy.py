@@ -20,8 +20,12 @@ def error(folder):
     scenario = {"trials": TRIALS, "steps": [{"repeat": {"times": PASSES, "steps": one_pass}}]}
     for rate in (0, 20_000):
         shutil.rmtree(folder / "results", ignore_errors=True)
-        rig = command_rig([DONGLE], log=[sys.executable, str(HERE / "stamped_phone.py"), str(PORT), str(rate)])
-        command = run_command(folder, rig, {"contact": CONTACT}, scenario, {"detected": r"detected (?<at>\d+)"})
+        rig = command_rig(
+            [DONGLE], log=[sys.executable, str(HERE / "stamped_phone.py"), str(PORT), str(rate)]
+        )
+        command = run_command(
+            folder, rig, {"contact": CONTACT}, scenario, {"detected": r"detected (?<at>\d+)"}
+        )
         with tap(folder) as commands:
             cost = run(command, folder)
         log = next(folder.glob("results/**/phone.log")).read_text()

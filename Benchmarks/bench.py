@@ -1,5 +1,6 @@
 """Measures blerig against its aims: bench.py [PART]...
 
+`make bench` runs it, with Tests/system on Python's path.
 docs/performance.md gives the methods. The status is 1 if an aim is missed.
 """
 
@@ -12,15 +13,16 @@ from pathlib import Path
 
 import accuracy
 import against_bumble
+import emulated_air
 import endurance
 import harness
 import scaling
 
-import emulated_air
-
 
 def history(_folder):
-    subprocess.run([sys.executable, harness.HERE / "history.py", harness.BLERIG], cwd=harness.ROOT, check=True)
+    subprocess.run(
+        [sys.executable, harness.HERE / "history.py", harness.BLERIG], cwd=harness.ROOT, check=True
+    )
     return []
 
 
@@ -48,7 +50,9 @@ def enter_own_network():
 
 def describe_host():
     model = re.search(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
-    is_allowed = subprocess.run(["chrt", "--fifo", "1", "true"], capture_output=True, check=False).returncode == 0
+    is_allowed = (
+        subprocess.run(["chrt", "--fifo", "1", "true"], capture_output=True, check=False).returncode == 0
+    )
     return (
         f"{os.cpu_count()} cores, {model[1] if model else os.uname().machine}, Linux {os.uname().release}; "
         f"real-time priority is {'allowed' if is_allowed else 'not allowed'}"

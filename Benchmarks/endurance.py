@@ -7,9 +7,8 @@ import sys
 import time
 from pathlib import Path
 
-from harness import CONTACT, SIMULATED_RIG, SYSTEM_TESTS, Row, command_rig, report, run_command, seen
-
 import emulated_air
+from harness import CONTACT, SIMULATED_RIG, SYSTEM_TESTS, Row, command_rig, report, run_command, seen
 
 SOAK_SECONDS = 20 * 60
 # A run keeps its samples in memory. This covers each, and the room that a growing array takes.

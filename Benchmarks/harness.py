@@ -12,7 +12,6 @@ HERE = Path(__file__).resolve().parent
 ROOT = HERE.parent
 BLERIG = Path(os.environ.get("BLERIG", ROOT / ".build/release/blerig")).resolve()
 SYSTEM_TESTS = ROOT / "Tests/system"
-sys.path.append(str(SYSTEM_TESTS))
 
 SERVICE = "D52E695F-F7F4-44AD-8FF7-FCFE2BDA0161"
 TOKEN = "85634E39-D958-4932-B8B0-23D896E34096"

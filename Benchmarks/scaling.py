@@ -15,7 +15,9 @@ MEGABYTES_A_SAMPLE = 400 / 1e6
 
 
 def matrix(folder):
-    plans = [ROOT / f"testplans/{name}.yaml" for name in ["ios-background", "rotation", "reconnect", "android"]]
+    plans = [
+        ROOT / f"testplans/{name}.yaml" for name in ["ios-background", "rotation", "reconnect", "android"]
+    ]
     options = ["--with", ROOT / "testplans/examples/everything.yaml", "--rig", ROOT / "rigs/simulated.yaml"]
     cost = run([BLERIG, "run", *plans, *options, "--seed", "1", "--unattended"], folder)
     simulated = report(folder)["run"]["duration"]
@@ -30,7 +32,9 @@ def tenfold(what, size, measure, results=0):
     small, large = (min(cost.cpu_seconds for cost in costs) for costs in zip(*tries, strict=True))
     low, high = (max(cost.megabytes for cost in costs) for costs in zip(*tries, strict=True))
     what = f"{size:,} to {10 * size:,} {what}"
-    yield Row(f"{what}: time", f"{small:.2f} to {large:.2f} s: {large / small:.1f} times", "11", large <= 11 * small)
+    yield Row(
+        f"{what}: time", f"{small:.2f} to {large:.2f} s: {large / small:.1f} times", "11", large <= 11 * small
+    )
     allowed = FLAT_MEGABYTES + results
     yield Row(f"{what}: memory", f"{low:.1f} to {high:.1f} MB", f"+{allowed:.1f} MB", high - low <= allowed)
 
@@ -38,7 +42,10 @@ def tenfold(what, size, measure, results=0):
 def detection(folder, rig, trials, pattern):
     """The cost of one cell of trials, each of which must see its event."""
     shutil.rmtree(folder / "results", ignore_errors=True)
-    steps = [{"start": "contact"}, {"measure": {"name": "detect", "until": "app.detected", "timeout": "5min"}}]
+    steps = [
+        {"start": "contact"},
+        {"measure": {"name": "detect", "until": "app.detected", "timeout": "5min"}},
+    ]
     scenario = {"trials": trials, "steps": steps, "expect": {"detect": {"within": "5min"}}}
     cost = run(run_command(folder, rig, {"contact": CONTACT}, scenario, {"detected": pattern}), folder)
     seen(folder, "detect")

@@ -13,7 +13,9 @@ import time
 
 from priority import raise_priority
 
-NOISE = b"BluetoothLeScanner: onScanResult() - device=C0:11:22:33:44:55 rssi=-71 advertiseFlags=6 txPower=-8\n"
+NOISE = (
+    b"BluetoothLeScanner: onScanResult() - device=C0:11:22:33:44:55 rssi=-71 advertiseFlags=6 txPower=-8\n"
+)
 MILLISECOND = 1_000_000
 
 port, rate = map(int, sys.argv[1:])
