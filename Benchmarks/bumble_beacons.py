@@ -13,6 +13,7 @@ import hmac
 import os
 import sys
 import time
+from contextlib import ExitStack
 
 from bumble import hci
 from bumble.host import Host
@@ -65,11 +66,14 @@ async def play(host, rotations):
     await host.send_sync_command(hci.HCI_Reset_Command())
 
 
-async def main(port, roles, rotations):
-    hosts = [await open_host(port, open(f"bumble-{role}.btsnoop", "wb")) for role in range(roles)]
+async def main(port, captures, rotations):
+    hosts = [await open_host(port, capture) for capture in captures]
     gc.freeze()
     raise_priority()
     await asyncio.gather(*(play(host, rotations) for host in hosts))
 
 
-asyncio.run(main(*map(int, sys.argv[1:])))
+with ExitStack() as files:
+    port, roles, rotations = map(int, sys.argv[1:])
+    captures = [files.enter_context(open(f"bumble-{role}.btsnoop", "wb")) for role in range(roles)]
+    asyncio.run(main(port, captures, rotations))
