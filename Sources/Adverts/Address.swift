@@ -18,5 +18,7 @@ package struct Address: Hashable, Sendable, CustomStringConvertible {
   package var wire: Bytes { Bytes(value.littleEndianBytes.prefix(6)) }
 
   /// `C0:11:22:33:44:55`
-  package var description: String { wire.reversed().map { [$0].hex.uppercased() }.joined(separator: ":") }
+  package var description: String {
+    Bytes(value.bigEndianBytes[2...]).hex(ten: "A", separator: ":") { $0 > 0 }
+  }
 }

@@ -42,8 +42,7 @@ package struct BluetoothUUID: Hashable, Sendable, CustomStringConvertible {
   }
 
   package var description: String {
-    guard written.count == 16 else { return written.hex.uppercased() }
-    return [0..<4, 4..<6, 6..<8, 8..<10, 10..<16].map { written[$0].hex.uppercased() }.joined(separator: "-")
+    written.hex(ten: "A", separator: "-") { (4...10).contains($0) && $0.isMultiple(of: 2) }
   }
 
   package static func == (left: Self, right: Self) -> Bool { left.full == right.full }

@@ -124,8 +124,12 @@ extension AdvertField {
     case (.services(let uuids), .service), (.overflow(let uuids, _), .service): uuids.first?.written
     case (.serviceData(let uuid, _), .service): uuid.written
     case (.iBeacon(let beacon), _), (.altBeacon(let beacon, _), _):
-      [.uuid: beacon.uuid.full, .major: beacon.major.bigEndianBytes, .minor: beacon.minor.bigEndianBytes][
-        field]
+      switch field {
+      case .uuid: beacon.uuid.full
+      case .major: beacon.major.bigEndianBytes
+      case .minor: beacon.minor.bigEndianBytes
+      default: nil
+      }
     case (.eddystone(.uid(_, let instance, _)), .instance): instance
     case (.name(let name), .name): Bytes(name.utf8)
     case (.serviceData(_, let data), .data), (.manufacturer(_, let data), .data), (.raw(let data), .data):

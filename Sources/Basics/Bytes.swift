@@ -2,13 +2,23 @@ package typealias Bytes = [UInt8]
 
 extension Sequence<UInt8> {
   /// Lower-case, with no separators.
-  package var hex: String {
-    func digit(_ value: UInt8) -> UInt8 { value + (value < 10 ? 0x30 : 0x57) }
-    return String(decoding: flatMap { [digit($0 >> 4), digit($0 & 15)] }, as: UTF8.self)
-  }
+  package var hex: String { Bytes(self).hex(ten: "a", separator: "-") { _ in false } }
 }
 
 extension Bytes {
+  /// `ten` is `a` or `A`. The separator goes before each byte whose index `splits` accepts.
+  package func hex(ten: Unicode.Scalar, separator: Unicode.Scalar, splits: (Int) -> Bool) -> String {
+    func digit(_ value: UInt8) -> UInt8 { value < 10 ? 0x30 + value : UInt8(ascii: ten) + value - 10 }
+    var text = Bytes()
+    text.reserveCapacity(count * 3)
+    for (index, byte) in enumerated() {
+      if splits(index) { text.append(UInt8(ascii: separator)) }
+      text.append(digit(byte >> 4))
+      text.append(digit(byte & 15))
+    }
+    return String(decoding: text, as: UTF8.self)
+  }
+
   /// Reads hex in either case, with or without `0x`, split by spaces, colons or dashes or not at all.
   package init(hex text: String) throws(InputError) {
     self = []
@@ -30,8 +40,8 @@ extension Bytes {
 }
 
 extension FixedWidthInteger {
-  package var littleEndianBytes: Bytes { withUnsafeBytes(of: littleEndian, Bytes.init) }
-  package var bigEndianBytes: Bytes { withUnsafeBytes(of: bigEndian, Bytes.init) }
+  @inlinable package var littleEndianBytes: [UInt8] { withUnsafeBytes(of: littleEndian, Array.init) }
+  @inlinable package var bigEndianBytes: [UInt8] { withUnsafeBytes(of: bigEndian, Array.init) }
 }
 
 /// Reads fields from untrusted bytes, and throws where indexing would trap.

@@ -31,6 +31,8 @@ package struct SystemError: Error, Equatable, CustomStringConvertible {
 
 /// Makes a system call, again if a signal interrupts it, and names it if it fails.
 @discardableResult
+@_specialize(where Result == Int32)
+@_specialize(where Result == Int)
 package func systemCall<Result: BinaryInteger>(
   _ action: @autoclosure () -> String, _ call: () -> Result
 ) throws(SystemError) -> Result {

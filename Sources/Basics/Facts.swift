@@ -17,9 +17,12 @@ package struct Facts: Hashable, Sendable, RandomAccessCollection, ExpressibleByD
   package subscript(name: String) -> String? {
     get { facts.first { $0.name == name }?.value }
     set {
-      let index = facts.firstIndex { $0.name == name } ?? facts.count
-      let fact = newValue.map { [Fact(name: name, value: $0)] } ?? []
-      facts.replaceSubrange(index..<Swift.min(index + 1, facts.count), with: fact)
+      switch (facts.firstIndex { $0.name == name }, newValue) {
+      case (let index?, let value?): facts[index] = Fact(name: name, value: value)
+      case (let index?, nil): facts.remove(at: index)
+      case (nil, let value?): facts.append(Fact(name: name, value: value))
+      case (nil, nil): break
+      }
     }
   }
 

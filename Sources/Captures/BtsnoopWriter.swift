@@ -6,7 +6,7 @@ import HCI
 /// Keeps a dongle's traffic in a btsnoop file, without its keys.
 @Loop package final class BtsnoopWriter {
   private static let header = Btsnoop.magic + UInt32(1).bigEndianBytes + Btsnoop.h4Link.bigEndianBytes
-  private static let bufferSize = 64 << 10
+  private static let bufferSize = 8 << 10
 
   private let action: String
   private var descriptor: Int32?
@@ -50,12 +50,21 @@ import HCI
 
   fileprivate func record(_ packet: Packet, isReceived: Bool, at stamp: Instant) {
     guard descriptor != nil else { return }
-    let bytes = blanker.blank(packet, isReceived: isReceived).h4
+    let bytes = blanker.blank(packet, isReceived: isReceived).bytes
     let flags = (isReceived ? 1 : 0) | (packet.kind == .command || packet.kind == .event ? 2 : 0)
-    for number in [bytes.count, bytes.count, flags, 0] { buffer += UInt32(number).bigEndianBytes }
-    buffer += (Loop.unixTime(at: stamp).sinceEpoch.nanoseconds / 1000 + Btsnoop.unixEpoch).bigEndianBytes
+    let size = UInt32(1 + bytes.count)
+    append(size)
+    append(size)
+    append(UInt32(flags))
+    append(UInt32(0))
+    append(Loop.unixTime(at: stamp).sinceEpoch.nanoseconds / 1000 + Btsnoop.unixEpoch)
+    append(packet.kind.rawValue)
     buffer += bytes
     if buffer.count >= Self.bufferSize { writeOut() }
+  }
+
+  private func append(_ number: some FixedWidthInteger) {
+    withUnsafeBytes(of: number.bigEndian) { buffer += $0 }
   }
 
   private func writeOut() {

@@ -28,6 +28,16 @@ import Basics
     try await wait(until: Loop.now + timeout, for: isMet)
   }
 
+  /// The same, but deaf to cancellation. It is cheaper than `Loop.shielded`, which starts a task.
+  package func insist(upTo timeout: Span, on isMet: () -> Bool) async -> Bool {
+    let deadline = Loop.now + timeout
+    while !isMet() {
+      if Loop.now >= deadline { return false }
+      await pause(Waiter(), until: deadline)
+    }
+    return true
+  }
+
   /// With no deadline, the caller has a timeout of another kind.
   @discardableResult
   func wait(until deadline: Instant?, for isMet: () -> Bool) async throws -> Bool {
@@ -36,18 +46,22 @@ import Basics
       if isMet() { return true }
       if let deadline, Loop.now >= deadline { return false }
       let waiter = Waiter()
-      let timer = deadline.map { Loop.at($0) { waiter.wake() } }
-      waiters.append(waiter)
       await withTaskCancellationHandler {
-        await withUnsafeContinuation { waiter.continuation = $0 }
+        await pause(waiter, until: deadline)
       } onCancel: {
         // Tasks are cancelled only from the loop's own thread.
         let wake: @Loop () -> Void = { waiter.wake() }
         _ = Executor.current.timers.add(at: Executor.current.now, unsafeBitCast(wake, to: (() -> Void).self))
       }
-      timer?.cancel()
-      waiters.removeAll { $0 === waiter }
     }
+  }
+
+  private func pause(_ waiter: Waiter, until deadline: Instant?) async {
+    let timer = deadline.map { Loop.at($0) { waiter.wake() } }
+    waiters.append(waiter)
+    await withUnsafeContinuation { waiter.continuation = $0 }
+    timer?.cancel()
+    waiters.removeAll { $0 === waiter }
   }
 }
 
@@ -64,11 +78,13 @@ import Basics
     lastTicket += 1
     let ticket = lastTicket
     queue.append(ticket)
-    defer {
-      queue.removeAll { $0 == ticket }
-      changed.signal()
-    }
+    defer { leave(ticket) }
     try await changed.wait(until: nil) { queue.first == ticket }
     return try await body()
+  }
+
+  private func leave(_ ticket: Int) {
+    queue.removeAll { $0 == ticket }
+    changed.signal()
   }
 }

@@ -32,9 +32,7 @@ struct Reply: Sendable {
   func send(_ command: HCICommand, issuing: @escaping @Loop (Instant) -> Void = { _ in }) async throws
     -> Reply
   {
-    try await turnstile.pass {
-      try await Loop.shielded { await Result(running: { try await self.exchange(command, issuing) }) }.get()
-    }
+    try await turnstile.pass { try await exchange(command, issuing) }
   }
 
   /// An answer to a command that is not in flight, as one left over from the last user of the dongle,
@@ -67,7 +65,7 @@ struct Reply: Sendable {
   }
 
   private func wait(else complaint: @autoclosure () -> String, for isMet: () -> Bool) async throws {
-    if try await !changed.wait(upTo: Self.timeout, for: { fault != nil || isMet() }) {
+    if await !changed.insist(upTo: Self.timeout, on: { fault != nil || isMet() }) {
       let timeout = RigFault("the dongle \(complaint()) within \(Self.timeout)")
       onTimeout?(timeout)
       throw timeout

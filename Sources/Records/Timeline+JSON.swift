@@ -3,13 +3,22 @@ import Basics
 // The stored form of a timeline, and what `verify` programs read. Times are in seconds.
 
 extension Timeline {
-  package var json: JSON {
-    sparse([
+  /// Written event by event, since a `JSON` value of them all takes several times the room of its text.
+  package var jsonText: String {
+    let head: JSON = [
       "start": .string(start.iso8601), "start-ns": .string(String(start.sinceEpoch.nanoseconds)),
-      "events": .array(events.map(\.json)), "probes": .array(probes.map(\.json)),
-      "faults": .array(faults.map(\.json)), "log-complete-until": JSON(logCompleteUntil),
-      "awaits-log": awaitsLog ? .bool(true) : .null,
+    ]
+    let tail = sparse([
+      "probes": .array(probes.map(\.json)), "faults": .array(faults.map(\.json)),
+      "log-complete-until": JSON(logCompleteUntil), "awaits-log": awaitsLog ? .bool(true) : .null,
     ])
+    var text = String(head.text.dropLast()) + #","events":["#
+    for (index, event) in events.enumerated() {
+      if index > 0 { text += "," }
+      text += event.json.text
+    }
+    text += "]," + tail.text.dropFirst()
+    return text
   }
 
   package init?(json: JSON) {

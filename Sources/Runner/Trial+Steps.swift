@@ -117,7 +117,7 @@ extension Trial {
   private func verify(_ subjects: [Subject], with program: Program, timeout: Span) async throws {
     for subject in subjects {
       try await subject.drain()
-      let input = Bytes(subject.timeline.json.text.utf8)
+      let input = Bytes(subject.timeline.jsonText.utf8)
       guard subject.isActive,
         let result = try await outside({ try await program.run(timeout: timeout, input: input) })
       else { continue }

@@ -4,6 +4,18 @@ import Records
 struct StoredCell {
   let id: Int
   var record: CellRecord
+
+  /// Appends to arrays of its own. Were they shared, the owner of `cell` would copy them at every trial.
+  mutating func grow(to cell: CellRecord) {
+    var measures = record.measures
+    record = cell
+    guard measures.count == cell.measures.count else { return }
+    for (index, measure) in cell.measures.enumerated() {
+      let known = measures[index].samples.count
+      measures[index].samples += measure.samples.dropFirst(known)
+    }
+    record.measures = measures
+  }
 }
 
 /// A cell, its measures and their samples, to rows and back.
@@ -18,11 +30,12 @@ extension Database {
     return StoredCell(id: id, record: cell)
   }
 
-  func replace(_ old: StoredCell, with cell: CellRecord) throws {
-    if old.record != cell { try write(cell, id: old.id, over: old.record.measures) }
+  func replace(_ old: StoredCell, with cell: CellRecord, onlyAdds: Bool = false) throws {
+    guard onlyAdds || old.record != cell else { return }
+    try write(cell, id: old.id, over: old.record.measures, onlyAdds: onlyAdds)
   }
 
-  private func write(_ cell: CellRecord, id: Int, over old: [MeasureRecord]) throws {
+  private func write(_ cell: CellRecord, id: Int, over old: [MeasureRecord], onlyAdds: Bool = false) throws {
     try run(
       """
       UPDATE raw_cell SET verdict = ?, state = ?, planned_trials = ?, attempts = ?, spoiled_attempts = ?,
@@ -36,7 +49,8 @@ extension Database {
     for (position, measure) in cell.measures.enumerated() {
       if position >= kept { try insert(measure, cell: id, position: position) }
       try write(
-        measure.samples, cell: id, measure: position, over: position < kept ? old[position].samples : [])
+        measure.samples, cell: id, measure: position, over: position < kept ? old[position].samples : [],
+        onlyAdds: onlyAdds)
     }
   }
 
@@ -49,13 +63,16 @@ extension Database {
       rule?.control)
   }
 
-  private func write(_ samples: [Sample], cell: Int, measure: Int, over old: [Sample]) throws {
+  private func write(_ samples: [Sample], cell: Int, measure: Int, over old: [Sample], onlyAdds: Bool) throws
+  {
     if samples.count < old.count {
       try run(
         "DELETE FROM raw_sample WHERE cell = ? AND measure = ? AND position >= ?", cell, measure,
         samples.count)
     }
-    for (position, sample) in samples.enumerated() where position >= old.count || old[position] != sample {
+    for position in samples.indices.dropFirst(onlyAdds ? old.count : 0) {
+      let sample = samples[position]
+      guard position >= old.count || old[position] != sample else { continue }
       try run(
         "INSERT OR REPLACE INTO raw_sample VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", cell, measure,
         position, sample.trial, sample.attempt, sample.pass, sample.outcome.rawValue, sample.time,

@@ -29,6 +29,8 @@ package final class Store {
     locks = RunLocks(folder: folder)
     let format = try database.format(among: migrations)
     guard create || format > 0 else { throw Self.noRuns(in: folder) }
+    // A run seldom reads a page twice, so the usual 2 MB of cache would only fill.
+    if create { try database.script("PRAGMA cache_size = -256") }
     if create { try database.checkIntegrity() }
     try database.migrate(from: format, through: migrations)
     if create { try database.useWriteAheadLog() }
@@ -90,15 +92,24 @@ package final class Store {
   }
 
   /// One trial, in one transaction. `cell` replaces what is stored at `position` in the run's cells.
-  package func record(_ attempts: [Attempt], cell: CellRecord, at position: Int, run: Int) throws {
+  /// `onlyAdds` promises that its stored measures and samples are unchanged, which spares comparing them.
+  package func record(
+    _ attempts: [Attempt], cell: CellRecord, at position: Int, run: Int, onlyAdds: Bool = false
+  ) throws {
+    try writeTrial(attempts, cell: cell, at: position, run: run, onlyAdds: onlyAdds)
+    if onlyAdds { written[run]?[position].grow(to: cell) } else { written[run]?[position].record = cell }
+  }
+
+  private func writeTrial(_ attempts: [Attempt], cell: CellRecord, at position: Int, run: Int, onlyAdds: Bool)
+    throws
+  {
     guard let old = try ownCells(of: run).dropFirst(max(position, 0)).first, old.record.key == cell.key else {
       throw StoreError(description: "run \(run) has no cell \(cell.key.description.quoted) at \(position)")
     }
     try write {
       try insert(attempts, run: run, position: position, judgement: 1)
-      try database.replace(old, with: cell)
+      try database.replace(old, with: cell, onlyAdds: onlyAdds)
     }
-    written[run]?[position].record = cell
   }
 
   /// Stores the status, end, devices, warnings and every cell of a run that this store began.
@@ -180,7 +191,7 @@ package final class Store {
     for attempt in attempts {
       try database.run(
         "INSERT INTO raw_attempt VALUES (?, ?, ?, ?, ?, ?)", run, position, attempt.trial, attempt.number,
-        judgement, attempt.timeline.json.text)
+        judgement, attempt.timeline.jsonText)
     }
   }
 }

@@ -19,7 +19,7 @@ import HCI
   private var release: (@Loop () async -> Void)?
   private var framer: Framer
   private var unsent: [ArraySlice<UInt8>] = []
-  private var buffer = Bytes(repeating: 0, count: 65_540)
+  private var buffer: Bytes
   private var watch: Watch?
   private var awaitsRoom = false
   private let delivery = Delivery()
@@ -29,6 +29,8 @@ import HCI
     self.descriptor = descriptor
     self.medium = medium
     self.release = release ?? { Glibc.close(descriptor) }
+    // Only the user channel needs room for the largest packet in one read.
+    buffer = Bytes(repeating: 0, count: medium == .userChannel ? 65_540 : 4096)
     framer = Framer(awaitsReset: medium == .serial)
   }
 

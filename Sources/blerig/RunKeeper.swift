@@ -47,7 +47,7 @@ import Store
   }
 
   func add(_ attempts: [Attempt], cell: CellRecord, at position: Int) throws {
-    try store.record(attempts, cell: cell, at: position, run: record.id)
+    try store.record(attempts, cell: cell, at: position, run: record.id, onlyAdds: true)
   }
 
   /// Stores the warnings, and verdicts that a later control has settled. A virtual run is over too

@@ -3,6 +3,20 @@ import EventLoop
 import Testing
 
 @Suite struct LoopTests {
+  @Test func insistingOutlastsCancellationButNotItsTimeout() throws {
+    try Loop.run(.virtual) {
+      let (changed, start) = (Condition(), Loop.now)
+      let met = Loop.spawn { await changed.insist(upTo: .seconds(5)) { Loop.now >= start + .seconds(2) } }
+      let unmet = Loop.spawn { await changed.insist(upTo: .seconds(3)) { false } }
+      Loop.after(.seconds(1)) { for task in [met, unmet] { task.cancel() } }
+      Loop.after(.seconds(2)) { changed.signal() }
+      #expect(await met.value)
+      #expect(Loop.now == start + .seconds(2))
+      #expect(await !unmet.value)
+      #expect(Loop.now == start + .seconds(3))
+    }
+  }
+
   @Test func virtualTimeJumpsToEachDeadlineInOrder() throws {
     try Loop.run(.virtual) {
       let start = Loop.now

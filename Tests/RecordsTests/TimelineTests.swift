@@ -21,7 +21,7 @@ import Testing
   timeline.faults = [Fault(part: .log, since: .seconds(1), at: .seconds(2), cause: "it ended")]
   timeline.logCompleteUntil = .seconds(1)
   timeline.awaitsLog = true
-  #expect(Timeline(json: try JSON(parsing: timeline.json.text)) == timeline)
+  #expect(Timeline(json: try JSON(parsing: timeline.jsonText)) == timeline)
 }
 
 @Test func aDamagedTimelineIsRefusedWhole() throws {

@@ -29,6 +29,23 @@ import Testing
   }
 }
 
+@Test func aGrowingCellIsStoredTrialByTrial() throws {
+  try withFolder { folder in
+    let store = try Store(folder: folder, create: true)
+    var run = plannedRun()
+    run.id = try store.begin(run)
+    let times = [1, nil, 3, 2, nil]
+    for count in 1...times.count {
+      run.cells[0] = judged(plannedRun().cells[0], seconds: Array(times.prefix(count)))
+      try store.record([attempt(count)], cell: run.cells[0], at: 0, run: run.id, onlyAdds: true)
+      #expect(try store.load("1").cells == run.cells)
+    }
+    run.cells[0].measures[0].samples[1].note = "changed afterwards"
+    try store.update(run)
+    #expect(try store.load("1").cells == run.cells)
+  }
+}
+
 @Test func anyChangeOfACellIsStored() throws {
   try withFolder { folder in
     let store = try Store(folder: folder, create: true)
