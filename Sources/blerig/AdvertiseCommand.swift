@@ -1,6 +1,7 @@
 import Basics
 import EventLoop
 import Host
+import Rigs
 import Roles
 
 extension Command {
@@ -48,7 +49,10 @@ extension Command {
   }
 
   func play(on dongle: String, for length: Span?) async throws {
-    let controller = try await openDongle(at: dongle)
+    try await withDongle(at: .init(parsing: dongle)) { try await play(on: $0, named: dongle, for: length) }
+  }
+
+  private func play(on controller: Controller, named dongle: String, for length: Span?) async throws {
     controller.onFault = fail
     for concern in controller.concerns { Console.errors.say("warning: \(concern)") }
     let context = RoleContext(
@@ -67,7 +71,6 @@ extension Command {
       try await keepWatch(on: controller, until: start + (length ?? .longest))
     })
     await player.finish()
-    await controller.close()
     try result.get()
     if let fault { throw fault }
   }

@@ -1,7 +1,9 @@
 import Basics
 import EventLoop
 import Host
+import Lab
 import Phones
+import Rigs
 import Transports
 
 extension Command {
@@ -61,11 +63,14 @@ struct DongleDescription: Sendable {
     facts["state"] = "a serial port; not tried"
   case .down:
     do {
-      let controller = try await Controller.open(makePort(dongle.address).open())
-      await controller.close()
-      (version, sets) = (controller.capabilities.hciVersion, controller.capabilities.advertisingSets)
-      facts["chip"] = facts["chip"] ?? controller.facts["manufacturer"]
+      let (capabilities, maker) = try await withDongle(at: .port(dongle.address)) {
+        ($0.capabilities, $0.facts["manufacturer"])
+      }
+      (version, sets) = (capabilities.hciVersion, capabilities.advertisingSets)
+      facts["chip"] = facts["chip"] ?? maker
       facts["state"] = "free"
+    } catch is Busy {
+      facts["state"] = "in use by a program"
     } catch {
       (facts["state"], facts["trouble"]) = ("cannot be opened", "\(error)")
     }

@@ -3,10 +3,8 @@ import Basics
 import Captures
 import EventLoop
 import Glibc
-import HCI
 import Host
 import Rigs
-import Simulator
 
 extension Command {
   static let record = Command(
@@ -47,40 +45,29 @@ extension Command {
   }
 
   func record(from place: DongleSpec.Place, for duration: Span?) async throws {
-    let world = World(seed: 1)
-    defer { world.close() }
     let writer: BtsnoopWriter
     do { writer = try BtsnoopWriter(path: path) } catch { throw InputError("\(error)") }
     defer { writer.close() }
-    let controller: Controller
-    do {
-      controller = try await open(place.port(named: "dongle", in: world), through: writer)
-    } catch {
+    var hasBegun = false
+    let outcome = await Result(running: {
+      try await withDongle(at: place, wrap: writer.wrap) { controller in
+        guard !arguments.has("coded") || controller.capabilities.hasCoded else {
+          throw InputError("--coded needs a dongle that has the coded PHY")
+        }
+        hasBegun = true
+        if place.isSimulated { Console.errors.say("SIMULATED: this dongle hears no real air.") }
+        for concern in controller.concerns { Console.errors.say("warning: \(concern)") }
+        try await listen(on: controller, for: duration, writer: writer)
+      }
+    })
+    if hasBegun {
+      try writer.flush()
+      Console.errors.say("Recorded \(count.counted("advertisement")) in \(path.printable).")
+    } else {
       // It holds nothing, and would stand in the way of the next try.
       unlink(path)
-      throw error
     }
-    if place.isSimulated { Console.errors.say("SIMULATED: this dongle hears no real air.") }
-    for concern in controller.concerns { Console.errors.say("warning: \(concern)") }
-    let outcome = await Result(running: {
-      try await self.listen(on: controller, for: duration, writer: writer)
-    })
-    await controller.close()
-    try writer.flush()
-    Console.errors.say("Recorded \(count.counted("advertisement")) in \(path.printable).")
     try outcome.get()
-  }
-
-  private func open(_ port: any DonglePort, through writer: BtsnoopWriter) async throws -> Controller {
-    func once() async throws -> Controller { try await Controller.open(writer.wrap(port.open())) }
-    let controller: Controller
-    // Some clones answer only on every second open.
-    do { controller = try await once() } catch is RigFault { controller = try await once() }
-    guard !arguments.has("coded") || controller.capabilities.hasCoded else {
-      await controller.close()
-      throw InputError("--coded needs a dongle that has the coded PHY")
-    }
-    return controller
   }
 
   private func listen(on controller: Controller, for duration: Span?, writer: BtsnoopWriter) async throws {

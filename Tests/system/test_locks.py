@@ -51,6 +51,19 @@ def test_a_busy_rig_names_its_holder_and_wait_queues(bench):
     assert bench("status").stdout == "Nothing is running.\n"
 
 
+def test_a_lone_dongle_is_locked_too(blerig, air, monkeypatch):
+    monkeypatch.setenv("BLERIG_LOCKS", str(blerig.folder / "locks"))
+    with air.start(BINARY, "advertise", "--dongle", air.legacy, "--service", "180D") as playing:
+        try:
+            wait_for(lambda: [entry["waiting"] for entry in status(blerig)] == [False])
+            assert (
+                "blerig advertise" in blerig("record", "air.btsnoop", "--dongle", air.legacy, status=4).stderr
+            )
+            assert not (blerig.folder / "air.btsnoop").exists()
+        finally:
+            playing.terminate()
+
+
 def test_a_killed_run_leaves_no_lock_and_no_process(bench):
     marker = f"{bench.folder}/phone.log"
     bench.write("a.yaml", command_rig(["sh", "-c", 'tail -f "$0" | cat', marker]))

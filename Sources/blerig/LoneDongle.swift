@@ -1,0 +1,28 @@
+import Basics
+import EventLoop
+import HCI
+import Host
+import Rigs
+import Simulator
+
+/// Locks and opens one dongle outside any rig, and closes it after `body`. `wrap` may capture its traffic.
+@Loop func withDongle<Value: Sendable>(
+  at place: DongleSpec.Place, wrap: (any Transport) -> any Transport = { $0 },
+  _ body: @Loop (Controller) async throws -> Value
+) async throws -> Value {
+  let claim = try place.resource(label: "the dongle").map { try Lease.take([$0]) }
+  defer { claim?.release() }
+  let world = World(seed: 1)
+  defer { world.close() }
+  let port = place.port(named: "dongle", in: world)
+  let controller: Controller
+  do {
+    controller = try await Controller.open(wrap(port.open()))
+  } catch is RigFault {
+    // Some clones answer only on every second open.
+    controller = try await Controller.open(wrap(port.open()))
+  }
+  let outcome = await Result(running: { try await body(controller) })
+  await controller.close()
+  return try outcome.get()
+}
