@@ -12,7 +12,8 @@ build:
 demo: build
 	.build/release/blerig demo
 
-install: build
+# sudo usually hides the toolchain, so under it this takes what `make build` has made.
+install: $(if $(SUDO_USER),,build)
 	scripts/install .build/release/blerig "$(DESTDIR)$(PREFIX)"
 
 package: build
