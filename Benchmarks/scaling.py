@@ -7,7 +7,7 @@ from harness import BLERIG, CONTACT, ROOT, SIMULATED_RIG, Row, command_rig, repo
 from tap import DONGLE, tap
 
 TRIES = 3
-TRIALS, LOG_LINES, REPORTS = 1_000, 200_000, 100_000
+TRIALS, LOG_LINES, REPORTS = 1_000, 200_000, 300_000
 # The most that peak memory may rise by and still be called flat.
 FLAT_MEGABYTES = 1
 # For each sample: the ledger's copy, the store's, and the summary that is printed at the end.
