@@ -2,6 +2,7 @@
 
 import shutil
 import struct
+import sys
 
 from harness import BLERIG, CONTACT, ROOT, SIMULATED_RIG, Row, command_rig, report, run, run_command, seen
 from tap import DONGLE, tap
@@ -12,6 +13,16 @@ TRIALS, LOG_LINES, REPORTS = 1_000, 200_000, 300_000
 FLAT_MEGABYTES = 1
 # For each sample: the ledger's copy, the store's, and the summary that is printed at the end.
 MEGABYTES_A_SAMPLE = 400 / 1e6
+# Paced, since blerig distrusts a log whose pipe stays full.
+FLOOD = """
+import os, time
+time.sleep(1)
+with open("flood.txt", "rb") as flood:
+    while part := flood.read(16384):
+        os.write(1, part)
+        time.sleep(0.0007)
+time.sleep(1000)
+"""
 
 
 def matrix(folder):
@@ -44,9 +55,9 @@ def detection(folder, rig, trials, pattern):
     shutil.rmtree(folder / "results", ignore_errors=True)
     steps = [
         {"start": "contact"},
-        {"measure": {"name": "detect", "until": "app.detected", "timeout": "5min"}},
+        {"measure": {"name": "detect", "until": "app.detected", "timeout": "1min"}},
     ]
-    scenario = {"trials": trials, "steps": steps, "expect": {"detect": {"within": "5min"}}}
+    scenario = {"trials": trials, "steps": steps, "expect": {"detect": {"within": "1min"}}}
     cost = run(run_command(folder, rig, {"contact": CONTACT}, scenario, {"detected": pattern}), folder)
     seen(folder, "detect")
     return cost
@@ -60,13 +71,13 @@ def trials(folder):
 
 
 def log_lines(folder):
-    """The lines come as fast as blerig takes them, once the log has settled, and the awaited one is last."""
+    """The lines come once the log has settled, and the awaited one is last."""
 
     def measure(count):
         with (folder / "flood.txt").open("w") as flood:
             flood.writelines(f"onScanResult() - device=C0:11:22:33:44:55 number={n}\n" for n in range(count))
             flood.write("detected\n")
-        rig = command_rig([DONGLE], log=["sh", "-c", "sleep 1; cat flood.txt; exec sleep 1000"])
+        rig = command_rig([DONGLE], log=[sys.executable, "-S", "-c", FLOOD])
         with tap(folder):
             return detection(folder, rig, 1, "detected")
 
