@@ -10,7 +10,10 @@ import Simulator
   at place: DongleSpec.Place, wrap: (any Transport) -> any Transport = { $0 },
   _ body: @Loop (Controller) async throws -> Value
 ) async throws -> Value {
-  let claim = try place.resource(label: "the dongle").map { try Lease.take([$0]) }
+  var resource = place.resource(label: "the dongle")
+  // An emulator gives each connection a controller of its own, so one may listen while another plays.
+  if case .port(.tcp) = place { resource = nil }
+  let claim = try resource.map { try Lease.take([$0]) }
   defer { claim?.release() }
   let world = World(seed: 1)
   defer { world.close() }

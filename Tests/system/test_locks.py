@@ -8,7 +8,7 @@ import sys
 from pathlib import Path
 
 import pytest
-from conftest import BINARY, cannot_run
+from conftest import BINARY, ROOT, cannot_run
 from lab import GATED_PLAN, command_rig, one_phone, started, wait_for
 
 
@@ -53,12 +53,12 @@ def test_a_busy_rig_names_its_holder_and_wait_queues(bench):
 
 def test_a_lone_dongle_is_locked_too(blerig, air, monkeypatch):
     monkeypatch.setenv("BLERIG_LOCKS", str(blerig.folder / "locks"))
-    with air.start(BINARY, "advertise", "--dongle", air.legacy, "--service", "180D") as playing:
+    assert air.python(ROOT / "Tests/system/serial_bridge.py").stdout.readline()
+    with air.start(BINARY, "advertise", "--dongle", "serial:./tty", "--service", "180D") as playing:
         try:
             wait_for(lambda: [entry["waiting"] for entry in status(blerig)] == [False])
-            assert (
-                "blerig advertise" in blerig("record", "air.btsnoop", "--dongle", air.legacy, status=4).stderr
-            )
+            refused = blerig("record", "air.btsnoop", "--dongle", "serial:./tty", status=4)
+            assert "blerig advertise" in refused.stderr
             assert not (blerig.folder / "air.btsnoop").exists()
         finally:
             playing.terminate()
