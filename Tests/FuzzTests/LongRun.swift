@@ -7,12 +7,13 @@ final class LongRun {
   private static let mostKilobytes = 256 << 10
 
   private let name: String
-  private let end: Int
+  /// Counted in processor time, so that a busy host does not shorten the search.
+  private let seconds: Int
   /// Holds the input being run, since a trap leaves no chance to print it.
   private let evidence: Int32
 
   init(_ name: String, seconds: Int) throws {
-    (self.name, end) = (name, time(nil) + seconds)
+    (self.name, self.seconds) = (name, seconds)
     let path = "\(environmentVariable("FUZZ_FOLDER") ?? ".build")/\(name).input"
     evidence = try systemCall("write \(path)") { open(path, O_WRONLY | O_CREAT | O_TRUNC, 0o666) }
   }
@@ -21,7 +22,7 @@ final class LongRun {
 
   func goesOn() throws -> Bool {
     try require(usage.ru_maxrss < Self.mostKilobytes, "\(name) has grown to \(usage.ru_maxrss) kB")
-    return time(nil) < end
+    return cpuSeconds < seconds
   }
 
   /// Each part follows its length, in two bytes, and 0xFFFF follows the last.
@@ -35,11 +36,13 @@ final class LongRun {
 
   func finish(executions: Int, outcomes: Int) {
     allow(cpuSeconds: 0)
-    let cpu = usage.ru_utime.tv_sec + usage.ru_stime.tv_sec
+    let cpu = cpuSeconds
     print(
       "fuzzed \(name): \(executions) inputs, \(cpu) s of CPU, \(outcomes) outcomes, \(usage.ru_maxrss >> 10) MB"
     )
   }
+
+  private var cpuSeconds: Int { usage.ru_utime.tv_sec + usage.ru_stime.tv_sec }
 
   private var usage: rusage {
     var usage = rusage()
