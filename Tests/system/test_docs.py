@@ -39,7 +39,7 @@ def template(tmp_path_factory):
     blerig = Blerig(tmp_path_factory.mktemp("lab"))
     shutil.copytree(ROOT / "testplans", blerig.folder / "testplans")
     shutil.copy(ROOT / "testplans/examples/my-app.yaml", blerig.folder)
-    rig = SIMULATED.read_text().replace("android-14:", "pixel-8:")
+    rig = SIMULATED.read_text().replace("android-14:", "pixel-8:").replace("rig: simulated", "rig: bench-a")
     blerig.write("rigs/simulated.yaml", SIMULATED.read_text())
     blerig.write("rigs/bench.yaml", rig)
     blerig.write("peer.yaml", "advertise: {service: 180D}")

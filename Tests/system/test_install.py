@@ -1,5 +1,6 @@
 """The installed program, away from its checkout and its toolchain."""
 
+import shutil
 import subprocess
 
 import pytest
@@ -27,9 +28,13 @@ def test_the_package_needs_no_toolchain(package):
     assert list((usr / "lib/udev/rules.d").glob("*.rules"))
 
 
-def test_the_main_job_runs_from_any_folder(package, tmp_path):
+def test_the_main_job_runs_from_any_folder(package, tmp_path, tmp_path_factory):
+    # No toolchain, and no adb, whose server a search for phones would start. One row of the demo runs `true`.
+    tools = tmp_path_factory.mktemp("tools")
+    (tools / "true").symlink_to(shutil.which("true"))
+
     def blerig(*arguments):
-        return sh(package[1] / "bin/blerig", *arguments, cwd=tmp_path, env={"PATH": "/nowhere"})
+        return sh(package[1] / "bin/blerig", *arguments, cwd=tmp_path, env={"PATH": str(tools)})
 
     demo = blerig("demo")
     assert "known" in demo.stdout and "Simulated" in demo.stdout and "warning" not in demo.stderr
