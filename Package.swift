@@ -1,5 +1,4 @@
 // swift-tools-version: 6.2
-import FoundationEssentials
 import PackageDescription
 
 let strict: [SwiftSetting] = [.treatAllWarnings(as: .error)]
@@ -35,24 +34,18 @@ let testHelpers: [String: [String]] = [
   "Roles": ["Simulator"],
 ]
 
-func exists(_ path: String) -> Bool {
-  FileManager.default.fileExists(atPath: "\(Context.packageDirectory)/\(path)")
-}
-
-func named(_ names: [String]) -> [Target.Dependency] {
-  names.filter { exists("Sources/\($0)") }.map { .target(name: $0) }
-}
+func named(_ names: [String]) -> [Target.Dependency] { names.map { .target(name: $0) } }
 
 var targets: [Target] = [.target(name: "CSystem")]
 for name in ["CYAML", "CSQLite", "CPCRE2", "CCrypto", "CUSB", "CBluetooth", "CPcap"] {
   targets.append(.systemLibrary(name: name))
 }
-for (name, uses) in libraries where exists("Sources/\(name)") {
+for (name, uses) in libraries {
   targets.append(.target(name: name, dependencies: named(uses), swiftSettings: strict))
-  if exists("Tests/\(name)Tests") {
-    let uses = named([name] + testHelpers[name, default: []])
-    targets.append(.testTarget(name: "\(name)Tests", dependencies: uses, swiftSettings: strict))
-  }
+  // The tests of Host and Transports cover it.
+  if name == "HCI" { continue }
+  let tested = named([name] + testHelpers[name, default: []])
+  targets.append(.testTarget(name: "\(name)Tests", dependencies: tested, swiftSettings: strict))
 }
 targets.append(
   .executableTarget(name: "blerig", dependencies: named(libraries.map(\.key)), swiftSettings: strict))

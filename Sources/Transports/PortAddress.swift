@@ -47,9 +47,6 @@ package enum PortAddress: Hashable, Sendable {
     }
   }
 
-  /// False for `tcp:`, behind which there may be an emulator.
-  package var isHardware: Bool { if case .tcp = self { false } else { true } }
-
   /// The same for two addresses that name one device, such as `hci:1-2` and `usb:1-2`. Nil for `tcp:`,
   /// where each connection may be a controller of its own. It touches no hardware.
   package var device: String? {

@@ -11,7 +11,6 @@ import Transports
   @Test(arguments: good) func readsWhatItWrites(text: String) throws {
     let address = try PortAddress(parsing: text)
     #expect(address.description == text)
-    #expect(address.isHardware == !text.hasPrefix("tcp"))
   }
 
   @Test(arguments: [
