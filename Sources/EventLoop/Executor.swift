@@ -21,6 +21,8 @@ final class Executor: SerialExecutor, TaskExecutor, @unchecked Sendable {
   let epoch: UnixTime
   var timers = TimerHeap()
   var leftovers: [Leftovers] = []
+  /// For timers up to then, the thread polls rather than sleeps.
+  var awakeUntil = Instant(sinceOrigin: .zero)
   private var virtualNow = Instant(sinceOrigin: .zero)
   private var jobs: [UnownedJob] = []
   private var spareJobs: [UnownedJob] = []
@@ -79,7 +81,7 @@ final class Executor: SerialExecutor, TaskExecutor, @unchecked Sendable {
   /// Input is read before timers fire, so that a stalled host never times out on an answer it has.
   private func turnReal() throws {
     let deadline = timers.nextDeadline
-    try poller.poll(deadline.map { $0 <= now ? .never : .until($0) } ?? .forever)
+    try poller.poll(deadline.map { $0 <= max(now, awakeUntil) ? .never : .until($0) } ?? .forever)
     let due = now
     while let action = timers.pop(dueBy: due) { action() }
   }

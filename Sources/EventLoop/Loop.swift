@@ -81,6 +81,16 @@ extension Loop {
 
   @Loop package static func sleep(for span: Span) async throws { try await sleep(until: now + span) }
 
+  /// How early to get ready for a deadline that must be met exactly. Virtual time needs no allowance.
+  @Loop package static var runUp: Span { Executor.current.isVirtual ? .zero : .milliseconds(2) }
+
+  /// Like `sleep`, for the last `runUp` before a deadline. It keeps the processor busy, since an idle one
+  /// takes tenths of a millisecond to wake. Input is served meanwhile.
+  @Loop package static func stayAwake(until deadline: Instant) async throws {
+    Executor.current.awakeUntil = max(Executor.current.awakeUntil, min(deadline, now + runUp))
+    try await sleep(until: deadline)
+  }
+
   /// The only way to start a task: any other leaves the loop and breaks virtual time.
   @Loop @discardableResult
   package static func spawn<Value: Sendable>(_ body: @escaping @Loop () async -> Value) -> Task<Value, Never>

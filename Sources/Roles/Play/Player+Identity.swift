@@ -12,10 +12,12 @@ extension Player {
     return max(now, windows.end(ofWindowAt: current.time))
   }
 
-  func rotate(at time: UnixTime) async throws -> Interval? {
+  /// The identity is made at once, and goes on the air no sooner than `deadline`.
+  func rotate(at time: UnixTime, notBefore deadline: Instant? = nil) async throws -> Interval? {
     guard let old = current else { return nil }
     try adopt(try await identities.next(after: old, at: time, isStranger: false))
     stage.turn = 0
+    if let deadline { try await Loop.stayAwake(until: deadline) }
     if controller.isScanning { _ = try await controller.stopScanning() }
     let enable = try await settle()
     context.emit(RoleEvent(at: enable?.start ?? Loop.now, name: "rotated", fields: identity))
@@ -81,12 +83,12 @@ extension Player {
       } else if deadline < Loop.now {
         deadline += every * (Int((Loop.now - deadline).nanoseconds / every.nanoseconds) + 1)
       }
-      try await Loop.sleep(until: deadline)
+      try await Loop.sleep(until: deadline - Loop.runUp)
       nextRotation = deadline + every
       try await turnstile.pass {
         // A step may have taken this window already.
         guard spec.rotation.windows == nil || current?.time == identity.time else { return }
-        _ = try await rotate(at: Loop.unixTime(at: Loop.now))
+        _ = try await rotate(at: Loop.unixTime(at: max(deadline, Loop.now)), notBefore: deadline)
       }
     }
   }
