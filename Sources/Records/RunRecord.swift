@@ -20,7 +20,7 @@ package struct RunRecord: Equatable, Sendable {
   package var duration: Span?
   package var version: String
   package var host = ""
-  /// The command line, without the program's name.
+  /// The command line, without the program's name, and with the command first.
   package var arguments: [String] = []
   package var files: [SourceFile] = []
   package var dongles: [Device] = []
@@ -41,6 +41,9 @@ package struct RunRecord: Equatable, Sendable {
     self.started = started
     self.version = version
   }
+
+  /// One trial by hand, which is no stand-in for a run's result.
+  package var isTrigger: Bool { arguments.first == "trigger" }
 }
 
 package struct SourceFile: Equatable, Sendable {

@@ -13,6 +13,12 @@ package struct Matrix: Sendable {
     var phone: Device {
       run.phones.first { $0.name == cell.key.phone } ?? Device(name: cell.key.phone, facts: [:])
     }
+
+    fileprivate func yields(to other: Entry) -> Bool { rank < other.rank }
+
+    private var rank: (Int, Int, UnixTime, Int) {
+      (min(cell.attempts, 1), run.isTrigger ? 0 : 1, run.started, run.id)
+    }
   }
 
   struct Row {
@@ -34,6 +40,8 @@ package struct Matrix: Sendable {
   /// The runs that the entries come from, newest first; never empty.
   package private(set) var runs: [RunRecord]
   package private(set) var entries: [Entry]
+  /// The newest results from other rigs, for cells that `entries` has too.
+  private(set) var hidden: [Entry] = []
   /// What a reader should know besides, such as which judgement this is.
   package var remarks: [String] = []
   /// Against each cell's last result before this one.
@@ -49,17 +57,18 @@ package struct Matrix: Sendable {
     backbone = run.cells.map(\.key)
   }
 
-  /// Takes the cells that `run` has newer results for. One that was not tested hides no result.
+  /// Takes the cells that `run` has newer results for. One that was not tested hides no result, and
+  /// nor does a trigger.
   package mutating func add(_ run: RunRecord) throws(InputError) {
     try newest.requireSameKind(as: run)
-    func rank(_ entry: Entry) -> (Int, UnixTime, Int) {
-      (min(entry.cell.attempts, 1), entry.run.started, entry.run.id)
-    }
     let other = Matrix(run)
     var best = Dictionary(entries.map { ($0.cell.key, $0) }) { first, _ in first }
-    for entry in other.entries where best[entry.cell.key].map({ rank($0) < rank(entry) }) ?? true {
+    let candidates = hidden + entries + other.entries
+    for entry in other.entries where best[entry.cell.key]?.yields(to: entry) ?? true {
       best[entry.cell.key] = entry
     }
+    hidden = candidates.filter { $0.cell.attempts > 0 && $0.run.rig != best[$0.cell.key]?.run.rig }
+      .grouped { [$0.run.rig: $0.cell.key] }.compactMap { $0.items.max { $0.yields(to: $1) } }
     if other.backbone.count > backbone.count { backbone = other.backbone }
     entries = (backbone + entries.map(\.cell.key) + other.backbone).compactMap {
       best.removeValue(forKey: $0)

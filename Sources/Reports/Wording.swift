@@ -188,8 +188,11 @@ extension RunRecord {
   /// What limits the trust that it deserves.
   var cautions: [String] {
     let unfinished = [Status.running: "The run is still going.", .interrupted: "The run was interrupted."]
-    return [unfinished[status], witness == nil ? "No witness confirmed what was on the air." : nil]
-      .compactMap(\.self) + warnings
+    return [
+      unfinished[status], isTrigger ? "This was one trial, triggered by hand." : nil,
+      witness == nil ? "No witness confirmed what was on the air." : nil,
+    ]
+    .compactMap(\.self) + warnings
   }
 }
 
@@ -207,7 +210,12 @@ extension Matrix {
   }
 
   var cautions: [String] {
-    guard isGathered else { return remarks + newest.cautions }
+    let others = hidden.grouped(by: \.run.rig).map { rig, entries in
+      let verdicts = Dictionary(entries.map { ($0.cell.verdict, 1) }, uniquingKeysWith: +)
+      return
+        "Left out for another rig's results on a phone of the same name: \(verdicts.text) on \(rig). Report each rig alone, or name the phones apart."
+    }
+    guard isGathered else { return remarks + others + newest.cautions }
     let groups = runs.flatMap { run in run.cautions.map { (text: $0, run: "\(run.id)") } }.grouped(by: \.text)
     let mixed = phones.compactMap { phone in
       let kinds = entries.filter { $0.cell.key.phone == phone.name && $0.cell.attempts > 0 }.grouped(
@@ -218,7 +226,7 @@ extension Matrix {
       return kinds.count > 1
         ? "\(phone.name) changed between these runs: \(parts.joined(separator: "; "))." : nil
     }
-    return remarks + mixed
+    return remarks + others + mixed
       + groups.map { "Run\($1.count == 1 ? "" : "s") \($1.map(\.run).joined(separator: ", ")): \($0)" }
   }
 }

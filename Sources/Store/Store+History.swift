@@ -46,7 +46,7 @@ extension Store {
 
   /// For each of `keys`, the cell's last result before `run` on the same rig, with simulated and real
   /// runs kept apart. Undecided results are passed over unless asked for, or one night of rig
-  /// trouble would hide a regression. Each run given holds only those cells.
+  /// trouble would hide a regression. So are triggers. Each run given holds only those cells.
   package func results(before run: RunRecord, of keys: [CellKey], evenUndecided: Bool = false) throws
     -> [RunRecord]
   {
@@ -59,6 +59,7 @@ extension Store {
           WHERE c.scenario = ? AND c.phone = ? AND c.plan = ? AND c.matrix = ? AND c.run < ?
             AND c.attempts > 0 AND (? OR c.verdict IN ('pass', 'fail', 'known', 'observed'))
             AND r.rig = ? AND r.simulated = ? AND r.started_ns <= ?
+            AND json_extract(r.arguments, '$[0]') IS NOT 'trigger'
           ORDER BY c.run DESC LIMIT 1
           """, key.scenario, key.phone, key.plan, key.matrix, run.id, evenUndecided, run.rig, run.isSimulated,
           run.started.sinceEpoch

@@ -2,7 +2,7 @@ import Basics
 
 /// A command's words, with its options picked out from wherever they stand.
 struct Arguments: Sendable {
-  /// The whole command line, without the program's name.
+  /// The whole command line, without the program's name, and with the command first.
   let line: [String]
   private(set) var positionals: [String] = []
   private var given: [String: [String]] = [:]

@@ -73,7 +73,7 @@ enum Main {
   static func parse(_ line: [String]) throws(InputError) -> (command: Command, arguments: Arguments) {
     var words = line
     let command = try Self.command(named: commandIndex(in: line).map { words.remove(at: $0) } ?? "")
-    return (command, try Arguments(line: line, words: words, options: command.options))
+    return (command, try Arguments(line: [command.name] + words, words: words, options: command.options))
   }
 
   private static func command(named name: String) throws(InputError) -> Command {

@@ -128,3 +128,49 @@ private let quick = (1...12).map { Double($0) / 10 }
   #expect(text.has("  fixed-by-os  ✓✗✗✗│✓✓  ▂^▄▆│▇█  d 1.00 s → 6.00 s\n"))
   #expect(text.has("│ run 5, ") && text.has("OS 14 → 15"))
 }
+
+@Test func aTriggerHidesNoResultAndMakesNoCellFlaky() throws {
+  var runs = [Verdict.fail, .pass, .fail].enumerated().map { run($0 + 1, [cell("a", $1, measure("d", [1]))]) }
+  runs[1].arguments = ["trigger", "plan.yaml", "a"]
+  var matrix = Matrix(runs[1])
+  #expect(matrix.cautions == ["This was one trial, triggered by hand."])
+  try matrix.add(runs[0])
+  #expect(matrix.entries.map(\.cell.verdict) == [.fail])
+  var trends = Trends()
+  for run in runs { try trends.add(run) { _ in true } }
+  #expect(trends.series.map { $0.points.map(\.verdict) } == [[.fail, .fail]])
+}
+
+@Test(arguments: [[0, 1, 2], [2, 1, 0], [1, 2, 0]])
+func aResultThatAnotherRigDisplacesIsMentioned(order: [Int]) throws {
+  var runs = [Verdict.error, .fail, .pass].enumerated().map {
+    run($0 + 1, [cell("a", $1, measure("d", [1]))])
+  }
+  runs[2].rig = "other"
+  var matrix = Matrix(runs[order[0]])
+  for index in order.dropFirst() { try matrix.add(runs[index]) }
+  #expect(matrix.cautions.map { $0.has(": 1 fail on bench.") } == [true])
+}
+
+@Test func compareSaysWhatItCouldNotCompare() throws {
+  let before = run(1, [cell("a", .error, measure("d", [1]))])
+  var after = run(2, [cell("a", .fail, measure("d", [99, 99]))])
+  after.files = [SourceFile(kind: .settings, path: "apps/beta.yaml", text: "")]
+  let text = try ComparisonReport(before: before, after: after).text(color: false, width: nil)
+  for line in [
+    "--with beta.yaml only in run 2", "trials of a: 1 → 2", "1 of them could not be compared",
+    "1 failed in run 2",
+  ] {
+    #expect(text.has(line), "\(line)")
+  }
+}
+
+@Test func aNightWithNoSamplesIsNoEndOfATrend() throws {
+  var trends = Trends()
+  var lost = cell("a", .error, measure("d", []))
+  lost.attempts = 3
+  for run in [run(1, [cell("a", .pass, measure("d", [2]))]), run(2, [lost])] {
+    try trends.add(run) { _ in true }
+  }
+  #expect(trends.text(color: false, width: nil).has("d 2.00 s → 2.00 s"))
+}

@@ -153,3 +153,12 @@ def test_a_released_format_is_still_read_and_added_to(blerig, fixture):
     blerig("run", "plan.yaml", "--rig", "rig.yaml", "--results", "fresh/results")
     schema = "SELECT name, sql FROM sqlite_master ORDER BY name"
     assert sql(blerig, schema) == sql(type(blerig)(blerig.folder / "fresh"), schema)
+
+
+def test_a_trigger_is_no_baseline(blerig):
+    write(blerig, {"scan": scenario()}, {"a": phone("18.1")})
+    run(blerig)
+    blerig("--rig", "rig.yaml", "trigger", "plan.yaml", "scan")
+    run(blerig)
+    assert "(trigger)" in blerig("runs").stdout
+    assert blerig.report()["cells"][0]["change"]["since-run"] == 1

@@ -97,6 +97,12 @@ package struct Comparison: Sendable {
   }
 
   var regressions: [Pair] { pairs.filter(\.isRegression) }
+  /// These cannot show a regression of the verdict, so their silence is no good news.
+  var undecided: [Pair] {
+    pairs.filter { pair in
+      [pair.before, pair.after].contains { [.error, .inconclusive].contains($0.cell.verdict) }
+    }
+  }
   var otherChanges: [Pair] { pairs.filter { $0.isChanged && !$0.isRegression } }
   var byCell: [CellKey: Pair] { Dictionary(pairs.map { ($0.after.cell.key, $0) }) { first, _ in first } }
 
@@ -132,12 +138,21 @@ package struct Comparison: Sendable {
       lines += change("rig", old.rig, new.rig) + change("host", old.host, new.host)
       lines += change("witness", old.witness, new.witness) + change("blerig", old.version, new.version)
       lines += change("--set", old.settings, new.settings)
+      for (run, other) in [(old, new), (new, old)] {
+        let alone = run.files.filter { file in
+          file.kind == .settings && !other.files.contains { $0.name == file.name }
+        }
+        lines += alone.map { "--with \($0.name) only in run \(run.id)" }
+      }
       for file in new.files {
         let texts = old.files.filter { $0.name == file.name }.map(\.text)
         if !texts.isEmpty, !texts.contains(file.text) { lines.append("\(file.name) was edited") }
       }
     }
     for pair in pairs where pair.isChanged {
+      lines += change(
+        "trials of \(pair.after.cell.key.row):", "\(pair.before.cell.plannedTrials)",
+        "\(pair.after.cell.plannedTrials)")
       for new in pair.after.cell.measures {
         guard let old = pair.before.cell.measure(new.name) else { continue }
         lines += change(

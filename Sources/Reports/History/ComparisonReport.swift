@@ -45,6 +45,13 @@ package struct ComparisonReport {
       Piece(
         " in \(comparison.pairs.count.counted("cell")); \(comparison.testCount.counted("measure")) had enough samples to show a shift in time."
       ))
+    if case let count = comparison.undecided.count, count > 0 {
+      let failing = comparison.undecided.count { $0.after.cell.verdict == .fail }
+      let text =
+        "\(count) of them could not be compared, being error or inconclusive in one run or both"
+        + (failing > 0 ? "; of those, \(failing) failed in run \(after.id)." : ".")
+      page.paragraph([Piece(text, .yellow)])
+    }
     if after.isSimulated { page.paragraph([Piece(simulatedNotice, .yellow)]) }
     return page.text
   }
@@ -56,6 +63,7 @@ package struct ComparisonReport {
     let report: JSON = [
       "format": .integer(JSONReport.format), "before": before.identity, "after": after.identity,
       "regression": .bool(hasRegression), "cells": .integer(comparison.pairs.count),
+      "undecided": .integer(comparison.undecided.count),
       "tests": .integer(comparison.testCount), "differences": JSON(comparison.differences),
       "changes": .array(changes),
       "only-before": .array(comparison.dropped.map(\.cell.key.json)),

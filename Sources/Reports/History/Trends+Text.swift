@@ -60,14 +60,18 @@ extension Trends {
       var isWritten = false
       for measure in item.points.flatMap(\.measures).filter({ $0.median != nil }).map(\.name).distinct {
         func median(_ point: Point) -> Span? { point.measures.first { $0.name == measure }?.median }
+        func hasSamples(_ point: Point) -> Bool {
+          point.measures.contains { $0.name == measure && $0.counted > 0 }
+        }
         let medians = item.points.compactMap(median)
         let top = max(medians.max()?.seconds ?? 0, 1e-9)
         let bars = strip(item) { point in
-          guard point.measures.contains(where: { $0.name == measure && $0.counted > 0 }) else { return " " }
+          guard hasSamples(point) else { return " " }
           return median(point).map { Piece(String(Array("▁▂▃▄▅▆▇█")[Int(max($0.seconds / top, 0) * 7.99)])) }
             ?? Piece("^", .yellow)
         }
-        let ends = [item.points.first, item.points.last].map { $0.flatMap(median)?.figure ?? "none" }
+        let counted = item.points.filter(hasSamples)
+        let ends = [counted.first, counted.last].map { $0.flatMap(median)?.figure ?? "none" }
         let tail = bars + [Piece("  \(measure) ", .dim), Piece(ends.joined(separator: " → "))]
         // Where they do not fit beside the signs, the bars go under them.
         let isBeside = start.width + 2 + bars.width + 32 <= page.width ?? .max

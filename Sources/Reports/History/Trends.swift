@@ -25,11 +25,11 @@ package struct Trends {
 
   package var isEmpty: Bool { series.isEmpty }
 
-  /// Takes the runs oldest first.
+  /// Takes the runs oldest first, and passes over triggers.
   package mutating func add(_ run: RunRecord, where isWanted: (CellKey) -> Bool) throws(InputError) {
     try runs.first?.requireSameKind(as: run)
     let cells = run.cells.filter { $0.attempts > 0 && isWanted($0.key) }
-    guard !cells.isEmpty else { return }
+    guard !cells.isEmpty, !run.isTrigger else { return }
     for cell in cells {
       let place = places[run.rig]?[cell.key] ?? series.count
       if place == series.count {

@@ -20,7 +20,7 @@ package struct RunList {
         Piece(run.ended.map { "\($0 - run.started)" } ?? ""), Piece(run.rig),
         run.isSimulated ? Piece("simulated", .yellow) : "real",
         Piece(run.status.rawValue, run.status == .finished ? .plain : .yellow),
-        Piece(plans.joined(separator: ", ")),
+        Piece(plans.joined(separator: ", ") + (run.isTrigger ? " (trigger)" : "")),
         Piece(
           verdicts.text,
           verdicts.listed.first.map { $0.verdict.needsAttention ? $0.verdict.ink : .plain } ?? .plain),
