@@ -50,7 +50,8 @@ struct ExpectReader {
     rule.atMost = table["at-most"]?.integer(in: 0...1_000_000)
     rule.rate = table["rate"]?.percentage() ?? 1
     rule.confidence = table["confidence"]?.percentage()
-    rule.known = table["known"]?.text()
+    // So that a variable can switch it off.
+    rule.known = table["known"]?.text().flatMap { Variables.isOff($0) ? nil : $0 }
     rule.control = table["control"].flatMap {
       Field($0.node, name: "scenario", problems: $0.problems).choice(of: scenarioNames)
     }

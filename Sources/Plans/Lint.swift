@@ -24,13 +24,15 @@ func checkControls(_ scenarios: [Scenario], problems: Problems) {
   }
 }
 
-/// A control shows that an event comes, but not that a literal to match it against is spelled rightly.
+/// A control shows that an event comes, but not that the app ever logs the value that it is matched against.
 func checkLiterals(_ scenarios: [Scenario], problems: Problems) {
   func literals(_ step: ProbeStep) -> [String] {
     step.matches.compactMap { match in
-      guard case .literal(let text) = match.value, !match.isNegated, let event = step.probe.event, event.isApp
-      else { return nil }
-      return "\(event) with \(match.field) \(text.quoted)"
+      guard !match.isNegated, let event = step.probe.event, event.isApp else { return nil }
+      return switch match.value {
+      case .literal(let text): "\(event) with \(match.field) \(text.quoted)"
+      case .identity(_, let field): "\(event) with a role's \(field) as its \(match.field)"
+      }
     }
   }
   var awaited: Set<String> = []
@@ -47,7 +49,7 @@ func checkLiterals(_ scenarios: [Scenario], problems: Problems) {
   }
   for (literal, location) in forbidden where !awaited.contains(literal) {
     problems.warn(
-      "no scenario expects to see \(literal), so if that value is misspelled this rule passes regardless",
+      "no scenario expects to see \(literal), so if the app never logs it that way this rule passes regardless",
       at: location)
   }
 }

@@ -24,6 +24,7 @@ package struct PlanLoader {
     var plans: [Plan] = []
     var known: Set<String> = []
     var overlaid: [Node.Entry] = []
+    var events: (own: Set<String>, overlaid: [Node.Entry]) = ([], [])
     var isWhole = true
     for path in paths {
       var files: [SourceFile] = []
@@ -32,11 +33,13 @@ package struct PlanLoader {
         continue
       }
       known.formUnion(root["vars"]?.entries?.map(\.key) ?? [])
+      events.own.formUnion(root["app"]?["events"]?.entries?.map(\.key) ?? [])
       for path in overlays {
         guard let overlay = document(path, kind: .settings, chain: [], files: &files, problems: problems)
         else { continue }
         _ = Field(overlay, name: "a --with file", problems: problems).table(["vars", "app"])
         overlaid += overlay["vars"]?.entries ?? []
+        events.overlaid += overlay["app"]?["events"]?.entries ?? []
         root = root.merged(with: overlay.keeping(["vars", "app"]))
       }
       let reader = PlanReader(root, assigned: assigned, problems: problems)
@@ -60,6 +63,12 @@ package struct PlanLoader {
     }
     for entry in overlaid where !known.contains(entry.key) {
       problems.warn(unknown(entry.key), at: entry.location)
+    }
+    let used = events.own.union(plans.flatMap(\.scenarios).flatMap(\.probes).compactMap(\.probe.event?.name))
+    for entry in events.overlaid where !used.contains(entry.key) {
+      problems.warn(
+        "no plan uses an event \(entry.key.quoted)\(entry.key.suggestion(from: events.own.sorted()))",
+        at: entry.location)
     }
     return plans
   }

@@ -92,6 +92,9 @@ struct PlanReader {
     guard let source = table == nil ? field : table?.required("pattern"),
       let pattern = source.parsed(Pattern.init)
     else { return nil }
+    if pattern.text.contains("\u{8}") {
+      return source.refuse("in double quotes \\b is a backspace; put the pattern in single quotes")
+    }
     if (try? pattern.search("")) != nil, (try? pattern.search("\u{1}")) != nil {
       return source.refuse(
         "\(pattern.text.quoted) matches every line, so any log line would count as \(field.name.quoted)")

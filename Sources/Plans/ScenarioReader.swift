@@ -30,10 +30,14 @@ final class ScenarioReader {
     guard let table = field.table(Self.keys) else { return [] }
     _ = table.required("steps")
     variables.matrix = [:]
-    let unmet = (table["needs"]?.oneOrMany() ?? []).compactMap { $0.text() }.filter { !variables.isSet($0) }
+    let unmet = (table["needs"]?.oneOrMany() ?? []).compactMap { $0.text() }
+      .map { String($0.trimmingPrefix("$")) }.filter { !variables.isSet($0) }
     variables.excusesUnset = !unmet.isEmpty
     defer { variables.excusesUnset = false }
     guard let matrix = Matrix.read(table["matrix"].map(expanded), room: room, owner: field) else { return [] }
+    variables.usedAxes = []
+    let errors = field.problems.errorCount
+    defer { if field.problems.errorCount == errors { checkAxes(of: table) } }
     return matrix.rows.compactMap { row in
       guard !variables.isExhausted, stepRoom >= 0 else { return nil }
       variables.matrix = row.values
@@ -41,6 +45,18 @@ final class ScenarioReader {
       scenario.unmetNeeds = unmet
       read(table, into: &scenario, choices: matrix.choices)
       return scenario
+    }
+  }
+
+  /// Cells that differ only in their label would seem to have tested each value.
+  private func checkAxes(of table: Table) {
+    for entry in table["matrix"]?.node.entries ?? [] where !variables.usedAxes.contains(entry.key) {
+      let complaint = "nothing uses $\(entry.key), so every value of \(entry.key.quoted) tests the same thing"
+      if entry.key == "state" {
+        table.field.problems.error(complaint + "; add 'state: $state'", at: entry.location)
+      } else {
+        table.field.problems.warn(complaint, at: entry.location)
+      }
     }
   }
 
@@ -77,6 +93,10 @@ final class ScenarioReader {
     scenario.steps = value("steps").map(steps.read) ?? []
     stepRoom = steps.room
     scenario.roles = roles.compactMap { steps.roles[$0.name] ?? nil }
+    if let entry = table.field.node.entries?.first(where: { $0.key == "expect" }), entry.value.isNull {
+      table.field.problems.warn(
+        "'expect' is empty, so nothing is judged; is a rule indented too little?", at: entry.location)
+    }
     if let expect = value("expect") {
       let reader = ExpectReader(
         scenario: scenario, measureNames: steps.measureNames, scenarioNames: scenarioNames, selector: selector

@@ -1,4 +1,5 @@
 import Basics
+import Judge
 import Records
 import Roles
 import YAML
@@ -217,6 +218,15 @@ extension StepReader {
       }
       let isNegated = item.node.entries != nil
       let value = (isNegated ? item.table(["not"])?.required("not") : item).flatMap(matchValue)
+      // A misspelled value would never match, and a rule that silence meets would pass.
+      if case .literal(let text) = value,
+        let choices = (roles[event.source] ?? nil)?.choices(for: item.name, of: event.name),
+        !choices.contains(where: { sameValue($0, text) }),
+        !choices.contains(String(text.prefix { $0 != " " }))
+      {
+        return item.refuse(
+          "\(event) never has the \(item.name) \(text.quoted)\(text.suggestion(from: choices))")
+      }
       return value.map { ProbeStep.Match(field: item.name, value: $0, isNegated: isNegated) }
     }
   }

@@ -13,6 +13,8 @@ final class Variables {
   var excusesUnset = false
   private(set) var excused = 0
   private(set) var mentioned: Set<String> = []
+  /// The matrix names that have been expanded. Its owner empties it.
+  var usedAxes: Set<String> = []
   private let problems: Problems
   private var expanding: [String] = []
   private var spent = 0
@@ -31,7 +33,11 @@ final class Variables {
     guard let node = declared[name] else { return false }
     let value = tolerating { expand(node) }
     if case .spoiled = value.value { return false }
-    return !value.isNull && !["", "false", "no", "off"].contains(value.text?.lowercased())
+    return !value.isNull && value.text.map(Self.isOff) != true
+  }
+
+  static func isOff(_ text: String) -> Bool {
+    ["", "false", "no", "off"].contains(text.trimmed.lowercased())
   }
 
   /// Runs `body` with unset variables excused.
@@ -119,7 +125,10 @@ final class Variables {
 
   private func value(of name: String, at location: Location) -> Node? {
     mentioned.insert(name)
-    if let node = matrix[name] { return node }
+    if let node = matrix[name] {
+      usedAxes.insert(name)
+      return node
+    }
     guard let node = declared[name], !node.isNull else {
       if excusesUnset {
         excused += 1

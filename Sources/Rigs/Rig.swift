@@ -99,7 +99,13 @@ extension Rig {
     witness = table["witness"].flatMap {
       Field($0.node, name: "dongle", problems: problems).choice(of: written.map(\.name))
     }
-    phones = (table["phones"]?.entries() ?? []).compactMap(PhoneEntry.init)
+    for field in table["phones"]?.entries() ?? [] {
+      guard let phone = PhoneEntry(field) else { continue }
+      if let id = phone.spec.identifier, let twin = phones.first(where: { $0.spec.identifier == id }) {
+        field.fail("\(id.quoted) is already the phone \(twin.spec.name.quoted)")
+      }
+      phones.append(phone)
+    }
     recovery = table["recovery"].flatMap(Recovery.init) ?? recovery
     place = table["labgrid"].flatMap(LabgridPlace.init)
     onFinish = table["on-finish"]?.program()

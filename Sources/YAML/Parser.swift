@@ -197,8 +197,10 @@ private struct Builder {
     if let context = state.context {
       message += ", \(String(cString: context)) that starts on line \(state.context_mark.line + 1)"
     }
-    if line.contains(where: Slips.curlyQuotes.contains) {
-      message += "; the line has curly quotes, so use straight ones"
+    let before = lines.prefix(place.line - 1).last ?? ""
+    let start = state.context == nil ? "" : lines.dropFirst(state.context_mark.line).first ?? ""
+    if let advice = Slips.advice(on: message, line: line, before: before, start: start) {
+      message += "; \(advice)"
     }
     return Refusal(message: message, location: place)
   }

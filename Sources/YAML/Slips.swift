@@ -21,6 +21,20 @@ enum Slips {
     return odd.map { (noBreakSpace, Location(file: place.file, line: $0 + 1, column: 1)) }
   }
 
+  /// What to add to libyaml's own words. `start` is the line on which the value that it was reading began.
+  static func advice(on problem: String, line: Substring, before: Substring, start: Substring) -> String? {
+    if (line + start).contains(where: curlyQuotes.contains) {
+      return "the line has curly quotes, so use straight ones"
+    }
+    if problem.contains("escape") {
+      return "put a pattern in single quotes, where a backslash stays as it is"
+    }
+    guard problem.hasPrefix("mapping values are not allowed") else { return nil }
+    if line.ranges(of: ": ").count > 1 { return "put a value that has ': ' in it in single quotes" }
+    return before.contains(":") && !before.contains(": ") && before.last != ":"
+      ? "the line before needs a space after its colon" : nil
+  }
+
   /// In `{within: 1,5s}` the comma ends the entry. Gives the value whole, for its reader to explain.
   static func rejoining(_ value: Node, with key: Node) -> String? {
     guard let before = value.text, let after = key.text, before.last?.isNumber == true,

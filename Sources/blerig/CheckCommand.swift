@@ -59,6 +59,7 @@ extension Command {
     if rig.phones.contains(where: { $0.details == nil }) {
       lines.append("A phone whose model and OS are not in the rig file is counted for every scenario.")
     }
+    if rig.phones.isEmpty { lines.append("It has no phone yet; a run needs one under 'phones'.") }
     if rig.witness == nil { lines.append("It has no witness, so the air will not be confirmed.") }
     if rig.isSimulated { lines.append("It is simulated; the durations are those of real time.") }
     return lines.joined(separator: "\n") + "\n"

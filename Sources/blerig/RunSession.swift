@@ -120,9 +120,12 @@ extension ExitStatus {
     if verdicts.contains(.fail) {
       self = .failed
     } else {
-      self =
-        verdicts.isDisjoint(with: [.error, .inconclusive]) && !verdicts.isSubset(of: [.skipped])
-        ? .success : .undecided
+      let isTested = run.cells.contains { cell in
+        cell.verdict != .skipped
+          && (cell.measures.isEmpty
+            || cell.measures.contains { $0.samples.contains(where: \.outcome.isCounted) })
+      }
+      self = verdicts.isDisjoint(with: [.error, .inconclusive]) && isTested ? .success : .undecided
     }
   }
 }

@@ -21,6 +21,13 @@ private func read(_ text: String) -> (rig: Rig?, errors: [String]) {
   #expect(read("dongles: {a: 'hci:1-2'}").rig?.isSimulated == false)
 }
 
+@Test func oneSerialNumberCannotBeTwoPhones() {
+  let phones = "phones: {a: {driver: android, serial: S}, b: {driver: android, serial: S}}"
+  #expect(
+    read("dongles: {a: 'sim:legacy'}\n" + phones).errors.map { $0.hasSuffix("'S' is already the phone 'a'") }
+      == [true])
+}
+
 @Test func oneDeviceCannotBeTwoDongles() {
   #expect(
     read("dongles: {a: 'hci:1-2', b: 'usb:1-2'}").errors == [

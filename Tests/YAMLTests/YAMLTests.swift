@@ -76,3 +76,11 @@ func anErrorGivesItsPlaceAndCause(text: String, start: String) {
       "'measure' needs 'name'", "unknown key 'timeuot' in 'measure'; did you mean 'timeout'?",
     ])
 }
+
+@Test(arguments: [
+  (#"a: "saw (\S+)""#, "put a pattern in single quotes"), ("a: saw: x", "in single quotes"),
+  ("s:\n  trials:2\n  steps: []", "needs a space after its colon"), ("a: 'x’\nb: 1\n", "curly quotes"),
+])
+func aSyntaxErrorComesWithAdvice(text: String, advice: String) {
+  #expect(parse(text).errors.map { $0.contains(advice) } == [true])
+}

@@ -62,6 +62,13 @@ def test_exit_statuses(blerig):
     blerig("run", SMOKE, "--rig", "dying.yaml", status=3)
     assert {cell["verdict"] for cell in blerig.report()["cells"]} == {"error"}
     blerig("run", "android.yaml", "--rig", "one.yaml", status=3)
+    probe = "until: app.e, timeout: 1s"
+    scenario = f"{{trials: 1, steps: [await: {{{probe}}}, measure: {{name: m, {probe}}}]}}"
+    blerig.write(
+        "unreached.yaml", f"plan: u\napp: {{events: {{e: no such line}}}}\nscenarios: {{s: {scenario}}}"
+    )
+    blerig("run", "unreached.yaml", "--rig", "one.yaml", status=3)
+    assert blerig.report()["cells"][0]["verdict"] == "observed"
 
 
 def test_a_terminal_gets_progress_and_a_pipe_plain_lines(blerig):

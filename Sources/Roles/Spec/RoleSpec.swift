@@ -82,7 +82,7 @@ package struct RoleSpec: Sendable {
   package var events: [String: [String]] {
     var events = linkEvents
     if scan != nil {
-      events["heard"] = ["address", "rssi", "packet", "connectable"] + AdvertisingData.factNames
+      events["heard"] = ["address", "rssi", "packet", "connectable", "role"] + AdvertisingData.factNames
     }
     if rotation.every != nil { events["rotated"] = identityFields }
     return events
@@ -109,6 +109,22 @@ package struct RoleSpec: Sendable {
     case .oneMegabit: capabilities.isExtended
     case .twoMegabit: capabilities.hasTwoMegabit
     case .coded: false
+    }
+  }
+
+  /// Every value that a field of its events can have, where they are few.
+  package func choices(for field: String, of event: String) -> [String]? {
+    switch (event, field) {
+    case ("rotated", _): nil
+    case (_, "characteristic"):
+      table.characteristics.map(\.attribute.name) + (scan?.connect?.steps.map(\.name) ?? [])
+    case (_, "by"): ["peer", "role", "timeout"]
+    case ("subscribed", "kind"): ["notify", "indicate"]
+    case (_, "key"): ["stored", "new"]
+    case (_, "packet"): ["advertisement", "scan-response"]
+    case (_, "sink"): ["ok", "bad", "lost", "out-of-order", "too-long", "too-short"]
+    case (_, "connectable"), (_, "bonded"), (_, "accepted"): ["true", "false"]
+    default: nil
     }
   }
 
