@@ -506,6 +506,6 @@ scenarios:
     expect:
       ready: {within: $ready-limit}
       drop: {within: $suspend-limit}
-      advertises: {at-most: 0, control: foreground-advertises}
+      advertises: {at-most: 0}
       detect: {never: true, control: foreground-scan}
       queued: {within: $foreground-limit}

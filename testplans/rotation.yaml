@@ -180,7 +180,7 @@ scenarios:
       - wait: $settle
       - start: crowded-contact
       - measure: {name: identify, until: app.identified, match: {id: $token}, timeout: $long-timeout}
-      - measure: {name: mistake, until: app.identified, match: {id: {not: $token}}, timeout: 30s}
+      - measure: {name: mistake, until: app.identified, match: {id: {not: $token}}, timeout: $long-timeout}
     expect:
       identify:
         - {when: {state: foreground}, within: $ready-limit}

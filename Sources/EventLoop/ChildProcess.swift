@@ -11,6 +11,8 @@ import Glibc
   /// The exit status, or 128 plus the signal. Set once all output has been delivered.
   package private(set) var status: Int32?
   package var onExit: (@Loop (Int32) -> Void)?
+  /// Its standard output has ended, which it also does just before an exit.
+  package var onOutputEnd: (@Loop () -> Void)?
 
   /// If it returns by itself, what it started in the background goes on, as `leftovers`.
   var sparesLeftovers = false
@@ -22,7 +24,7 @@ import Glibc
     var watch: Watch?
   }
 
-  private var pid: pid_t = 0
+  private(set) var pid: pid_t = 0
   private var streams: [Stream] = []
   private var exit: (descriptor: Int32, watch: Watch)?
   private let changed = Condition()
@@ -79,6 +81,7 @@ import Glibc
       streams[index].reader(bytes, Loop.now)
     } else if count == 0 {
       streams[index].watch.take()?.cancel()
+      if index == 0 { onOutputEnd.take()?() }
     }
     return count > 0
   }

@@ -29,7 +29,10 @@ extension Probe {
 
   private func names(_ candidate: Event) -> Bool {
     guard let event, candidate.name == event.name else { return false }
-    return event.isApp ? candidate.lane == .app : candidate.lane == .role && candidate.source == event.source
+    if event.isApp { return candidate.lane == .app }
+    // Another role is not the phone, so hearing one counts only where the step asks for it.
+    return candidate.lane == .role && candidate.source == event.source
+      && (!candidate.isFromOwnRole || match["role"] != nil || match["address"] != nil)
   }
 
   private func covers(_ candidate: Event) -> Bool {

@@ -54,7 +54,13 @@ extension PhoneDriver {
 }
 
 @Loop package protocol LogStream: AnyObject, Sendable {
+  /// It has printed nothing yet, and is still at work.
+  var isStarting: Bool { get }
   func stop() async
+}
+
+extension LogStream {
+  package var isStarting: Bool { false }
 }
 
 package enum StateCheck: Equatable, Sendable {

@@ -5,6 +5,8 @@ import YAML
 package struct Recovery: Equatable, Sendable {
   /// For late log lines.
   package var drain = Span.seconds(1)
+  /// For a `command` phone's log program to attach. What a plain log prints until then is history.
+  package var logStart = Span.milliseconds(500)
   /// For a log to show life, or to start again.
   package var logRestart = Span.seconds(5)
   /// For a lost dongle to come back.
@@ -14,8 +16,9 @@ package struct Recovery: Equatable, Sendable {
 
   package init?(_ field: Field) {
     let errors = field.problems.errorCount
-    guard let table = field.table(["drain", "log-restart", "dongle"]) else { return nil }
+    guard let table = field.table(["drain", "log-start", "log-restart", "dongle"]) else { return nil }
     drain = table["drain"]?.span() ?? drain
+    logStart = table["log-start"]?.positiveSpan() ?? logStart
     logRestart = table["log-restart"]?.positiveSpan() ?? logRestart
     dongle = table["dongle"]?.positiveSpan() ?? dongle
     guard field.problems.errorCount == errors else { return nil }

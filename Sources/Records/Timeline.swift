@@ -56,6 +56,9 @@ package struct Event: Equatable, Sendable {
     self.fields = fields
     self.text = text
   }
+
+  /// A scanning role heard one of the rig's own advertisers.
+  package var isFromOwnRole: Bool { lane == .role && name == "heard" && fields["role"] != nil }
 }
 
 /// An event as a plan names it: `app.detected`, `contact.connected`.

@@ -20,8 +20,10 @@ package struct Ledger: Sendable {
   @discardableResult
   mutating func add(_ attempt: Attempt, at position: Int) -> Bool {
     let cell = cells[position]
-    let names = attempt.timeline.events.lazy.filter { $0.lane == .app || $0.lane == .role }
-      .map { EventName(source: $0.lane == .app ? "app" : $0.source, name: $0.name) }
+    let names = attempt.timeline.events.lazy.filter {
+      $0.lane == .app || ($0.lane == .role && !$0.isFromOwnRole)
+    }
+    .map { EventName(source: $0.lane == .app ? "app" : $0.source, name: $0.name) }
     seen[cell.phone, default: []].formUnion(Set(names).map { evidence(of: $0, in: cell) })
     return judges[position].add(attempt)
   }

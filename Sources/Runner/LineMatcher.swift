@@ -29,19 +29,23 @@ package struct LineMatcher: Sendable {
           at: at, bound: bound, lane: lane, source: lane == .app ? "app" : process ?? "", name: name,
           fields: fields, text: text))
     }
+    let plain = message.withoutColors
     for event in app.events where event.process.map({ $0 == process }) ?? isApp {
       isRead = true
       do {
-        if let captures = try event.pattern.search(message) {
+        if let captures = try event.pattern.search(plain) {
           add(.app, event.name, captures)
           proven.insert(event.name)
-        } else if mightBeHidden(event, in: message) {
+        } else if mightBeHidden(event, in: plain) {
           add(.phone, "redacted", ["event": event.name])
         }
       } catch {
         throw RigFault(
           "the pattern of app.\(event.name) takes too long on the line \(message.quoted); simplify it")
       }
+    }
+    if !isApp, let change = ScreenChange(message: plain, process: process) {
+      add(.phone, "screen", ["became": change.rawValue])
     }
     if events.isEmpty, isRead { add(.phone, "log", [:]) }
     return events
@@ -53,5 +57,19 @@ package struct LineMatcher: Sendable {
     let shown = String(message[..<hidden.lowerBound])
     return message.trimmed == Probe.redaction
       ? !proven.contains(event.name) : event.pattern.begins(atEndOf: shown)
+  }
+}
+
+extension String {
+  /// Less a terminal's colour codes, which would otherwise end up in a capture.
+  var withoutColors: String {
+    guard utf8.contains(0x1B) else { return self }
+    let parts = Bytes(utf8).split(separator: 0x1B, omittingEmptySubsequences: false)
+    let rest = parts.dropFirst().flatMap { part in
+      let end = part.dropFirst().drop { "0123456789;".utf8.contains($0) }
+      return part.first == UInt8(ascii: "[") && end.first == UInt8(ascii: "m")
+        ? end.dropFirst() : [0x1B] + part
+    }
+    return String(decoding: parts[0] + rest, as: UTF8.self)
   }
 }

@@ -73,7 +73,7 @@ package struct Rejudgement {
   package var warnings: [String] {
     func isOutdated(_ event: Event, in app: App) -> Bool {
       guard let text = event.text, !text.hasSuffix("…") else { return false }
-      let matching = app.events.filter { (try? $0.pattern.search(text)) != nil }
+      let matching = app.events.filter { (try? $0.pattern.search(text.withoutColors)) != nil }
       if event.lane == .app { return !matching.contains { $0.name == event.name } }
       return event.name == "log" && matching.contains { ($0.process ?? event.source) == event.source }
     }
@@ -109,7 +109,8 @@ package struct Rejudgement {
       var (outside, strangers) = (matcher, matcher)
       let summary = try LogImport.read(
         path: path, app: app.id, process: phone.facts["app-process"], clock: ClockRecord.readings(of: phone),
-        zone: zone, near: first, takesEveryLine: phone.facts["driver"] == "command"
+        zone: zone, near: first, takesEveryLine: phone.facts["driver"] == "command",
+        matters: { text in app.events.contains { (try? $0.pattern.search(text.withoutColors)) != nil } }
       ) { line in
         let near = windows.indices(near: line)
         for index in near { windows[index].add(line, with: &matcher) }
@@ -135,6 +136,12 @@ package struct Rejudgement {
         let covered = "\(summary.covers.lowerBound.iso8601) to \(summary.covers.upperBound.iso8601)"
         throw InputError(
           "\(path.printable) covers \(covered), but the trials ran from \(first.iso8601) to \(last.iso8601); is it the right log, and --zone right?"
+        )
+      }
+      for line in summary.damaged where line.between.overlaps(first...last) {
+        for index in windows.indices { windows[index].distrust(line.between) }
+        warnings.append(
+          "\(path.printable):\(line.number): \(line.text.quoted) may be an event but cannot be read, so a miss there does not count"
         )
       }
       for window in windows {

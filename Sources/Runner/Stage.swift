@@ -17,6 +17,9 @@ import Roles
   private let cast: Cast
   private let roles: [RoleSpec]
   private var players: [String: Player] = [:]
+  /// The role behind each address that has been on the air. Kept only if some role scans.
+  private var ownAddresses: [String: String] = [:]
+  private let hasScanner: Bool
   private var witness: Witness?
   private var monitor: Task<Void, Never>?
   private var wantsCheck = false
@@ -30,12 +33,14 @@ import Roles
   ) {
     self.cast = cast
     self.roles = roles
+    hasScanner = roles.contains { $0.events["heard"] != nil }
     for (role, part) in zip(roles, cast.players) {
-      let context = RoleContext(
+      var context = RoleContext(
         payloads: random.fork(role.name), addresses: part.dongle.slot.addresses.fork("\(label)/\(role.name)"),
         bondFolder: bondFolder,
         emit: { [weak self] in self?.take($0, from: role.name) },
         fault: { [weak self] in self?.fail(part, $0) })
+      context.roleAt = { [weak self] in self?.ownAddresses[$0] }
       players[role.name] = Player(role, on: part.controller, context: context)
     }
     guard let listener = cast.witness else { return }
@@ -147,10 +152,8 @@ import Roles
   private func take(_ event: RoleEvent, from role: String) {
     onEvent(.role, role, event)
     if event.name == "connected" { part(of: role)?.dongle.isHearingSettled = true }
-    if event.name == "connected", let peer = event.fields["peer"], witness?.isOurs(peer) == true {
-      onFault(
-        .witness, event.at - .microseconds(1),
-        "the connection to \(role.quoted) came from another role, not from the phone")
+    if hasScanner, event.name == "on-air", let address = event.fields["address"] {
+      ownAddresses[address] = role
     }
     if let first = witness?.noticed(event, of: role) {
       confirm(role, at: first, ["address": event.fields["address"]])

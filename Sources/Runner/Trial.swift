@@ -58,10 +58,12 @@ import Roles
     for running in leftovers { running.end() }
     await stage.close()
     try played.get()
+    let end = Loop.now - origin
     airing = airing.map { $0.lowerBound...max($0.lowerBound, Loop.now - origin) }
     try await each(subjects) {
       try await $0.checkState()
       try await $0.drain()
+      if let departure = $0.timeline.departure(by: end) { $0.timeline.faults.append(departure) }
     }
   }
 

@@ -79,9 +79,6 @@ struct Witness {
     return nil
   }
 
-  /// Whether an address is one of the roles'.
-  func isOurs(_ address: String) -> Bool { airings[address] != nil }
-
   /// A role is on the air, and has been neither heard nor connected to.
   var isWaiting: Bool {
     airings.values.contains {

@@ -61,7 +61,7 @@ struct Rehearsal: Sendable {
 
 let service = "D52E695F-F7F4-44AD-8FF7-FCFE2BDA0161"
 
-func plan(_ scenarios: String, app: String = "") throws -> Plan {
+func plan(_ scenarios: String, app: String = "", roles: String = "") throws -> Plan {
   let text = """
     plan: p
     vars: {service: \(service)}
@@ -71,6 +71,7 @@ func plan(_ scenarios: String, app: String = "") throws -> Plan {
                ranged: 'didRange: major=\\d+ minor=(?<minor>\\d+)', typo: didDsicover}
       \(app)
     roles:
+      \(roles)
       tag: {advertise: {service: $service, interval: 100ms}}
       other: {advertise: {service: 180D, interval: 100ms}}
       beacon:

@@ -54,10 +54,11 @@ def test_a_busy_rig_names_its_holder_and_wait_queues(bench):
 def test_a_lone_dongle_is_locked_too(blerig, air, monkeypatch):
     monkeypatch.setenv("BLERIG_LOCKS", str(blerig.folder / "locks"))
     assert air.python(ROOT / "Tests/system/serial_bridge.py").stdout.readline()
-    with air.start(BINARY, "advertise", "--dongle", "serial:./tty", "--service", "180D") as playing:
+    dongle = f"serial:{blerig.folder}/tty"
+    with air.start(BINARY, "advertise", "--dongle", dongle, "--service", "180D") as playing:
         try:
             wait_for(lambda: [entry["waiting"] for entry in status(blerig)] == [False])
-            refused = blerig("record", "air.btsnoop", "--dongle", "serial:./tty", status=4)
+            refused = blerig("record", "air.btsnoop", "--dongle", dongle, status=4)
             assert "blerig advertise" in refused.stderr
             assert not (blerig.folder / "air.btsnoop").exists()
         finally:

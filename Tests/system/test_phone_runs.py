@@ -102,6 +102,14 @@ def test_an_untethered_run_is_judged_from_the_log_that_is_pulled_afterwards(benc
     bench("judge", "last", "--log", "P=short.log", status=3)
     assert outcomes(bench.blerig.report()["cells"][0]) == ["seen", "invalid"]
 
+    # Nor does one in which the line of that trial's event is damaged.
+    lines = pulled.splitlines(keepends=True)
+    last = max(index for index, line in enumerate(lines) if "didDiscover: Zoë".encode() in line)
+    lines[last] = b"#?" + lines[last][25:]
+    (bench.folder / "damaged.log").write_bytes(b"".join(lines))
+    assert f"damaged.log:{last + 1}: " in bench("judge", "last", "--log", "P=damaged.log", status=3).stderr
+    assert outcomes(bench.blerig.report()["cells"][0]) == ["seen", "invalid"]
+
 
 def command_rig(bench, **keys):
     phone = {"driver": "command", "platform": "android", "states": {"foreground": ["/bin/true"]}, **keys}
@@ -120,6 +128,7 @@ def test_the_command_driver_blames_the_app_only_for_a_sound_log(tmp_path):
         ("echo didDiscover: Zoë; exec /bin/sleep 99", "plain", "fail", ""),
         ("while /bin/sleep 1; do echo didDiscover: Zoë; done", "plain", "pass", ""),
         ("/bin/sleep 1.5; echo broke >&2; exit 7", "plain", "error", "status 7"),
+        ("/bin/sleep 1.5; exec /bin/sleep 99 >&-", "plain", "error", "closed its output"),
         ("while /bin/sleep 1; do echo didDiscover: Zoë; done", "logcat", "error", "not in the format logcat"),
         (
             "while /bin/sleep 1; do /bin/date '+%m-%d %T.%3N 1 1 I T: didDiscover: Zoë'; done",
@@ -135,6 +144,24 @@ def test_the_command_driver_blames_the_app_only_for_a_sound_log(tmp_path):
         ),
     ]
     side_by_side(tmp_path, check, cases)
+
+
+def test_a_log_program_gets_time_to_start_and_a_word_on_the_wrong_stream(tmp_path):
+    def check(bench, prelude, recovery):
+        """The phone reports each start once, to a log that has no history."""
+        attach = "[ -e go ] || { until [ -e go ]; do /bin/sleep 0.05; done; echo didDiscover: Zoë; }"
+        command_rig(bench, log=["/bin/sh", "-c", f"{prelude}; {attach}; exec /bin/sleep 99"])
+        rig = json.loads((bench.folder / "rig.yaml").read_text())
+        bench.blerig.write("rig.yaml", json.dumps({**rig, "recovery": recovery}))
+        bench.blerig.write("bin/see", "#!/bin/sh\n(/bin/sleep 0.3; : >go) >&- 2>&- &\n")
+        assert bench.run(status=None)[0]["verdict"] == "pass"
+
+    busy = "/usr/bin/timeout 2 /bin/sh -c 'while :; do :; done'"
+    side_by_side(tmp_path, check, [(busy, {}), ("/bin/sleep 2", {"log-start": "3s"})])
+
+    bench = PhoneBench(tmp_path / "errors")
+    command_rig(bench, log=["/bin/sh", "-c", "echo didDiscover: Zoë >&2; exec /bin/sleep 99"])
+    assert "only to standard error" in bench(*bench.plan(), status=1).stderr
 
 
 def test_logs_shows_the_apps_lines_and_what_they_match(bench):

@@ -23,6 +23,7 @@ ROWS = {
     "force-quit-scan": {},
     "force-quit-region": {},
     "overflow-collision": {"flaws": "trusts-overflow"},
+    "minor-rotation": {},
     "gatt-code-rotation": {"flaws": "stale-gatt-cache"},
     "clean-disconnect": {"flaws": "no-resubscribe"},
     "link-loss": {"flaws": "no-reconnect"},

@@ -4,27 +4,49 @@ import EventLoop
 /// A log that is some program's standard output.
 @Loop final class ProgramStream: LogStream {
   private let child: ChildProcess
+  private let heard = Heard()
+  private var ended: (@Loop (String) -> Void)?
+
+  @Loop private final class Heard {
+    var hasOutput = false
+    var errors = Bytes()
+
+    var lastError: String? { errors[...].text.split(whereSeparator: \.isNewline).last.map(String.init) }
+  }
 
   init(
     _ program: Program, output: @escaping @Loop (Bytes, Instant) -> Void,
     ended: @escaping @Loop (String) -> Void
   ) throws {
-    var lastWords = Bytes()
+    self.ended = ended
     do {
-      child = try ChildProcess(program, output: output) { bytes, _ in
-        lastWords = (lastWords + bytes).suffix(2000)
+      child = try ChildProcess(program) { [heard] bytes, at in
+        heard.hasOutput = true
+        output(bytes, at)
+      } errors: { [heard] bytes, _ in
+        heard.errors = (heard.errors + bytes).suffix(2000)
       }
     } catch {
       throw RigFault("\(error)")
     }
-    child.onExit = { status in
-      let last = lastWords[...].text.split(whereSeparator: \.isNewline).last
-      ended("\(program) exited with status \(status)" + (last.map { ": \(String($0).quoted)" } ?? ""))
+    child.onExit = { [weak self] in self?.end("\(program) exited with status \($0)") }
+    child.onOutputEnd = { [weak self] in
+      // An exit status says more, so it gets a moment to come.
+      Loop.after(.milliseconds(200)) { self?.end("\(program) closed its output") }
     }
   }
 
+  var isStarting: Bool { !heard.hasOutput && child.isBusy }
+
+  /// The last line, if it has printed to standard error and nowhere else.
+  var misdirectedLine: String? { heard.hasOutput ? nil : heard.lastError }
+
+  private func end(_ cause: String) {
+    ended.take()?(cause + (heard.lastError.map { ": \($0.quoted)" } ?? ""))
+  }
+
   func stop() async {
-    child.onExit = nil
+    ended = nil
     await child.stop()
   }
 }

@@ -14,8 +14,8 @@ struct IOSEvidence {
       if isApp, text.mentions("running-") { isSuspended = text.mentions("running-suspended") }
     } else if let value = text.word(after: "Airplane Mode is now ") {
       isInAirplaneMode = value.hasPrefix("On") || value.hasPrefix("1")
-    } else if let verb = text.word(after: "Screen did "), verb.hasPrefix("lock") || verb.hasPrefix("unlock") {
-      isLocked = verb.hasPrefix("lock")
+    } else if let change = ScreenChange(message: text, process: line.process) {
+      isLocked = change == .locked
     }
   }
 }

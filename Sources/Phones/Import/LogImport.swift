@@ -9,6 +9,13 @@ package struct ImportedLine: Equatable, Sendable {
   package var isApp: Bool
 }
 
+/// A line that cannot be read, though lines before and after it can.
+package struct DamagedLine: Equatable, Sendable {
+  package var number: Int
+  package var text: String
+  package var between: ClosedRange<UnixTime>
+}
+
 /// Reads a log that was pulled off a phone after a run.
 package struct LogImport {
   package struct Summary: Sendable {
@@ -17,6 +24,8 @@ package struct LogImport {
     package var appLines: Int
     /// Outside this, the file's silence proves nothing.
     package var covers: ClosedRange<UnixTime>
+    /// Of those that `matters` picked, the first in each stretch.
+    package var damaged: [DamagedLine]
     package var warnings: [String]
   }
 
@@ -24,6 +33,7 @@ package struct LogImport {
   private let app: String
   private let process: String?
   private let takesEveryLine: Bool
+  private let matters: (String) -> Bool
   private let zone: LogZone
   private let alignment: ClockAlignment
   /// About what the phone's clock showed, which gives a line its year.
@@ -34,19 +44,24 @@ package struct LogImport {
   private var lines = 0
   private var appLines = 0
   private var unreadable: (count: Int, first: Int)?
+  /// The first unreadable line that matters, since the last one that had a time.
+  private var damage: (number: Int, text: String)?
+  private var damaged: [DamagedLine] = []
+  private var previous: UnixTime?
   private var covers: (first: UnixTime?, last: UnixTime?) = (nil, nil)
   private var hasSeenMainBuffer = false
   private var hasLikelyDate = false
 
   /// Streams the file, whose format is found from its lines. `process` is `PhoneDetails.appProcess`,
   /// `zone` is for times that name none, and `near` is any time during the run. `takesEveryLine` is for
-  /// a driver that does not know the app's process.
+  /// a driver that does not know the app's process. `matters` says whether an unreadable line may be an event.
   package static func read(
     path: String, app: String, process: String?, clock: [ClockSync], zone: LogZone = .host, near: UnixTime,
-    takesEveryLine: Bool = false, each: (ImportedLine) throws -> Void
+    takesEveryLine: Bool = false, matters: @escaping (String) -> Bool = { _ in false },
+    each: (ImportedLine) throws -> Void
   ) throws -> Summary {
     var state = LogImport(
-      path: path, app: app, process: process, takesEveryLine: takesEveryLine, zone: zone,
+      path: path, app: app, process: process, takesEveryLine: takesEveryLine, matters: matters, zone: zone,
       alignment: ClockAlignment(clock),
       reference: near + (clock.first?.offset ?? .zero))
     try TextFile.readLines(of: path) { line, isCut in
@@ -80,6 +95,10 @@ package struct LogImport {
       if !isCut, let expectation = format?.expectation {
         throw InputError("\(place): \(line.text.quoted) is not \(expectation)")
       }
+      if damage == nil, matters(line.text) { damage = (lineNumber, line.text) }
+      guard damaged.count < 1000 else {
+        throw InputError("\(place): over 1000 lines of events cannot be read")
+      }
       unreadable = ((unreadable?.count ?? 0) + 1, unreadable?.first ?? lineNumber)
     case .entry(let entry): return entry.stamp.map { imported(entry, at: $0) }
     }
@@ -96,6 +115,11 @@ package struct LogImport {
     } else if !hasLikelyDate {
       covers = (covers.first ?? at, at)
     }
+    if let (number, text) = damage.take(), let previous {
+      let between = (min(previous, at) - bound)...(max(previous, at) + bound)
+      damaged.append(DamagedLine(number: number, text: text, between: between))
+    }
+    previous = at
     let isApp = tracker.classify(entry, app: owner(of: entry)).isApp
     lines += 1
     if isApp { appLines += 1 }
@@ -136,6 +160,7 @@ package struct LogImport {
     let start = if case .herald = format { min(first, last) } else { first }
     return Summary(
       format: format.name, lines: lines, appLines: appLines, covers: start...max(first, last),
+      damaged: damaged,
       warnings: warnings)
   }
 }

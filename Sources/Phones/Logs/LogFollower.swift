@@ -7,8 +7,8 @@ import EventLoop
 
   /// How often the clock is read and a silent log is tested, when nothing else has done so.
   private static let watchPeriod = Span.minutes(1)
-  /// For a log that cannot be provoked to start, replay its history, or fail.
-  private static let settling = Span.milliseconds(500)
+  /// Between tries to start a log.
+  private static let pause = Span.milliseconds(500)
   private static let longestDrain = Span.minutes(1)
 
   private let driver: any PhoneDriver
@@ -169,8 +169,8 @@ import EventLoop
       } catch let fault as RigFault {
         await endStream()
         failure = "\(fault)"
-        guard Loop.now + Self.settling < deadline else { throw RigFault("cannot follow the log: \(fault)") }
-        try await Loop.sleep(for: Self.settling)
+        guard Loop.now + Self.pause < deadline else { throw RigFault("cannot follow the log: \(fault)") }
+        try await Loop.sleep(for: Self.pause)
       }
     }
   }
@@ -189,12 +189,22 @@ import EventLoop
     } ended: { [weak self] cause in
       if self?.generation == mine { self?.fail(cause) }
     }
-    let isAlive = try await showsLife(by: max(deadline, Loop.now + Self.settling))
-    if !canProvoke { try await changed.wait(upTo: Self.settling) { failure != nil } }
+    let isAlive = try await showsLife(by: max(deadline, Loop.now + Self.pause))
+    if !canProvoke { try await settle() }
     if let failure { throw RigFault(failure) }
     guard isAlive else { throw RigFault("it showed no new line within \(recovery.logRestart)") }
     (reader.isSettling, reader.provesItsFlow) = (false, canProvoke)
     provenUntil = Loop.now
+  }
+
+  /// Lets a log that cannot be provoked start, replay its history, or fail. On a busy host a program may
+  /// need longer, and would miss the first trial's lines.
+  private func settle() async throws {
+    try await changed.wait(upTo: recovery.logStart) { failure != nil }
+    let deadline = Loop.now + recovery.logRestart
+    while failure == nil, stream?.isStarting == true, Loop.now < deadline {
+      try await changed.wait(upTo: Self.pause) { failure != nil }
+    }
   }
 
   private func endStream() async {

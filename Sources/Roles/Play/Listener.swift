@@ -39,12 +39,13 @@ import Host
     let whole = AdvertisingData(sender.advertisement?.data ?? [], scanResponse: sender.response)
     guard spec.admits(whole, from: report.address, rssi: report.rssi) else { return nil }
     let isConnectable = sender.advertisement?.isConnectable ?? report.isConnectable
+    let role = context.roleAt(report.address.description)
     if sender.reported[report.isScanResponse].map({ at - $0 >= spec.spacing }) != false {
       sender.reported[report.isScanResponse] = at
       var fields: Facts = [
         "address": report.address.description, "rssi": report.rssi.map(String.init),
         "packet": report.isScanResponse ? "scan-response" : "advertisement",
-        "connectable": "\(isConnectable)",
+        "connectable": "\(isConnectable)", "role": role,
       ]
       // An earlier scan response may be out of date, so an advertisement speaks only for itself.
       for fact in (report.isScanResponse ? whole : AdvertisingData(report.data)).facts {
@@ -52,6 +53,7 @@ import Host
       }
       context.emit(RoleEvent(at: at, name: "heard", fields: fields))
     }
+    guard role == nil else { return nil }
     return isConnectable && shunned[report.address].map({ $0 > at }) != true ? sender.advertisement : nil
   }
 }

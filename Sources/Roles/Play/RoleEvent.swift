@@ -45,6 +45,8 @@ package struct RoleContext: Sendable {
   package var emit: @Loop (RoleEvent) -> Void
   /// A failure between steps, as of a timed rotation.
   package var fault: @Loop (RigFault) -> Void
+  /// The role of this rig that advertises from an address, if one does.
+  package var roleAt: @Loop (String) -> String? = { _ in nil }
 
   package init(
     payloads: SeededRandom, addresses: SeededRandom, bondFolder: String?,

@@ -99,7 +99,18 @@ import Phones
     case .leavesState:
       guard !handset.isParked, handset.hasBeenUsed else { return }
       handset.enter(handset.state == .foreground ? .locked : .foreground)
+      logScreen(isLocked: handset.state == .locked)
     }
+  }
+
+  private func logScreen(isLocked: Bool) {
+    let (process, message) =
+      switch (phone.details.platform, isLocked) {
+      case (.ios, _): ("SpringBoard", "Screen did \(isLocked ? "lock" : "unlock")")
+      case (_, true): ("power_screen_state", "[0,2,0,0,0]")
+      case (_, false): ("wm_set_keyguard_shown", "[0,1,0,1,0,keyguardGoingAway]")
+      }
+    handset.log.write(message, by: PhoneLog.Process(name: process, pid: 35))
   }
 
   func close() { handset.close() }
