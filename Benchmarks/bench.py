@@ -59,6 +59,12 @@ def describe_host():
     )
 
 
+def processor_ticks():
+    """All of them so far, and those that a hypervisor withheld."""
+    ticks = [int(word) for word in Path("/proc/stat").read_text().split()[1:9]]
+    return sum(ticks), ticks[-1]
+
+
 def main(names):
     if unknown := [name for name in names if name not in PARTS]:
         sys.exit(f"there is no part {unknown[0]!r}; choose from {' '.join(PARTS)}")
@@ -67,11 +73,15 @@ def main(names):
     missed = 0
     for name in names or USUAL:
         print(f"\n{name} (load average {os.getloadavg()[0]:.1f})", flush=True)
+        before = processor_ticks()
         # Under the project, since the temporary folder may be in memory, where a sync costs nothing.
         with tempfile.TemporaryDirectory(dir=harness.ROOT / ".build") as folder:
             for row in PARTS[name](Path(folder)):
                 print(row, flush=True)
                 missed += row.holds is False
+        passed, withheld = (now - then for now, then in zip(processor_ticks(), before, strict=True))
+        if withheld:
+            print(f"{'':8}The hypervisor withheld {withheld / passed:.1%} of the processors' time.")
     print(f"\nAims missed: {missed}")
     sys.exit(1 if missed else 0)
 
