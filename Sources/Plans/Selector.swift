@@ -31,9 +31,11 @@ package struct Selector: Sendable, CustomStringConvertible {
     description = parts.joined(separator: ", ")
   }
 
+  package func mayFit(_ platform: Platform) -> Bool { fitsMatrix && platforms?.contains(platform) != false }
+
   package func fits(_ phone: PhoneDetails) -> Bool {
     let model = phone.model.lowercased()
-    return fitsMatrix && platforms?.contains(phone.platform) != false
+    return mayFit(phone.platform)
       && versions?.contains { $0.contains(phone.os) } != false
       && models?.contains { $0.hasSuffix("*") ? model.hasPrefix($0.dropLast()) : model == $0 } != false
   }

@@ -42,6 +42,14 @@ package struct RunRecord: Equatable, Sendable {
     self.version = version
   }
 
+  /// Those that the command line gave to an option, such as `--set`.
+  package func values(of option: String) -> [String] {
+    zip([""] + arguments, arguments).compactMap { previous, word in
+      previous == option
+        ? word : word.hasPrefix(option + "=") ? String(word.dropFirst(option.count + 1)) : nil
+    }
+  }
+
   /// One trial by hand, which is no stand-in for a run's result.
   package var isTrigger: Bool { arguments.first == "trigger" }
 }

@@ -40,7 +40,7 @@ package struct Matrix: Sendable {
   /// The runs that the entries come from, newest first; never empty.
   package private(set) var runs: [RunRecord]
   package private(set) var entries: [Entry]
-  /// The newest results from other rigs, for cells that `entries` has too.
+  /// The newest results from other rigs or shards, for cells that `entries` has too.
   private(set) var hidden: [Entry] = []
   /// What a reader should know besides, such as which judgement this is.
   package var remarks: [String] = []
@@ -67,8 +67,8 @@ package struct Matrix: Sendable {
     for entry in other.entries where best[entry.cell.key]?.yields(to: entry) ?? true {
       best[entry.cell.key] = entry
     }
-    hidden = candidates.filter { $0.cell.attempts > 0 && $0.run.rig != best[$0.cell.key]?.run.rig }
-      .grouped { [$0.run.rig: $0.cell.key] }.compactMap { $0.items.max { $0.yields(to: $1) } }
+    hidden = candidates.filter { $0.cell.attempts > 0 && $0.run.origin != best[$0.cell.key]?.run.origin }
+      .grouped { [$0.run.origin: $0.cell.key] }.compactMap { $0.items.max { $0.yields(to: $1) } }
     if other.backbone.count > backbone.count { backbone = other.backbone }
     entries = (backbone + entries.map(\.cell.key) + other.backbone).compactMap {
       best.removeValue(forKey: $0)
@@ -112,6 +112,14 @@ package struct Matrix: Sendable {
 }
 
 extension RunRecord {
+  /// Its `--shard I/N`.
+  var shard: (number: Int, count: Int)? {
+    let parts = values(of: "--shard").last?.split(separator: "/").compactMap { Int($0) } ?? []
+    return parts.count == 2 ? (parts[0], parts[1]) : nil
+  }
+
+  fileprivate var origin: [String] { [rig] + values(of: "--shard") }
+
   func requireSameKind(as other: RunRecord) throws(InputError) {
     guard isSimulated != other.isSimulated else { return }
     let (simulated, real) = isSimulated ? (id, other.id) : (other.id, id)

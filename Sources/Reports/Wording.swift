@@ -210,12 +210,7 @@ extension Matrix {
   }
 
   var cautions: [String] {
-    let others = hidden.grouped(by: \.run.rig).map { rig, entries in
-      let verdicts = Dictionary(entries.map { ($0.cell.verdict, 1) }, uniquingKeysWith: +)
-      return
-        "Left out for another rig's results on a phone of the same name: \(verdicts.text) on \(rig). Report each rig alone, or name the phones apart."
-    }
-    guard isGathered else { return remarks + others + newest.cautions }
+    guard isGathered else { return remarks + omissions + newest.cautions }
     let groups = runs.flatMap { run in run.cautions.map { (text: $0, run: "\(run.id)") } }.grouped(by: \.text)
     let mixed = phones.compactMap { phone in
       let kinds = entries.filter { $0.cell.key.phone == phone.name && $0.cell.attempts > 0 }.grouped(
@@ -226,7 +221,7 @@ extension Matrix {
       return kinds.count > 1
         ? "\(phone.name) changed between these runs: \(parts.joined(separator: "; "))." : nil
     }
-    return remarks + others + mixed
+    return remarks + omissions + mixed
       + groups.map { "Run\($1.count == 1 ? "" : "s") \($1.map(\.run).joined(separator: ", ")): \($0)" }
   }
 }
@@ -258,7 +253,7 @@ extension RunRecord {
 
 extension String {
   /// Quoted if need be, so that a command can be pasted.
-  var shellWord: String {
+  package var shellWord: String {
     let isPlain =
       !isEmpty && allSatisfy { $0.isASCII && ($0.isLetter || $0.isNumber || "-_./=:,+@".contains($0)) }
     return isPlain ? self : "'" + unicodeScalars.map { $0 == "'" ? "'\\''" : String($0) }.joined() + "'"

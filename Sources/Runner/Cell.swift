@@ -32,6 +32,19 @@ package struct Cell: Sendable {
     CellKey(plan: plan.name, scenario: scenario.name, matrix: scenario.matrix, phone: phone)
   }
 
+  /// As the files alone would have it.
+  func knowingOnly(_ platform: Platform) -> Cell {
+    var cell = Cell(plan: plan, scenario: scenario, phone: phone, details: nil, trials: trials)
+    if scenario.only?.mayFit(platform) == false { cell.skipReason = "It is for another platform." }
+    return cell
+  }
+
+  /// Whether it would have been laid out the same way, had these details been known.
+  func suits(_ details: PhoneDetails?) -> Bool {
+    let proper = Cell(plan: plan, scenario: scenario, phone: phone, details: details, trials: trials)
+    return proper.skipReason == nil && proper.questions.map(\.expectation) == questions.map(\.expectation)
+  }
+
   var record: CellRecord {
     var record = CellRecord(
       key: key, state: scenario.state.rawValue, plannedTrials: skipReason == nil ? trials : 0)

@@ -17,6 +17,8 @@ import Rigs
     fileprivate var isParked = false
     fileprivate var refusesParking = false
     fileprivate var facts: Facts
+    /// What a resumed run knows of a phone that has not answered yet, and the app that that is of.
+    fileprivate var recalled: (facts: Facts, app: String)?
 
     fileprivate init(_ handset: Bench.Handset) {
       self.handset = handset
@@ -25,6 +27,13 @@ import Rigs
     }
 
     var name: String { handset.spec.name }
+
+    /// A phone that cannot be opened is taken to be as it was, so that its results keep their rules.
+    func recall(_ earlier: Device, app: String) {
+      guard trouble != nil else { return }
+      (facts, recalled) = (earlier.facts, (earlier.facts, app))
+      details = PhoneDetails(earlier.facts) ?? details
+    }
 
     /// A resumed run's first reading is the one from before its first trial.
     func keepClockReading(of earlier: Device) {
@@ -109,6 +118,10 @@ import Rigs
     guard member.plan != plan.name else { return }
     do {
       let details = try await member.handset.phone.open(app: plan.app.id)
+      if var earlier = member.recalled?.facts {
+        if member.recalled?.app != plan.app.id { earlier["app-build"] = nil }
+        if let change = details.facts.change(since: earlier) { throw RigFault("\(change); start a new run") }
+      }
       // Plans may be for different apps, and a resumed run compares what it finds with the first.
       if member.plan == nil { member.details = details }
       (member.plan, member.trouble) = (plan.name, nil)

@@ -24,6 +24,11 @@ extension Run {
       let dealt = try await dongles.cast(cell.scenario.roles)
       cast = dealt
       let bystanders = try await phones.arrange(members, for: cell.plan)
+      if let (_, late) = zip(cells, members).first(where: { !$0.suits($1.details) }) {
+        throw RigFault(
+          "the phone \(late.name.quoted) was not there when the run began, and what this scenario asks depends on its model or OS; run it again"
+        )
+      }
       let label = "\(cell.plan.name)/\(cell.key)/\(trial)/\(number)"
       let timelines = try await play(cells, on: members, cast: dealt, bystanders: bystanders, label: label)
       for (position, timeline) in zip(positions, timelines) { noteRemarks(in: timeline, at: position) }

@@ -6,11 +6,9 @@ extension Run {
   package func resume(_ stored: RunRecord, attempts load: (_ position: Int) throws -> [Attempt]) throws {
     for now in phoneDevices {
       guard let then = stored.phones.first(where: { $0.name == now.name }) else { continue }
-      for (fact, name) in [("model", "model"), ("os", "OS"), ("app-build", "app build")] {
-        guard let old = then.facts[fact], let new = now.facts[fact], old != new else { continue }
+      if let change = now.facts.change(since: then.facts) {
         throw InputError(
-          "run \(stored.id) cannot be resumed: the \(name) of \(now.name.quoted) was \(old.quoted) and is now \(new.quoted); start a new run"
-        )
+          "run \(stored.id) cannot be resumed: on \(now.name.quoted), \(change); start a new run")
       }
       phones[now.name]?.keepClockReading(of: then)
     }
@@ -39,5 +37,16 @@ extension RunRecord {
       throw InputError("the timelines of run \(id) have been pruned, and this needs them")
     }
     return attempts
+  }
+}
+
+extension Facts {
+  /// Why a phone's trials cannot be counted with those that it ran before.
+  func change(since earlier: Facts) -> String? {
+    for (fact, name) in [("model", "model"), ("os", "OS"), ("app-build", "app build")] {
+      guard let old = earlier[fact], let new = self[fact], old != new else { continue }
+      return "the \(name) was \(old.quoted) and is now \(new.quoted)"
+    }
+    return nil
   }
 }

@@ -14,6 +14,8 @@ import Rigs
     package var together = false
     /// Where pairing keys are kept.
     package var bondFolder: String?
+    /// As the run that is being resumed found them.
+    package var earlierPhones: [Device] = []
 
     package init() {}
   }
@@ -70,7 +72,9 @@ import Rigs
     }
     try await dongles.open()
     try await phones.open(for: first)
-    var cells = options.selection.cells(of: plans, on: tested.map { ($0.name, $0.details) })
+    for device in options.earlierPhones { phones[device.name]?.recall(device, app: first.app.id) }
+    var cells = options.selection.cells(
+      of: plans, on: tested.map { ($0.name, $0.details) }, cabled: tested.map(\.handset.spec).cabled)
     for index in cells.indices where cells[index].skipReason == nil {
       cells[index].skipReason = obstacle(to: cells[index])
     }

@@ -43,8 +43,11 @@ package struct Selection: Sendable {
       && (tags.isEmpty || tags.contains(where: scenario.tags.contains))
   }
 
-  /// The chosen cells and their controls, in the order of the plans and then of the phones.
-  package func cells(of plans: [Plan], on phones: [(name: String, details: PhoneDetails?)]) -> [Cell] {
+  /// The chosen cells and their controls, in the order of the plans and then of the phones. `cabled`
+  /// has the platform of each phone whose details are read from it.
+  package func cells(
+    of plans: [Plan], on phones: [(name: String, details: PhoneDetails?)], cabled: [String: Platform] = [:]
+  ) -> [Cell] {
     let all = plans.flatMap { plan in
       plan.scenarios.flatMap { scenario in
         phones.map {
@@ -53,7 +56,12 @@ package struct Selection: Sendable {
       }
     }
     var pending = all.indices.filter { includes(all[$0].scenario, of: all[$0].plan) }
-    if let shard { pending = zip(pending, shard.takes(pending.map { all[$0] })).filter(\.1).map(\.0) }
+    if let shard {
+      // Hosts must agree on the split, even if one of them has a phone unplugged.
+      let weighed = pending.map { index in cabled[all[index].phone].map(all[index].knowingOnly) ?? all[index]
+      }
+      pending = zip(pending, shard.takes(weighed)).filter(\.1).map(\.0)
+    }
     var chosen = Set(pending)
     while let index = pending.popLast() {
       pending += all.controls(of: index).filter { chosen.insert($0).inserted }
@@ -72,5 +80,12 @@ extension [Cell] {
       self[$0].phone == cell.phone && self[$0].plan.name == cell.plan.name
         && names.contains(self[$0].scenario.name)
     }
+  }
+}
+
+extension [PhoneSpec] {
+  /// For `Selection.cells`.
+  package var cabled: [String: Platform] {
+    reduce(into: [:]) { $0[$1.name] = ["android", "ios"].contains($1.driver) ? $1.platform : nil }
   }
 }

@@ -24,6 +24,14 @@ final class Database {
       SQLITE_OPEN_URI | SQLITE_OPEN_NOMUTEX | SQLITE_OPEN_READWRITE | (create ? SQLITE_OPEN_CREATE : 0)
     try check(sqlite3_open_v2("file:\(escaped)\(isFrozen ? "?immutable=1" : "")", &handle, flags, nil))
     sqlite3_busy_timeout(handle, Int32(Self.patience.seconds * 1000))
+    // On a full disk it cannot make the file through which connections share the database. It needs
+    // none to have it alone, which lets `prune` make room.
+    var disk = statvfs()
+    if !create, !isFrozen, !Files.exists(path + "-shm"), statvfs(path, &disk) == 0,
+      disk.f_bavail * disk.f_frsize < 64 << 10, disk.f_blocks > 0
+    {
+      try script("PRAGMA locking_mode = EXCLUSIVE")
+    }
   }
 
   deinit {

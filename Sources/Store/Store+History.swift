@@ -55,14 +55,14 @@ extension Store {
       for key in keys {
         let found = try database.rows(
           """
-          SELECT c.run, c.id FROM raw_cell c CROSS JOIN raw_run r ON r.id = c.run AND r.judgement = c.judgement
-          WHERE c.scenario = ? AND c.phone = ? AND c.plan = ? AND c.matrix = ? AND c.run < ?
+          SELECT c.run, c.id FROM raw_run r CROSS JOIN raw_cell c ON r.id = c.run AND r.judgement = c.judgement
+          WHERE c.scenario = ? AND c.phone = ? AND c.plan = ? AND c.matrix = ?
             AND c.attempts > 0 AND (? OR c.verdict IN ('pass', 'fail', 'known', 'observed'))
-            AND r.rig = ? AND r.simulated = ? AND r.started_ns <= ?
+            AND r.rig = ? AND r.simulated = ? AND (r.started_ns, r.id) < (?, ?)
             AND json_extract(r.arguments, '$[0]') IS NOT 'trigger'
-          ORDER BY c.run DESC LIMIT 1
-          """, key.scenario, key.phone, key.plan, key.matrix, run.id, evenUndecided, run.rig, run.isSimulated,
-          run.started.sinceEpoch
+          ORDER BY r.started_ns DESC, r.id DESC LIMIT 1
+          """, key.scenario, key.phone, key.plan, key.matrix, evenUndecided, run.rig, run.isSimulated,
+          run.started.sinceEpoch, run.id
         ) { (run: $0.integer(), cell: $0.integer()) }
         if let (id, cell) = found.first, let cell = try database.cell(id: cell) {
           cells[id, default: []].append(cell)

@@ -17,8 +17,12 @@ extension Store {
     package let bytes: Int
   }
 
-  /// Everything that the results folder holds, in bytes.
-  package var size: Int { Files.size(of: folder) }
+  /// Everything that the results folder holds, in bytes. SQLite's side files do not count, since they
+  /// go when the database is closed; what a killed run left in them is moved into it first.
+  package var size: Int {
+    try? database.script("PRAGMA wal_checkpoint(PASSIVE)")
+    return Files.size(of: folder) - Files.size(of: path + "-wal") - Files.size(of: path + "-shm")
+  }
 
   /// In the order in which it should go: all files before any timeline, and the oldest first. Runs
   /// that are under way are left out.

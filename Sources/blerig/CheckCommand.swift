@@ -34,7 +34,8 @@ extension Command {
       ($0.spec.name, $0.details)
     }
     cells = input.selection.cells(
-      of: input.plans, on: phones?.isEmpty == false ? phones ?? [] : [("phone", nil)])
+      of: input.plans, on: phones?.isEmpty == false ? phones ?? [] : [("phone", nil)],
+      cabled: input.rig?.phones.map(\.spec).cabled ?? [:])
   }
 
   func text() throws -> String {

@@ -1,6 +1,7 @@
 import Basics
 import EventLoop
 import Records
+import Reports
 import Runner
 import Store
 
@@ -71,7 +72,7 @@ import Store
     if case .failure(let error) = outcome, !(error is CancellationError) {
       // The ledger may hold a trial that the store refused, so the stored cells stay as they are.
       throw RigFault(
-        "run \(record.id) was stopped: \(error)\nIts finished trials are kept. To go on: blerig run --resume \(record.id)"
+        "run \(record.id) was stopped: \(error)\nIts finished trials are kept. \(record.resumeHint(results: store.folder))"
       )
     }
     let timing = run.timing
@@ -97,5 +98,12 @@ import Store
     record.warnings = run.warnings
     record.cells = run.ledger.records
     record.duration = earlier + (Loop.now - start)
+  }
+}
+
+extension RunRecord {
+  func resumeHint(results: String) -> String {
+    "To go on: blerig run --resume \(id)"
+      + (results == "results" ? "" : " --results \(results.shellWord.printable)")
   }
 }

@@ -53,9 +53,7 @@ struct RunSession: Sendable {
     try Console.output.write(
       TextReport.render(record, color: Console.output.usesColor, width: Console.output.columns))
     if record.status == .interrupted, !showsTimeline {
-      Console.errors.say(
-        "To go on: blerig run --resume \(record.id)\(arguments.value("results").map { " --results \($0.printable)" } ?? "")"
-      )
+      Console.errors.say(record.resumeHint(results: arguments.resultsFolder))
     }
     return (signal.map(ExitStatus.interrupted) ?? ExitStatus(of: record), record)
   }
@@ -78,7 +76,9 @@ struct RunSession: Sendable {
     let bench = try Bench(
       rig, seed: options.seed, folder: keeper.folder, person: isAttended ? QuietOperator(progress) : nil)
     defer { bench.close() }
-    let run = Run(input.plans, on: bench, options: options)
+    var settings = options
+    settings.earlierPhones = keeper.record.phones
+    let run = Run(input.plans, on: bench, options: settings)
     connect(run, to: keeper, progress: progress)
     let outcome = await Result(running: {
       try await run.open()

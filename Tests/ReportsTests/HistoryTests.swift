@@ -174,3 +174,14 @@ func aResultThatAnotherRigDisplacesIsMentioned(order: [Int]) throws {
   }
   #expect(trends.text(color: false, width: nil).has("d 2.00 s → 2.00 s"))
 }
+
+@Test func shardsSayWhatTheyLackAndWhichControlFailedElsewhere() throws {
+  var runs = [Verdict.fail, .pass].enumerated().map {
+    run($0 + 1, [cell("control", $1, measure("d", [1])), cell("own\($0)", .pass, measure("d", [1]))])
+  }
+  (runs[0].arguments, runs[1].arguments) = (["run", "--shard", "1/3"], ["run", "--shard=3/3"])
+  var matrix = Matrix(runs[0])
+  try matrix.add(runs[1])
+  #expect(matrix.cautions.count == 2 && matrix.cautions[0].has("failed there (run 1)"))
+  #expect(matrix.cautions.last == "Of 3 shards, this has no result from 2.")
+}

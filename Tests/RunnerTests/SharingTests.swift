@@ -1,4 +1,5 @@
 import Basics
+import Phones
 import Plans
 import Records
 import Runner
@@ -27,6 +28,17 @@ import Testing
     for text in ["0/3", "4/3", "1", "1/0", "a/b"] {
       #expect(throws: InputError.self) { try Shard(parsing: text) }
     }
+  }
+
+  @Test func anUnpluggedPhoneDoesNotMoveTheSplit() throws {
+    let rows = (1...6).map { "s\($0): {only: {os: \($0 + 12)..}, steps: [{wait: \($0)min}]}" }
+    let plans = [try plan(rows.joined(separator: "\n"))]
+    var selection = Selection()
+    selection.shard = try Shard(parsing: "1/2")
+    let splits = [nil, PhoneDetails(platform: .android, os: "14", model: "Pixel 8")].map {
+      selection.cells(of: plans, on: [("p", $0)], cabled: ["p": .android]).map(\.scenario.name)
+    }
+    #expect(splits[0] == splits[1] && splits[0].count == 3)
   }
 
   @Test func untilACurfewTheLongestUnrunGoFirstAndNoneOverruns() throws {

@@ -162,3 +162,13 @@ def test_a_trigger_is_no_baseline(blerig):
     run(blerig)
     assert "(trigger)" in blerig("runs").stdout
     assert blerig.report()["cells"][0]["change"]["since-run"] == 1
+
+
+def test_the_order_of_merging_hides_no_regression(blerig):
+    for night, limit in enumerate(["1ms", "20s", "1ms"]):
+        write(blerig, {"scan": scenario({"within": limit})}, {"a": phone()})
+        run(blerig, "--results", f"night-{night}", status=0 if night == 1 else 1)
+    for order in ["012", "102", "210"]:
+        folders = [f"night-{night}" for night in order]
+        merged = blerig("merge", *folders, "--results", f"merged-{order}", "--format", "json")
+        assert json.loads(merged.stdout)["cells"][0]["change"]["verdict-before"] == "pass"

@@ -117,10 +117,27 @@ def test_a_full_disk_stops_the_run_and_leaves_it_resumable(blerig):
     )
     assert done.returncode == 3 and "was stopped" in done.stderr
     assert "the disk is full" in done.stderr or "No space left" in done.stderr
+    assert "--resume 1 --results disk/r" in done.stderr
     kept = samples(blerig.folder / "kept")
     blerig("run", "--resume", "1", "--results", "kept")
     assert kept and kept < samples(blerig.folder / "kept")
     assert_whole(blerig, "kept", TRIALS)
+
+
+def test_prune_makes_room_on_a_full_disk(blerig):
+    run = '"$0" run "$1" --rig "$2" --trials 1 --results disk/r >/dev/null'
+    prune = '"$0" runs --results disk/r && "$0" prune --older-than 1ms --results disk/r'
+    done = on_small_disk(blerig, f"{run} && ! cat /dev/zero >disk/filler && {prune} && ls disk/r/runs >left")
+    assert done.returncode == 0 and "Removed the captures and logs of run 1" in done.stdout, done.stderr
+    assert (blerig.folder / "left").read_text() == ""
+
+
+def test_prune_does_not_count_a_killed_runs_write_ahead_log(blerig):
+    log = blerig.folder / "results/blerig.sqlite-wal"
+    with started(blerig, "run", SMOKE, "--rig", SIMULATED, "--trials", 2000):
+        wait_for(lambda: log.exists() and log.stat().st_size > 12e6)
+    rest = sum(path.stat().st_size for path in blerig.folder.glob("results/**/*") if path != log)
+    assert "Removed" not in blerig("prune", "--max-size", f"{rest // 1000 + 8000}kB").stdout
 
 
 def test_a_read_only_disk_refuses_a_run_and_still_reports(blerig):

@@ -179,11 +179,8 @@ extension SourceFile {
 }
 
 extension RunRecord {
-  /// The values given to `--set`.
   fileprivate var settings: String? {
-    let values = zip([""] + arguments, arguments).compactMap { previous, word in
-      previous == "--set" ? word : word.hasPrefix("--set=") ? String(word.dropFirst(6)) : nil
-    }
+    let values = values(of: "--set")
     return values.isEmpty ? nil : values.sorted().joined(separator: " ")
   }
 }
