@@ -20,11 +20,15 @@ extension Probe {
   /// Whether the event might have answered it, had the phone not hidden part of the line.
   func isBlinded(by candidate: Event) -> Bool {
     guard let event, event.isApp, covers(candidate) else { return false }
-    if candidate.lane == .phone {
-      return candidate.name == "redacted" && candidate.fields["event"] == event.name
-    }
+    if candidate.lane == .phone { return mayHaveLost(candidate, as: .redacted) }
     return names(candidate)
       && (Array(match) + exclude).contains { candidate.fields[$0.name] == Self.redaction }
+  }
+
+  /// Whether the event stands for a line of this kind, which might have answered it.
+  func mayHaveLost(_ candidate: Event, as reason: Event.LostLine) -> Bool {
+    candidate.lostLine == reason && event?.isApp == true && candidate.fields["event"] == event?.name
+      && covers(candidate)
   }
 
   private func names(_ candidate: Event) -> Bool {
@@ -32,7 +36,7 @@ extension Probe {
     if event.isApp { return candidate.lane == .app }
     // Another role is not the phone, so hearing one counts only where the step asks for it.
     return candidate.lane == .role && candidate.source == event.source
-      && (!candidate.isFromOwnRole || match["role"] != nil || match["address"] != nil)
+      && (!candidate.isFromOwnRole || match["role"] ?? exclude["role"] ?? match["address"] != nil)
   }
 
   private func covers(_ candidate: Event) -> Bool {

@@ -80,6 +80,7 @@ private struct Sampler {
     }
     let first = timeline.events.lazy.filter(probe.accepts).min { $0.at < $1.at }
     if let blindedAt, first.map({ blindedAt < $0.at }) != false { return redacted() }
+    if let lost = lostLine(before: first, from: stimulus) { return invalid(lost) }
     if let first, isGenuine(first) {
       var sample = Sample(trial: 0, outcome: .seen)
       sample.time = max(.zero, first.at - stimulus.end)
@@ -94,13 +95,34 @@ private struct Sampler {
     return invalid()
   }
 
+  /// Why a line that could not be used may have changed the sample. One on standard error is taken for an
+  /// echo if the event came too, and a damaged one cannot turn a time that meets its rule into a worse one.
+  private func lostLine(before first: Event?, from stimulus: Stimulus) -> String? {
+    if timeline.events.contains(where: { probe.mayHaveLost($0, as: .misdirected) }),
+      !timeline.events.contains(where: { $0.lane == .app && $0.name == probe.event?.name })
+    {
+      return "the log program printed the event to standard error, and only its standard output is read"
+    }
+    if let first, probe.kind != .count, rule?.notBefore == nil,
+      first.at - stimulus.end <= rule?.within ?? .longest
+    {
+      return nil
+    }
+    let end = probe.kind == .count ? nil : first?.at
+    let isDamaged = timeline.events.contains {
+      probe.mayHaveLost($0, as: .damaged) && $0.at < end ?? .longest * 100
+    }
+    return isDamaged ? "a line of the log that may be the event cannot be read" : nil
+  }
+
   private func counted(from stimulus: Stimulus) -> Sample {
     var sample = Sample(trial: 0, outcome: .seen)
     let count = timeline.events.count { probe.accepts($0) && isGenuine($0) }
     sample.value = count
-    if blindedAt == nil, isSilenceTrusted(until: stimulus.end + probe.length) { return sample }
+    let lost = lostLine(before: timeline.events.first(where: probe.accepts), from: stimulus)
+    if blindedAt == nil, lost == nil, isSilenceTrusted(until: stimulus.end + probe.length) { return sample }
     let isDecided = rule?.atMost.map { count > $0 } ?? rule?.atLeast.map { count >= $0 } ?? false
-    guard isDecided else { return blindedAt == nil ? invalid() : redacted() }
+    guard isDecided else { return blindedAt == nil ? invalid(lost) : redacted() }
     sample.note = "the count is incomplete, but already past its limit"
     return sample
   }

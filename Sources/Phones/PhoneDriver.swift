@@ -56,11 +56,14 @@ extension PhoneDriver {
 @Loop package protocol LogStream: AnyObject, Sendable {
   /// It has printed nothing yet, and is still at work.
   var isStarting: Bool { get }
+  /// Has it pass on what its program prints to standard error.
+  func onErrorLine(_ take: @escaping @Loop (String) -> Void)
   func stop() async
 }
 
 extension LogStream {
   package var isStarting: Bool { false }
+  package func onErrorLine(_ take: @escaping @Loop (String) -> Void) {}
 }
 
 package enum StateCheck: Equatable, Sendable {

@@ -23,6 +23,10 @@ package enum PhoneEvent: Equatable, Sendable {
   case line(LogLine)
   /// From then on, lines may be missing or wrongly timed.
   case gap(since: Instant, cause: String)
+  /// A line that has just come, and is not in the log's format.
+  case unreadable(String)
+  /// A line that the log's program has just printed to standard error.
+  case errorLine(String)
   /// The app has `launched`, `crashed` or `exited`.
   case lifecycle(Instant, String)
   case warning(String)

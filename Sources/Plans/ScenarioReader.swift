@@ -72,7 +72,15 @@ final class ScenarioReader {
   }
 
   private func read(_ table: Table, into scenario: inout Scenario, choices: [String: [String]]) {
-    func value(_ key: String) -> Field? { table[key].map(expanded) }
+    func value(_ key: String) -> Field? {
+      let before = variables.usedAxes
+      defer {
+        // Words about a value do not test it, and a rule for a state does not enter it.
+        if ["title", "claim", "dispute", "tags"].contains(key) { variables.usedAxes = before }
+        if ["only", "expect"].contains(key), !before.contains("state") { variables.usedAxes.remove("state") }
+      }
+      return table[key].map(expanded)
+    }
     let matrix = scenario.matrix
     let selector = { Selector($0, matrix: matrix, choices: choices) }
     scenario.title = value("title")?.text()

@@ -170,7 +170,8 @@ extension StepReader {
       let length = table.required(lengthKey)?.positiveSpan()
       guard let (event, fields) = table.required(eventKey).flatMap(event), let length else { return nil }
       (step.probe.event, step.probe.length) = (event, length)
-      step.matches = table["match"].map { matches($0, of: event, fields: fields) } ?? []
+      step.matches =
+        table["match"].map { naming(senderIn: matches($0, of: event, fields: fields), of: event) } ?? []
     }
     guard let name, kind != .precondition else { return step }
     if let first = measures[name], first.kind != kind || first.event != step.probe.event {
@@ -219,16 +220,35 @@ extension StepReader {
       let isNegated = item.node.entries != nil
       let value = (isNegated ? item.table(["not"])?.required("not") : item).flatMap(matchValue)
       // A misspelled value would never match, and a rule that silence meets would pass.
-      if case .literal(let text) = value,
-        let choices = (roles[event.source] ?? nil)?.choices(for: item.name, of: event.name),
-        !choices.contains(where: { sameValue($0, text) }),
-        !choices.contains(String(text.prefix { $0 != " " }))
+      if case .literal(let text) = value, let choices = choices(for: item.name, of: event),
+        !(item.name == "sink" ? text.split(separator: " ").map(String.init) : [text]).allSatisfy({ word in
+          choices.contains { sameValue($0, word) }
+        })
       {
         return item.refuse(
           "\(event) never has the \(item.name) \(text.quoted)\(text.suggestion(from: choices))")
       }
       return value.map { ProbeStep.Match(field: item.name, value: $0, isNegated: isNegated) }
     }
+  }
+
+  private func choices(for field: String, of event: EventName) -> [String]? {
+    guard let spec = roles[event.source] ?? nil else { return nil }
+    return field == "role" ? roleNames : spec.choices(for: field, of: event.name)
+  }
+
+  /// To listen for what only one role sends is to listen for that role. The phone may share its UUIDs.
+  private func naming(senderIn matches: [ProbeStep.Match], of event: EventName) -> [ProbeStep.Match] {
+    guard !event.isApp, event.name == "heard", !matches.contains(where: { $0.field == "role" }) else {
+      return matches
+    }
+    for match in matches where !match.isNegated {
+      guard case .identity(let role, let field) = match.value, role != event.source,
+        !["service", "bit", "mask", "uuid", "name"].contains(field)
+      else { continue }
+      return matches + [ProbeStep.Match(field: "role", value: .literal(role), isNegated: false)]
+    }
+    return matches
   }
 
   private func matchValue(_ field: Field) -> ProbeStep.Match.Value? {

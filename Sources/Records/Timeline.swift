@@ -57,6 +57,18 @@ package struct Event: Equatable, Sendable {
     self.text = text
   }
 
+  /// Why a line that may have been the app's event `fields["event"]` is no evidence. It is the event's name.
+  package enum LostLine: String, Sendable {
+    /// The phone hid its values.
+    case redacted
+    /// It has no time. It came between `at` and `at + bound`.
+    case damaged
+    /// The log program printed it to standard error.
+    case misdirected
+  }
+
+  package var lostLine: LostLine? { lane == .phone ? LostLine(rawValue: name) : nil }
+
   /// A scanning role heard one of the rig's own advertisers.
   package var isFromOwnRole: Bool { lane == .role && name == "heard" && fields["role"] != nil }
 }

@@ -21,7 +21,7 @@ package struct Ledger: Sendable {
   mutating func add(_ attempt: Attempt, at position: Int) -> Bool {
     let cell = cells[position]
     let names = attempt.timeline.events.lazy.filter {
-      $0.lane == .app || ($0.lane == .role && !$0.isFromOwnRole)
+      $0.lane == .app || ($0.lane == .role && (!$0.isFromOwnRole || attempt.timeline.asks(for: $0)))
     }
     .map { EventName(source: $0.lane == .app ? "app" : $0.source, name: $0.name) }
     seen[cell.phone, default: []].formUnion(Set(names).map { evidence(of: $0, in: cell) })
@@ -74,4 +74,8 @@ package struct Ledger: Sendable {
     }
     return "app \(cell.plan.app.id) \(known.process ?? "") \(known.pattern.text)"
   }
+}
+
+extension Timeline {
+  fileprivate func asks(for event: Event) -> Bool { probes.contains { $0.accepts(event) } }
 }

@@ -51,6 +51,19 @@ package struct LineMatcher: Sendable {
     return events
   }
 
+  /// One for each pattern that fits a line which could not be taken as the log's. Its message may start
+  /// after any colon.
+  func events(lost reason: Event.LostLine, _ line: String, between span: ClosedRange<Span>) -> [Event] {
+    let line = line.withoutColors
+    let tails =
+      [line] + line.ranges(of: ": ").prefix(12).map { String(line[$0.upperBound...].trimmingPrefix("\"")) }
+    return app.events.filter { event in tails.contains { (try? event.pattern.search($0)) != nil } }.map {
+      Event(
+        at: span.lowerBound, bound: span.upperBound - span.lowerBound, lane: .phone, source: "",
+        name: reason.rawValue, fields: ["event": $0.name], text: String(line.prefix(Self.textLimit)))
+    }
+  }
+
   private func mightBeHidden(_ event: AppEvent, in message: String) -> Bool {
     guard message.utf8.contains(UInt8(ascii: "<")), let hidden = message.firstRange(of: Probe.redaction)
     else { return false }
@@ -61,13 +74,13 @@ package struct LineMatcher: Sendable {
 }
 
 extension String {
-  /// Less a terminal's colour codes, which would otherwise end up in a capture.
+  /// Less a terminal's control sequences, such as colours, which would otherwise end up in a capture.
   var withoutColors: String {
     guard utf8.contains(0x1B) else { return self }
     let parts = Bytes(utf8).split(separator: 0x1B, omittingEmptySubsequences: false)
     let rest = parts.dropFirst().flatMap { part in
-      let end = part.dropFirst().drop { "0123456789;".utf8.contains($0) }
-      return part.first == UInt8(ascii: "[") && end.first == UInt8(ascii: "m")
+      let end = part.dropFirst().drop { (0x20..<0x40).contains($0) }
+      return part.first == UInt8(ascii: "[") && (0x40..<0x7F).contains(end.first ?? 0)
         ? end.dropFirst() : [0x1B] + part
     }
     return String(decoding: parts[0] + rest, as: UTF8.self)

@@ -110,7 +110,7 @@ package struct Rejudgement {
       let summary = try LogImport.read(
         path: path, app: app.id, process: phone.facts["app-process"], clock: ClockRecord.readings(of: phone),
         zone: zone, near: first, takesEveryLine: phone.facts["driver"] == "command",
-        matters: { text in app.events.contains { (try? $0.pattern.search(text.withoutColors)) != nil } }
+        matters: { [matcher] in !matcher.events(lost: .damaged, $0, between: .zero ... .zero).isEmpty }
       ) { line in
         let near = windows.indices(near: line)
         for index in near { windows[index].add(line, with: &matcher) }
@@ -139,9 +139,9 @@ package struct Rejudgement {
         )
       }
       for line in summary.damaged where line.between.overlaps(first...last) {
-        for index in windows.indices { windows[index].distrust(line.between) }
+        for index in windows.indices { windows[index].add(line, with: matcher) }
         warnings.append(
-          "\(path.printable):\(line.number): \(line.text.quoted) may be an event but cannot be read, so a miss there does not count"
+          "\(path.printable):\(line.number): \(line.text.quoted) may be an event, but cannot be read"
         )
       }
       for window in windows {

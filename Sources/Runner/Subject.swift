@@ -111,6 +111,14 @@ import Rigs
     }
   }
 
+  private func lose(_ line: String, as reason: Event.LostLine) {
+    let now = Loop.now - origin
+    for var event in matcher.events(lost: reason, line, between: (now - .seconds(1))...now) {
+      event.arrived = now
+      add(event)
+    }
+  }
+
   func take(_ event: PhoneEvent) {
     switch event {
     case .line(let line):
@@ -130,6 +138,8 @@ import Rigs
       if isListening {
         fault(.log, since: since, "the log of \(handset.spec.name.quoted) has a gap: \(cause)")
       }
+    case .unreadable(let line): lose(line, as: .damaged)
+    case .errorLine(let line): lose(line, as: .misdirected)
     case .lifecycle(let at, let name): add(Event(at: at - origin, lane: .phone, source: "", name: name))
     case .warning: break
     }

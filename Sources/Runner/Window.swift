@@ -10,15 +10,13 @@ struct Window {
   private var recorder: Recorder
   /// The steps are known to have gone on until then.
   private let stepsEnd: Span
-  /// From then on, the file has a line that might be an event, and cannot be read.
-  private var damagedFrom = Span.longest * 100
 
   init(_ position: Int, _ index: Int, _ stored: Timeline) {
     self.position = position
     self.index = index
     var timeline = stored
     timeline.events.removeAll {
-      $0.lane == .app || ($0.lane == .phone && ["log", "redacted", "screen"].contains($0.name))
+      $0.lane == .app || ($0.lane == .phone && ($0.lostLine != nil || ["log", "screen"].contains($0.name)))
     }
     timeline.awaitsLog = false
     let end = (stored.probes.compactMap(\.deadline) + [.zero]).max() ?? .zero
@@ -29,14 +27,16 @@ struct Window {
       .start...(stored.start
       + max(.zero, stored.awaitsLog ? end : min(end, stored.logCompleteUntil ?? lastStep)))
     recorder = Recorder(timeline)
-    // With no live log, a step waits for an app's event until its deadline.
-    let waits = stored.probes.filter { stored.awaitsLog && $0.event?.isApp == true }.compactMap(\.deadline)
-    stepsEnd = waits.reduce(lastStep, max)
+    // A step that has no answer waits until its deadline, as does each for the app with no live log.
+    let waits = stored.probes.filter { $0.kind == .count || !stored.events.contains(where: $0.accepts) }
+    stepsEnd = waits.filter { $0.kind != .verify && $0.stimulus?.hadPeer == true }.compactMap(\.deadline)
+      .reduce(lastStep, max)
   }
 
-  /// Silence proves nothing from a damaged line on, if that may lie in this window.
-  mutating func distrust(_ damage: ClosedRange<UnixTime>) {
-    if damage.overlaps(span) { damagedFrom = min(damagedFrom, damage.lowerBound - span.lowerBound) }
+  mutating func add(_ line: DamagedLine, with matcher: LineMatcher) {
+    guard line.between.overlaps(span) else { return }
+    let (from, until) = (line.between.lowerBound - span.lowerBound, line.between.upperBound - span.lowerBound)
+    for event in matcher.events(lost: .damaged, line.text, between: from...until) { recorder.add(event) }
   }
 
   mutating func add(_ line: ImportedLine, with matcher: inout LineMatcher) {
@@ -57,8 +57,8 @@ struct Window {
     var timeline = recorder.timeline
     let watched =
       timeline.probes.compactMap(\.deadline).max().map { span.upperBound < span.lowerBound + $0 } == true
-    let end = watched ? min(covered.upperBound, span.upperBound) : covered.upperBound
-    timeline.logCompleteUntil = min(end - timeline.start, damagedFrom)
+    timeline.logCompleteUntil =
+      (watched ? min(covered.upperBound, span.upperBound) : covered.upperBound) - timeline.start
     if let departure = timeline.departure(by: stepsEnd) { timeline.faults.append(departure) }
     let firstAppProbe = timeline.probes.first { $0.event?.isApp == true }?.stimulus?.opens ?? .zero
     let begins = covered.lowerBound - timeline.start

@@ -23,6 +23,11 @@ extension Store {
     ) { $0.integer() }
   }
 
+  /// The last that is not a trigger.
+  package func lastFullRun() throws -> Int? {
+    try database.integer("SELECT max(id) FROM raw_run WHERE json_extract(arguments, '$[0]') IS NOT 'trigger'")
+  }
+
   package func list(_ ids: [Int]) throws -> [Listing] {
     try read { abandoned in
       try ids.map { id in

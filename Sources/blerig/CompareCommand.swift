@@ -6,12 +6,13 @@ extension Command {
   static let compare = Command(
     name: "compare", usage: "RUN [LATER-RUN] [--format text|json]",
     summary: "Say what changed between two runs; exit 1 on a regression", options: [.textOrJSON, .results],
-    examples: ["blerig compare 6 7", "blerig compare 6          # with the last run"]
+    examples: ["blerig compare 6 7", "blerig compare 6          # with the last run that is no trigger"]
   ) { arguments in
-    let names = try arguments.positionals(["RUN"], optional: 1) + ["last"]
+    let names = try arguments.positionals(["RUN"], optional: 1)
     let wantsJSON = try arguments.wantsJSON()
     let store = try Store(folder: arguments.resultsFolder, create: false)
-    let report = try ComparisonReport(before: store.load(names[0]), after: store.load(names[1]))
+    let later = try names.dropFirst().first ?? store.lastFullRun().map(String.init) ?? "last"
+    let report = try ComparisonReport(before: store.load(names[0]), after: store.load(later))
     let console = Console.output
     try console.write(wantsJSON ? report.json : report.text(color: console.usesColor, width: console.columns))
     return report.hasRegression ? .failed : .success

@@ -111,6 +111,7 @@ extension Target {
         try require(line.at <= Loop.now && line.bound >= .zero, "a line is timed after it came")
         return "\(driver.logFormat) \(line.isApp)"
           + (line.bound < .seconds(1) ? "" : " \(line.bound.nanoseconds.leadingZeroBitCount)")
+      case .unreadable, .errorLine: return "\(driver.logFormat) unreadable"
       case .gap(_, let text), .lifecycle(_, let text), .warning(let text): return gist(text)
       }
     }
@@ -127,7 +128,7 @@ extension Target {
       do {
         let summary = try LogImport.read(
           path: path, app: app, process: "App", clock: clock, zone: input.count % 2 == 0 ? .utc : .host,
-          near: origin
+          near: origin, matters: { $0.utf8.count % 2 == 0 }
         ) { try require($0.bound >= .zero && !$0.at.iso8601.isEmpty, "a line's bound is negative") }
         return ["\(summary.format) \(min(summary.appLines, 9))"] + summary.warnings.map(gist)
       } catch let error as InputError { return [gist(error.description)] }

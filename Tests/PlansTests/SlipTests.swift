@@ -9,6 +9,15 @@ import Testing
 
   @Test(arguments: [
     ("matrix: {state: [foreground, locked]}, steps: [{start: tag}]", "error: nothing uses $state"),
+    (
+      "matrix: {state: [foreground, locked]}, title: In $state, steps: [{start: tag}]",
+      "error: nothing uses $state"
+    ),
+    (
+      never("peer.disconnected", "by: peer timeout"),
+      "error: peer.disconnected never has the by 'peer timeout'"
+    ),
+    (never("peer.subscribed", "uuid: 2A38"), "error: peer.subscribed never has the uuid '2A38'"),
     ("matrix: {away: [1s, 2s]}, steps: [{start: tag}]", "warning: nothing uses $away"),
     (
       never("peer.subscribed", "characteristic: tokn"),

@@ -1,7 +1,9 @@
 import Basics
+import Judge
 import Records
 import Testing
 
+@testable import Phones
 @testable import Runner
 
 /// Things that happen around a trial, and are not the app's doing.
@@ -29,6 +31,48 @@ import Testing
     #expect(try locked("{exec: ['true']}").samples().map(\.outcome) == [.seen])
   }
 
+  @Test func aStateIsCheckedBeforeAStepLeavesIt() throws {
+    let steps = "{start: tag}, {count: {name: m, of: app.detected, for: 30s}}, {phone: locked}"
+    let scenario = "s: {state: background, trials: 1, steps: [\(steps)]}"
+    let run = try Rehearsal.run([plan(scenario)], rig: rig(phones: ["faults: [leaves-state=15s]"]))
+    #expect(run.samples().map(\.outcome) == [.invalid, .seen])
+  }
+
+  @Test func aRolesOwnMinorNamesThatRole() throws {
+    let steps =
+      "{start: [beacon, ear]}, {measure: {name: m, until: ear.heard, match: {minor: $beacon.minor}, timeout: 9s}}"
+    let plan = try plan("s: {trials: 1, steps: [\(steps)]}", roles: "ear: {scan: {}}")
+    #expect(try Rehearsal.run([plan], rig: rig(["legacy", "extended"])).samples().map(\.outcome) == [.seen])
+  }
+
+  /// One probe of 9 s, and a pulled log with a damaged line between 1 and 2 s.
+  private func pulled(eventAt seconds: Int?, rule: Rule) throws -> Sample.Outcome? {
+    var probe = Probe(
+      kind: .measure, name: "m", event: EventName(source: "app", name: "detected"), length: .seconds(9))
+    probe.stimulus = Stimulus(start: .zero, end: .zero)
+    var stored = Timeline(start: UnixTime(sinceEpoch: .hours(1)))
+    (stored.probes, stored.awaitsLog) = ([probe], true)
+    var window = Window(0, 0, stored)
+    var matcher = LineMatcher(app: try plan(detection()).app)
+    let between = (stored.start + .seconds(1))...(stored.start + .seconds(2))
+    window.add(DamagedLine(number: 1, text: "?? I T: didDiscover: 7", between: between), with: matcher)
+    if let seconds {
+      let line = ImportedLine(
+        at: stored.start + .seconds(seconds), bound: .zero, message: "didDiscover: 7", isApp: true)
+      window.add(line, with: &matcher)
+    }
+    let timeline = window.timeline(
+      covered: UnixTime(sinceEpoch: .zero)...UnixTime(sinceEpoch: .hours(2)), rules: [])
+    return Attempt(trial: 1, number: 1, timeline: timeline).samples(rules: ["m": rule]).first?.sample.outcome
+  }
+
+  @Test func aDamagedLineSpoilsOnlyASampleThatItCouldHaveChanged() throws {
+    var (prompt, patient) = (Rule(), Rule())
+    (prompt.within, patient.notBefore) = (.seconds(4), .seconds(2))
+    #expect(try [nil, 3, 5].map { try pulled(eventAt: $0, rule: prompt) } == [.invalid, .seen, .invalid])
+    #expect(try [0, 3].map { try pulled(eventAt: $0, rule: patient) } == [.seen, .invalid])
+  }
+
   private func twoRoles(_ step: String) throws -> [Sample.Outcome] {
     let roles = """
       host:
@@ -49,7 +93,7 @@ import Testing
     #expect(try twoRoles("until: \(event)") == [.missed])
   }
 
-  @Test(arguments: ["role: host", "address: $host.address"])
+  @Test(arguments: ["role: host", "role: {not: client}", "address: $host.address"])
   func aStepMayAskToHearAnotherRole(match: String) throws {
     #expect(try twoRoles("until: client.heard, match: {\(match)}") == [.seen])
   }
@@ -59,6 +103,6 @@ import Testing
     let events = try matcher.events(
       message: "\u{1B}[1;32mdidDiscover: 7\u{1B}[0m", process: nil, isApp: true, at: .zero, bound: .zero)
     #expect(events.map(\.fields) == [["id": "7"]])
-    #expect("a\u{1B}[2Jb\u{1B}".withoutColors == "a\u{1B}[2Jb\u{1B}")
+    #expect("a\u{1B}[01;31m\u{1B}[Kb\u{1B}[".withoutColors == "ab\u{1B}[")
   }
 }

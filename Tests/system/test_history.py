@@ -159,6 +159,7 @@ def test_a_trigger_is_no_baseline(blerig):
     write(blerig, {"scan": scenario()}, {"a": phone("18.1")})
     run(blerig)
     blerig("--rig", "rig.yaml", "trigger", "plan.yaml", "scan")
+    assert "To run 1" in blerig("compare", "1").stdout
     run(blerig)
     assert "(trigger)" in blerig("runs").stdout
     assert blerig.report()["cells"][0]["change"]["since-run"] == 1

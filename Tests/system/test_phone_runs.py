@@ -128,6 +128,24 @@ def test_the_command_driver_blames_the_app_only_for_a_sound_log(tmp_path):
         ("echo didDiscover: Zoë; exec /bin/sleep 99", "plain", "fail", ""),
         ("while /bin/sleep 1; do echo didDiscover: Zoë; done", "plain", "pass", ""),
         ("/bin/sleep 1.5; echo broke >&2; exit 7", "plain", "error", "status 7"),
+        (
+            "echo hello; while /bin/sleep 1; do echo didDiscover: Zoë >&2; done",
+            "plain",
+            "error",
+            "standard error",
+        ),
+        (
+            "while /bin/sleep 1; do echo didDiscover: Zoë >&2; echo didDiscover: Zoë; done",
+            "plain",
+            "pass",
+            "",
+        ),
+        (
+            "while /bin/sleep 1; do /bin/date '+%m-%d %T.%3N 1 1 I T: idle%n?? I T: didDiscover: Zoë'; done",
+            "logcat",
+            "error",
+            "cannot be read",
+        ),
         ("/bin/sleep 1.5; exec /bin/sleep 99 >&-", "plain", "error", "closed its output"),
         ("while /bin/sleep 1; do echo didDiscover: Zoë; done", "logcat", "error", "not in the format logcat"),
         (
@@ -146,7 +164,7 @@ def test_the_command_driver_blames_the_app_only_for_a_sound_log(tmp_path):
     side_by_side(tmp_path, check, cases)
 
 
-def test_a_log_program_gets_time_to_start_and_a_word_on_the_wrong_stream(tmp_path):
+def test_a_log_program_gets_time_to_start(tmp_path):
     def check(bench, prelude, recovery):
         """The phone reports each start once, to a log that has no history."""
         attach = "[ -e go ] || { until [ -e go ]; do /bin/sleep 0.05; done; echo didDiscover: Zoë; }"
@@ -158,10 +176,6 @@ def test_a_log_program_gets_time_to_start_and_a_word_on_the_wrong_stream(tmp_pat
 
     busy = "/usr/bin/timeout 2 /bin/sh -c 'while :; do :; done'"
     side_by_side(tmp_path, check, [(busy, {}), ("/bin/sleep 2", {"log-start": "3s"})])
-
-    bench = PhoneBench(tmp_path / "errors")
-    command_rig(bench, log=["/bin/sh", "-c", "echo didDiscover: Zoë >&2; exec /bin/sleep 99"])
-    assert "only to standard error" in bench(*bench.plan(), status=1).stderr
 
 
 def test_logs_shows_the_apps_lines_and_what_they_match(bench):

@@ -7,8 +7,6 @@ import EventLoop
   private let spec: PhoneSpec
   private let declared: PhoneDetails
   private var app: String?
-  private var stream: ProgramStream?
-  private var hasWarned = false
 
   init(_ spec: PhoneSpec, details: PhoneDetails) {
     self.spec = spec
@@ -42,16 +40,6 @@ import EventLoop
     throws -> any LogStream
   {
     guard let log = spec.log else { throw RigFault("\(spec.name) has no 'log' command") }
-    let stream = try ProgramStream(spec.informed(log, app: app), output: output, ended: ended)
-    self.stream = stream
-    return stream
-  }
-
-  func takeWarnings() -> [String] {
-    guard !hasWarned, let line = stream?.misdirectedLine else { return [] }
-    hasWarned = true
-    return [
-      "its log program has printed only to standard error, which is not read as its log: \(line.quoted)"
-    ]
+    return try ProgramStream(spec.informed(log, app: app), output: output, ended: ended)
   }
 }

@@ -10,6 +10,8 @@ import EventLoop
   @Loop private final class Heard {
     var hasOutput = false
     var errors = Bytes()
+    var splitter = LineSplitter()
+    var onErrorLine: (@Loop (String) -> Void)?
 
     var lastError: String? { errors[...].text.split(whereSeparator: \.isNewline).last.map(String.init) }
   }
@@ -25,6 +27,9 @@ import EventLoop
         output(bytes, at)
       } errors: { [heard] bytes, _ in
         heard.errors = (heard.errors + bytes).suffix(2000)
+        var lines: [String] = []
+        heard.splitter.take(bytes) { lines.append($0.text) }
+        for line in lines { heard.onErrorLine?(line) }
       }
     } catch {
       throw RigFault("\(error)")
@@ -38,15 +43,14 @@ import EventLoop
 
   var isStarting: Bool { !heard.hasOutput && child.isBusy }
 
-  /// The last line, if it has printed to standard error and nowhere else.
-  var misdirectedLine: String? { heard.hasOutput ? nil : heard.lastError }
+  func onErrorLine(_ take: @escaping @Loop (String) -> Void) { heard.onErrorLine = take }
 
   private func end(_ cause: String) {
     ended.take()?(cause + (heard.lastError.map { ": \($0.quoted)" } ?? ""))
   }
 
   func stop() async {
-    ended = nil
+    (ended, heard.onErrorLine) = (nil, nil)
     await child.stop()
   }
 }

@@ -24,7 +24,7 @@ package struct LogImport {
     package var appLines: Int
     /// Outside this, the file's silence proves nothing.
     package var covers: ClosedRange<UnixTime>
-    /// Of those that `matters` picked, the first in each stretch.
+    /// Those that `matters` picked.
     package var damaged: [DamagedLine]
     package var warnings: [String]
   }
@@ -44,8 +44,8 @@ package struct LogImport {
   private var lines = 0
   private var appLines = 0
   private var unreadable: (count: Int, first: Int)?
-  /// The first unreadable line that matters, since the last one that had a time.
-  private var damage: (number: Int, text: String)?
+  /// The unreadable lines that matter, since the last one that had a time.
+  private var damage: [(number: Int, text: String)] = []
   private var damaged: [DamagedLine] = []
   private var previous: UnixTime?
   private var covers: (first: UnixTime?, last: UnixTime?) = (nil, nil)
@@ -95,8 +95,8 @@ package struct LogImport {
       if !isCut, let expectation = format?.expectation {
         throw InputError("\(place): \(line.text.quoted) is not \(expectation)")
       }
-      if damage == nil, matters(line.text) { damage = (lineNumber, line.text) }
-      guard damaged.count < 1000 else {
+      if matters(line.text) { damage.append((lineNumber, line.text)) }
+      guard damaged.count + damage.count <= 1000 else {
         throw InputError("\(place): over 1000 lines of events cannot be read")
       }
       unreadable = ((unreadable?.count ?? 0) + 1, unreadable?.first ?? lineNumber)
@@ -115,11 +115,12 @@ package struct LogImport {
     } else if !hasLikelyDate {
       covers = (covers.first ?? at, at)
     }
-    if let (number, text) = damage.take(), let previous {
+    for (number, text) in damage {
+      let previous = previous ?? at
       let between = (min(previous, at) - bound)...(max(previous, at) + bound)
       damaged.append(DamagedLine(number: number, text: text, between: between))
     }
-    previous = at
+    (previous, damage) = (at, [])
     let isApp = tracker.classify(entry, app: owner(of: entry)).isApp
     lines += 1
     if isApp { appLines += 1 }

@@ -189,6 +189,7 @@ import EventLoop
     } ended: { [weak self] cause in
       if self?.generation == mine { self?.fail(cause) }
     }
+    stream?.onErrorLine { [weak self] in self?.onEvent?(.errorLine($0)) }
     let isAlive = try await showsLife(by: max(deadline, Loop.now + Self.pause))
     if !canProvoke { try await settle() }
     if let failure { throw RigFault(failure) }

@@ -50,7 +50,10 @@ import EventLoop
       case .entry(let entry): deliver(entry, arrived: arrived)
       case .marker: break
       case .broken(let cause): return cause
-      case .unreadable: suspect("the log is not in the format \(parser.format.rawValue): \(line.text.quoted)")
+      case .unreadable:
+        suspect("the log is not in the format \(parser.format.rawValue): \(line.text.quoted)")
+        // With no line understood, the suspicion says more.
+        if !isSettling, flow != nil { emit(.unreadable(line.text)) }
       }
     }
     return nil

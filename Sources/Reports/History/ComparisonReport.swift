@@ -24,7 +24,10 @@ package struct ComparisonReport {
   package func text(color: Bool, width: Int?) -> String {
     var page = Page(color: color, width: width)
     for (word, run) in [("From", before), ("To", after)] {
-      page.paragraph([Piece("\(word) \(run.name)", .bold), Piece(": \(run.circumstances)")])
+      page.paragraph([
+        Piece("\(word) \(run.name)", .bold),
+        Piece(": \(run.circumstances)\(run.isTrigger ? ", a trigger" : "")"),
+      ])
     }
     let differences = comparison.differences
     page.heading(

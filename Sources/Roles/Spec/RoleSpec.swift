@@ -118,6 +118,9 @@ package struct RoleSpec: Sendable {
     case ("rotated", _): nil
     case (_, "characteristic"):
       table.characteristics.map(\.attribute.name) + (scan?.connect?.steps.map(\.name) ?? [])
+    case (_, "uuid") where event != "heard" && table.characteristics.allSatisfy({ $0.code != .uuid }):
+      (table.characteristics.map(\.attribute.uuid) + (scan?.connect?.steps.map(\.uuid) ?? [])).map(
+        \.description)
     case (_, "by"): ["peer", "role", "timeout"]
     case ("subscribed", "kind"): ["notify", "indicate"]
     case (_, "key"): ["stored", "new"]
