@@ -13,14 +13,15 @@ TRIALS, LOG_LINES, REPORTS = 1_000, 200_000, 300_000
 FLAT_MEGABYTES = 1
 # For each sample: the ledger's copy, the store's, and the summary that is printed at the end.
 MEGABYTES_A_SAMPLE = 400 / 1e6
-# Paced, since blerig distrusts a log whose pipe stays full.
+# Waits for the pipe to empty, since blerig distrusts a log whose pipe stays full, and hosts differ in speed.
 FLOOD = """
-import os, time
+import fcntl, os, termios, time
 time.sleep(1)
 with open("flood.txt", "rb") as flood:
     while part := flood.read(16384):
         os.write(1, part)
-        time.sleep(0.0007)
+        while any(fcntl.ioctl(1, termios.FIONREAD, bytes(4))):
+            time.sleep(0.0007)
 time.sleep(1000)
 """
 
