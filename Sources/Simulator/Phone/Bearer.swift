@@ -7,6 +7,8 @@ import EventLoop
   var onRequest: (@Loop (Bytes) -> Void)?
   /// Responses, notifications and indications.
   var onResponse: (@Loop (Bytes) -> Void)?
+  /// For the user of the channel, before `onEnd` tells the link's owner.
+  var onClose: (@Loop () -> Void)?
   var onEnd: (@Loop (UInt8) -> Void)?
   let behaviour: Behaviour
   var mtu = 23
@@ -45,6 +47,7 @@ import EventLoop
     isOpen = false
     timeout.take()?.cancel()
     (onRequest, onResponse) = (nil, nil)
+    onClose.take()?()
     onEnd.take()?(reason)
   }
 

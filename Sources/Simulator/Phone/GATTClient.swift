@@ -34,6 +34,8 @@ struct Service {
   init(_ bearer: Bearer) {
     self.bearer = bearer
     bearer.onResponse = { [self] in take($0) }
+    // What waits for an answer holds this client, and would do so for ever.
+    bearer.onClose = { [self] in abandonRequests() }
   }
 
   /// What the system does before it tells the app of a link.
