@@ -1,59 +1,115 @@
 // swift-tools-version: 6.2
 import PackageDescription
 
+// Each target lists every module of ours that it imports, and imports only from its own layer or an
+// earlier one. `make lint` checks both. docs/architecture.md gives each target's job.
+
 let strict: [SwiftSetting] = [.treatAllWarnings(as: .error)]
 
-/// Each library and what it uses. docs/architecture.md gives each one's job.
-let libraries: KeyValuePairs<String, [String]> = [
-  "Basics": ["CSystem"],
-  "EventLoop": ["Basics"],
-  "Patterns": ["Basics", "CPCRE2"],
-  "YAML": ["Basics", "CYAML"],
-  "Adverts": ["Basics", "CCrypto"],
-  "HCI": ["EventLoop", "Adverts"],
-  "Transports": ["HCI", "CUSB", "CBluetooth"],
-  "Captures": ["HCI", "Adverts", "CPcap"],
-  "Host": ["HCI", "Adverts"],
-  "Roles": ["Host", "Captures", "YAML"],
-  "Phones": ["EventLoop", "Patterns", "YAML"],
-  "Simulator": ["HCI", "Adverts", "Phones"],
-  "Records": ["Basics"],
-  "Judge": ["Records"],
-  "Plans": ["Roles", "Phones", "Judge"],
-  "Lab": ["EventLoop", "YAML"],
-  "Rigs": ["Transports", "Captures", "Host", "Simulator", "Records", "Lab"],
-  "Runner": ["Plans", "Rigs"],
-  "Store": ["Records", "CSQLite"],
-  "Reports": ["Records", "Judge"],
+func library(_ path: String, imports: [Target.Dependency]) -> Target {
+  .target(name: name(of: path), dependencies: imports, path: "Sources/\(path)", swiftSettings: strict)
+}
+
+func tests(_ name: String, imports: [Target.Dependency]) -> Target {
+  .testTarget(name: name, dependencies: imports, swiftSettings: strict)
+}
+
+func name(of path: String) -> String { String(path.drop { $0 != "/" }.dropFirst()) }
+
+let systemLibraries: [Target] = ["CYAML", "CSQLite", "CPCRE2", "CCrypto", "CUSB", "CBluetooth", "CPcap"].map {
+  .systemLibrary(name: $0, path: "Sources/Support/\($0)")
+}
+
+let libraries: [Target] = [
+  .target(name: "CSystem", path: "Sources/Support/CSystem"),
+  library("Support/Basics", imports: ["CSystem"]),
+  library("Support/EventLoop", imports: ["Basics", "CSystem"]),
+  library("Support/Patterns", imports: ["Basics", "CPCRE2"]),
+  library("Support/YAML", imports: ["Basics", "CYAML"]),
+
+  library("Radio/Adverts", imports: ["Basics", "CCrypto"]),
+  library("Radio/HCI", imports: ["Adverts", "Basics", "EventLoop"]),
+  library("Radio/Transports", imports: ["Basics", "CBluetooth", "CSystem", "CUSB", "EventLoop", "HCI"]),
+  library("Radio/Captures", imports: ["Adverts", "Basics", "CPcap", "EventLoop", "HCI"]),
+  library("Radio/Host", imports: ["Adverts", "Basics", "EventLoop", "HCI"]),
+  library("Radio/Roles", imports: ["Adverts", "Basics", "Captures", "EventLoop", "HCI", "Host", "YAML"]),
+
+  library("Phones/PhoneLogs", imports: ["Basics"]),
+  library("Phones/Drivers", imports: ["Basics", "EventLoop", "PhoneLogs", "YAML"]),
+
+  library("Model/Records", imports: ["Basics"]),
+  library("Model/Judge", imports: ["Basics", "Records"]),
+  library(
+    "Model/Plans",
+    imports: ["Basics", "Drivers", "Judge", "Patterns", "PhoneLogs", "Records", "Roles", "YAML"]),
+
+  library("Engine/Lab", imports: ["Basics", "EventLoop", "YAML"]),
+  library(
+    "Engine/Simulator", imports: ["Adverts", "Basics", "Drivers", "EventLoop", "HCI", "PhoneLogs", "YAML"]),
+  library(
+    "Engine/Rigs",
+    imports: [
+      "Adverts", "Basics", "Captures", "Drivers", "EventLoop", "HCI", "Host", "Lab", "PhoneLogs", "Records",
+      "Simulator", "Transports", "YAML",
+    ]),
+  library(
+    "Engine/Runner",
+    imports: [
+      "Adverts", "Basics", "Drivers", "EventLoop", "HCI", "Host", "Judge", "PhoneLogs", "Plans", "Records",
+      "Rigs", "Roles", "YAML",
+    ]),
+
+  library("Results/Store", imports: ["Basics", "CSQLite", "Records"]),
+  library("Results/Reports", imports: ["Basics", "Judge", "Records"]),
+
+  library(
+    "App/CLI",
+    imports: [
+      "Adverts", "Basics", "CSystem", "Captures", "Drivers", "EventLoop", "HCI", "Host", "Lab", "PhoneLogs",
+      "Plans", "Records", "Reports", "Rigs", "Roles", "Runner", "Simulator", "Store", "Transports", "YAML",
+    ]),
+
+  .executableTarget(name: "blerig", dependencies: ["CLI"], path: "Sources/App/blerig", swiftSettings: strict),
 ]
 
-/// What a library's tests use besides the library.
-let testHelpers: [String: [String]] = [
-  "Simulator": ["Host"],
-  "Host": ["Simulator"],
-  "Roles": ["Simulator"],
+let unitTests: [Target] = [
+  tests("BasicsTests", imports: ["Basics"]),
+  tests("EventLoopTests", imports: ["Basics", "EventLoop"]),
+  tests("PatternsTests", imports: ["Basics", "Patterns"]),
+  tests("YAMLTests", imports: ["Basics", "YAML"]),
+  tests("AdvertsTests", imports: ["Adverts", "Basics"]),
+  tests("TransportsTests", imports: ["Basics", "EventLoop", "HCI", "Transports"]),
+  tests("CapturesTests", imports: ["Adverts", "Basics", "Captures", "EventLoop", "HCI"]),
+  tests("HostTests", imports: ["Adverts", "Basics", "EventLoop", "HCI", "Host"]),
+  tests("RolesTests", imports: ["Adverts", "Basics", "EventLoop", "Host", "Roles", "Simulator", "YAML"]),
+  tests("PhoneLogsTests", imports: ["Basics", "PhoneLogs"]),
+  tests("DriversTests", imports: ["Basics", "Drivers", "EventLoop", "Patterns", "PhoneLogs", "YAML"]),
+  tests("RecordsTests", imports: ["Basics", "Records"]),
+  tests("JudgeTests", imports: ["Basics", "Judge", "Records"]),
+  tests("PlansTests", imports: ["Basics", "PhoneLogs", "Plans", "Records", "YAML"]),
+  tests("LabTests", imports: ["Basics", "Lab"]),
+  tests(
+    "SimulatorTests",
+    imports: ["Adverts", "Basics", "Drivers", "EventLoop", "HCI", "Host", "PhoneLogs", "Simulator", "YAML"]),
+  tests("RigsTests", imports: ["Basics", "Records", "Rigs", "YAML"]),
+  tests(
+    "RunnerTests",
+    imports: [
+      "Adverts", "Basics", "EventLoop", "Host", "Judge", "PhoneLogs", "Plans", "Records", "Rigs", "Runner",
+      "YAML",
+    ]),
+  tests("StoreTests", imports: ["Basics", "Records", "Store"]),
+  tests("ReportsTests", imports: ["Basics", "Records", "Reports"]),
+  tests(
+    "FuzzTests",
+    imports: [
+      "Adverts", "Basics", "Captures", "Drivers", "EventLoop", "HCI", "Host", "Lab", "PhoneLogs", "Plans",
+      "Records", "Rigs", "Roles", "Simulator", "Transports", "YAML",
+    ]),
 ]
-
-func named(_ names: [String]) -> [Target.Dependency] { names.map { .target(name: $0) } }
-
-var targets: [Target] = [.target(name: "CSystem")]
-for name in ["CYAML", "CSQLite", "CPCRE2", "CCrypto", "CUSB", "CBluetooth", "CPcap"] {
-  targets.append(.systemLibrary(name: name))
-}
-for (name, uses) in libraries {
-  targets.append(.target(name: name, dependencies: named(uses), swiftSettings: strict))
-  // The tests of Host and Transports cover it.
-  if name == "HCI" { continue }
-  let tested = named([name] + testHelpers[name, default: []])
-  targets.append(.testTarget(name: "\(name)Tests", dependencies: tested, swiftSettings: strict))
-}
-targets.append(
-  .executableTarget(name: "blerig", dependencies: named(libraries.map(\.key)), swiftSettings: strict))
-targets.append(
-  .testTarget(name: "FuzzTests", dependencies: named(["Plans", "Rigs"]), swiftSettings: strict))
 
 let package = Package(
   name: "blerig",
   products: [.executable(name: "blerig", targets: ["blerig"])],
-  targets: targets
+  targets: systemLibraries + libraries + unitTests
 )

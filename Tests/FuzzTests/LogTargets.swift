@@ -1,6 +1,7 @@
 import Basics
+import Drivers
 import EventLoop
-import Phones
+import PhoneLogs
 import YAML
 
 private let app = "com.example.app"

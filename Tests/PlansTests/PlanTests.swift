@@ -1,5 +1,5 @@
 import Basics
-import Phones
+import PhoneLogs
 import Plans
 import Records
 import Testing

@@ -3,7 +3,7 @@ import Judge
 import Records
 import Testing
 
-@testable import Phones
+@testable import PhoneLogs
 @testable import Runner
 
 /// Things that happen around a trial, and are not the app's doing.

@@ -1,7 +1,7 @@
 import Adverts
 import Basics
 import EventLoop
-import Phones
+import PhoneLogs
 import Testing
 
 @testable import Simulator

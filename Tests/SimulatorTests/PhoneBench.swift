@@ -1,7 +1,7 @@
 import Adverts
 import Basics
+import Drivers
 import EventLoop
-import Phones
 import Simulator
 import YAML
 

@@ -1,6 +1,6 @@
 import Basics
+import Drivers
 import EventLoop
-import Phones
 import Simulator
 import Testing
 import YAML

@@ -127,7 +127,7 @@ def flaw_table():
 
 
 def test_the_table_has_every_flaw():
-    flaws = re.findall(r'case \w+ = "(\S+)"', (ROOT / "Sources/Simulator/App/Flaw.swift").read_text())
+    flaws = re.findall(r'case \w+ = "(\S+)"', (ROOT / "Sources/Engine/Simulator/App/Flaw.swift").read_text())
     assert list(flaw_table()) == flaws and len(flaws) >= 12
 
 

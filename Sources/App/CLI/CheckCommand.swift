@@ -1,0 +1,97 @@
+import Basics
+import Drivers
+import EventLoop
+import Host
+import Plans
+import Rigs
+import Runner
+
+extension Command {
+  static let check = Command(
+    name: "check", usage: "PLAN... [--rig RIG] [OPTIONS]",
+    summary: "Find errors in plans, and say what they need; touches no hardware",
+    options: [.rig] + PlanInput.selectionOptions + PlanInput.planOptions + [.results],
+    examples: [
+      "blerig check testplans/smoke.yaml", "blerig check testplans/smoke.yaml --rig rigs/simulated.yaml",
+    ]
+  ) { arguments in
+    let input = try PlanInput(arguments, plans: arguments.positionals, rig: arguments.value("rig"))
+    for warning in input.warnings { Console.errors.say("\(warning)") }
+    let text = try Loop.run(.virtual) { try PlanNeeds(input).text() }
+    try Console.output.write(text)
+    return .success
+  }
+}
+
+/// What plans ask of a rig and of its operator, from the files alone.
+@Loop private struct PlanNeeds {
+  private let input: PlanInput
+  private let cells: [Cell]
+
+  init(_ input: PlanInput) {
+    self.input = input
+    let phones = input.rig?.phones.filter { input.selection.includes(phone: $0.spec.name) }.map {
+      ($0.spec.name, $0.details)
+    }
+    cells = input.selection.cells(
+      of: input.plans, on: phones?.isEmpty == false ? phones ?? [] : [("phone", nil)],
+      cabled: input.rig?.phones.map(\.spec).cabled ?? [:])
+  }
+
+  func text() throws -> String {
+    // A bench opens nothing until it is asked to.
+    let bench = try input.rig.map { try Bench($0, seed: 0, folder: nil, person: nil) }
+    defer { bench?.close() }
+    var lines = input.plans.flatMap { describe($0, on: bench) }
+    let playable = cells.filter { $0.skipReason == nil }
+    if input.plans.count > 1 {
+      lines.append("In all: \(playable.count.counted("cell")); \(duration(of: playable))")
+    }
+    guard let rig = input.rig else { return (lines + ["No errors."]).joined(separator: "\n") + "\n" }
+    let players = rig.dongles.filter { $0.name != rig.witness }
+    let lacking = shortfalls(of: cells, on: players.map { ($0.name, $0.place.capabilities ?? .extended) })
+    guard lacking.isEmpty else { throw InputError(lacking.joined(separator: "\n")) }
+    lines.append(
+      "No errors. The rig \(rig.name.printable) has \(players.count.counted("dongle")) for roles, which is enough."
+    )
+    if players.contains(where: { $0.place.capabilities == nil }) {
+      lines.append("What each dongle can do is checked when a run opens it.")
+    }
+    if rig.phones.contains(where: { $0.details == nil }) {
+      lines.append("A phone whose model and OS are not in the rig file is counted for every scenario.")
+    }
+    if rig.phones.isEmpty { lines.append("It has no phone yet; a run needs one under 'phones'.") }
+    if rig.witness == nil { lines.append("It has no witness, so the air will not be confirmed.") }
+    if rig.isSimulated { lines.append("It is simulated; the durations are those of real time.") }
+    return lines.joined(separator: "\n") + "\n"
+  }
+
+  private func describe(_ plan: Plan, on bench: Bench?) -> [String] {
+    let own = cells.filter { $0.plan.name == plan.name }
+    let playable = own.filter { $0.skipReason == nil }
+    let skipped = own.count == playable.count ? "" : " (\(own.count - playable.count) more skipped)"
+    let dongles = playable.map(\.scenario.roles.count).max() ?? 0
+    let extended = playable.map { $0.scenario.roles.count { $0.shortfall(on: .legacy) != nil } }.max() ?? 0
+    let prompted = playable.map { prompts($0, on: bench) * $0.trials }.filter { $0 > 0 }
+    let operatorText = "up to \(prompted.reduce(0, +).counted("prompt")) in \(prompted.count.counted("cell"))"
+    return [
+      "\(plan.name.printable): \(playable.count.counted("cell"))\(skipped), \(playable.map(\.trials).reduce(0, +).counted("trial"))"
+        + (bench == nil ? " for each phone" : ""),
+      "  needs     \(dongles.counted("dongle"))"
+        + (extended > 0 ? ", \(extended) with extended advertising" : ""),
+      "  operator  " + (prompted.isEmpty ? "no prompts" : operatorText)
+        + (bench == nil ? ", and any for states that the phone's driver cannot reach" : ""),
+      "  duration  \(duration(of: playable))",
+    ]
+  }
+
+  private func prompts(_ cell: Cell, on bench: Bench?) -> Int {
+    bench?.handsets.first { $0.spec.name == cell.phone }.map(cell.prompts)
+      ?? cell.scenario.questionsForOperator
+  }
+
+  private func duration(of cells: [Cell]) -> String {
+    let estimate = Estimate(cells)
+    return "about \(ProgressView.rough(estimate.typical)), at most \(ProgressView.rough(estimate.longest))"
+  }
+}

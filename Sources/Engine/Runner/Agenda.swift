@@ -1,0 +1,71 @@
+import Basics
+import Drivers
+import EventLoop
+import Plans
+import Records
+import Rigs
+
+/// The order in which cells run. Each batch is one scenario, on one phone or on several at once.
+enum Agenda {
+  /// Cells that need a person come first, so that the person can leave, and those in one state stay
+  /// together, so that it is asked for once. Each phone then takes its turn, to be unparked once,
+  /// unless `lastRun` says that some cells have waited longer than others.
+  static func batches(of cells: [Cell], together: Bool, lastRun: [CellKey: UnixTime], prompts: (Cell) -> Int)
+    -> [[Int]]
+  {
+    let phones = cells.map(\.phone).uniqued
+    let states = PhoneState.allCases
+    let prompted = cells.map { $0.skipReason == nil && prompts($0) > 0 }
+    func rank(_ index: Int) -> (Int, Span, Int, Int, Int) {
+      let cell = cells[index]
+      let state = prompted[index] ? states.firstIndex(of: cell.scenario.state) ?? 0 : 0
+      return (
+        prompted[index] ? 0 : 1, lastRun[cell.key]?.sinceEpoch ?? .zero,
+        phones.firstIndex(of: cell.phone) ?? 0, state, index
+      )
+    }
+    var batches: [[Int]] = []
+    var shared: [String: Int] = [:]
+    for index in cells.indices.filter({ cells[$0].skipReason == nil }).sorted(by: { rank($0) < rank($1) }) {
+      let row = "\(cells[index].plan.name)/\(cells[index].key.row)"
+      let isShareable = together && !prompted[index] && cells[index].scenario.suitsManyPhones
+      if isShareable, let batch = shared[row] {
+        batches[batch].append(index)
+        continue
+      }
+      if isShareable { shared[row] = batches.count }
+      batches.append([index])
+    }
+    return batches
+  }
+}
+
+/// A time by which a run must be over.
+package struct Curfew: Sendable {
+  let label: String
+  let at: Instant
+  /// When each cell was last tested. Those that have waited longest go first.
+  let lastRun: [CellKey: UnixTime]
+
+  package init(label: String, at: Instant, lastRun: [CellKey: UnixTime]) {
+    self.label = label
+    self.at = at
+    self.lastRun = lastRun
+  }
+}
+
+extension Scenario {
+  /// No phone can connect and so silence a role for the others, and no phone's own advertisement can
+  /// be taken for a role's. A change of state ends at another time on each phone, so it cannot be shared.
+  package var suitsManyPhones: Bool {
+    states.count == 1 && roles.allSatisfy { $0.advertises && $0.events["connected"] == nil }
+      && probes.allSatisfy { $0.probe.event?.isApp == true && $0.isTiedToRole }
+  }
+}
+
+extension Cell {
+  /// How often one trial has to ask a person.
+  @Loop package func prompts(on handset: Bench.Handset) -> Int {
+    scenario.questionsForOperator + scenario.states.count(where: handset.phone.needsOperator)
+  }
+}

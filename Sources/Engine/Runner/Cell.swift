@@ -1,0 +1,74 @@
+import Basics
+import Judge
+import PhoneLogs
+import Plans
+import Records
+
+/// One scenario on one phone, before it has run.
+package struct Cell: Sendable {
+  package let plan: Plan
+  package let scenario: Scenario
+  package let phone: String
+  package let trials: Int
+  package let questions: [Question]
+  /// Why it is not run, if it is not.
+  package var skipReason: String?
+
+  /// With no `details`, every `only` is taken to fit, and no `when`.
+  package init(plan: Plan, scenario: Scenario, phone: String, details: PhoneDetails?, trials: Int?) {
+    self.plan = plan
+    self.scenario = scenario
+    self.phone = phone
+    self.trials = trials ?? scenario.trials
+    questions = Self.questions(of: scenario, on: details)
+    if let only = scenario.only, let details, !only.fits(details) {
+      skipReason = "It is only for \(only)."
+    } else if !scenario.unmetNeeds.isEmpty {
+      skipReason = "Not opted in: set \(scenario.unmetNeeds.joined(separator: " and ")) to run it."
+    }
+  }
+
+  package var key: CellKey {
+    CellKey(plan: plan.name, scenario: scenario.name, matrix: scenario.matrix, phone: phone)
+  }
+
+  /// As the files alone would have it.
+  func knowingOnly(_ platform: Platform) -> Cell {
+    var cell = Cell(plan: plan, scenario: scenario, phone: phone, details: nil, trials: trials)
+    if scenario.only?.mayFit(platform) == false { cell.skipReason = "It is for another platform." }
+    return cell
+  }
+
+  /// Whether it would have been laid out the same way, had these details been known.
+  func suits(_ details: PhoneDetails?) -> Bool {
+    let proper = Cell(plan: plan, scenario: scenario, phone: phone, details: details, trials: trials)
+    return proper.skipReason == nil && proper.questions.map(\.expectation) == questions.map(\.expectation)
+  }
+
+  var record: CellRecord {
+    var record = CellRecord(
+      key: key, state: scenario.state.rawValue, plannedTrials: skipReason == nil ? trials : 0)
+    record.title = scenario.title
+    record.claim = scenario.claim
+    record.dispute = scenario.dispute
+    return record
+  }
+
+  private static func questions(of scenario: Scenario, on phone: PhoneDetails?) -> [Question] {
+    var questions: [Question] = []
+    for probe in scenario.probes.map(\.probe) where probe.kind != .precondition {
+      if let index = questions.firstIndex(where: { $0.name == probe.name }) {
+        questions[index].passes += 1
+        continue
+      }
+      var expectation = Question.Expectation.nothing
+      if let written = scenario.expectations[probe.name] {
+        let fitting = written.first { $0.when.map { when in phone.map(when.fits) ?? false } ?? true }
+        expectation = fitting.map { $0.rule.map(Question.Expectation.rule) ?? .nothing } ?? .noRuleFits
+      }
+      questions.append(
+        Question(name: probe.name, kind: probe.kind, event: probe.event, expectation: expectation))
+    }
+    return questions
+  }
+}

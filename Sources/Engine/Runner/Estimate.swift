@@ -1,0 +1,58 @@
+import Basics
+import Drivers
+import Plans
+import Records
+
+/// How long cells take on a real phone, from their plan alone.
+package struct Estimate: Equatable, Sendable {
+  /// If each event comes at half of its limit, or with no limit at a quarter of its timeout.
+  package var typical = Span.zero
+  /// If every wait times out, with no rig fault.
+  package var longest = Span.zero
+
+  package init() {}
+
+  package init(_ cells: [Cell]) {
+    for cell in cells where cell.skipReason == nil {
+      let whole = Estimate(trialOf: cell) * cell.trials
+      add(whole.typical, atMost: whole.longest)
+    }
+  }
+
+  package init(trialOf cell: Cell) {
+    // To restart the app, enter its state, and drain its log.
+    add(.seconds(5), atMost: .seconds(15))
+    add(cell.scenario.rest)
+    for step in cell.scenario.steps {
+      switch step {
+      case .wait(let range): add(range)
+      case .phone: add(.seconds(2), atMost: .seconds(10))
+      case .ask: add(.seconds(15), atMost: .seconds(60))
+      case .exec(_, let timeout): add(min(timeout, .seconds(1)), atMost: min(timeout, .seconds(10)))
+      case .probe(let step): add(step.probe, rule: cell.questions.first { $0.name == step.probe.name }?.rule)
+      case .start, .act, .notify: break
+      }
+    }
+  }
+
+  static func * (estimate: Estimate, count: Int) -> Estimate {
+    var total = Estimate()
+    total.add(estimate.typical * count, atMost: estimate.longest * count)
+    return total
+  }
+
+  private mutating func add(_ probe: Probe, rule: Rule?) {
+    if probe.kind == .verify { return add(.seconds(1), atMost: .seconds(10)) }
+    let runsOut = probe.kind == .count || rule?.never == true || rule?.known != nil
+    add(runsOut ? probe.length : rule?.within.map { $0 / 2 } ?? probe.length / 4, atMost: probe.length)
+  }
+
+  private mutating func add(_ range: ClosedRange<Span>) {
+    add((range.lowerBound + range.upperBound) / 2, atMost: range.upperBound)
+  }
+
+  private mutating func add(_ usual: Span, atMost most: Span) {
+    typical += usual
+    longest += most
+  }
+}

@@ -1,0 +1,162 @@
+import Adverts
+import Basics
+import Drivers
+import EventLoop
+import PhoneLogs
+import Plans
+import Records
+import Rigs
+
+/// The rig's phones through a run: opened for each plan's app, and parked while others are tested.
+@Loop final class PhonePool {
+  @Loop final class Member {
+    let handset: Bench.Handset
+    fileprivate(set) var details: PhoneDetails?
+    /// Why it could not be opened.
+    fileprivate(set) var trouble: RigFault?
+    fileprivate var plan: String?
+    fileprivate var isParked = false
+    fileprivate var refusesParking = false
+    fileprivate var facts: Facts
+    /// What a resumed run knows of a phone that has not answered yet, and the app that that is of.
+    fileprivate var recalled: (facts: Facts, app: String)?
+
+    fileprivate init(_ handset: Bench.Handset) {
+      self.handset = handset
+      details = handset.declared
+      facts = ["driver": handset.spec.driver, "untethered": handset.spec.isUntethered ? "true" : nil]
+    }
+
+    var name: String { handset.spec.name }
+
+    /// A phone that cannot be opened is taken to be as it was, so that its results keep their rules.
+    func recall(_ earlier: Device, app: String) {
+      guard trouble != nil else { return }
+      (facts, recalled) = (earlier.facts, (earlier.facts, app))
+      details = PhoneDetails(earlier.facts) ?? details
+    }
+
+    /// A resumed run's first reading is the one from before its first trial.
+    func keepClockReading(of earlier: Device) {
+      let key = ClockRecord.Side.before.rawValue
+      facts[key] = earlier.facts[key] ?? facts[key]
+    }
+
+    var device: Device {
+      var all = facts
+      for fact in details?.facts ?? [:] { all[fact.name] = fact.value }
+      return Device(name: name, facts: all, file: handset.spec.hasLiveLog ? handset.file : nil)
+    }
+  }
+
+  let members: [Member]
+  private let bench: Bench
+  private let warn: (String) -> Void
+  private var installed: String?
+
+  init(_ bench: Bench, warn: @escaping (String) -> Void) {
+    members = bench.handsets.map { Member($0) }
+    self.bench = bench
+    self.warn = warn
+    for member in members { listen(to: member) }
+  }
+
+  /// Hands a phone's events to `take`, until the next call. Its warnings always go to the run.
+  func listen(to member: Member, _ take: ((PhoneEvent) -> Void)? = nil) {
+    member.handset.phone.onEvent = { [warn, name = member.name] event in
+      if case .warning(let text) = event { warn("The phone \(name.quoted): \(text)") } else { take?(event) }
+    }
+  }
+
+  subscript(name: String) -> Member? { members.first { $0.name == name } }
+
+  /// Opens every phone, since those that are not under test must be parked.
+  func open(for plan: Plan) async throws {
+    for result in await Loop.all(members, { try await self.open($0, for: plan) }) { try result.get() }
+  }
+
+  /// Readies these phones for the plan, and parks the rest. Gives those that stay on the air.
+  func arrange(_ tested: [Member], for plan: Plan) async throws -> [Member] {
+    for member in tested {
+      if member.isParked {
+        _ = try await member.handset.phone.setParked(false)
+        member.isParked = false
+      }
+      try await open(member, for: plan)
+      if let trouble = member.trouble { throw trouble }
+    }
+    let others = members.filter { other in !tested.contains { $0 === other } }
+    for member in others where !member.isParked && !member.refusesParking { try await park(member) }
+    return others.filter { !$0.isParked }
+  }
+
+  /// The clocks are read on both sides of a run, to align a log that is pulled afterwards.
+  func readClocks(of tested: [Member], as side: ClockRecord.Side) async throws {
+    for member in tested where member.trouble == nil {
+      do {
+        member.facts[side.rawValue] = try await member.handset.phone.readClock().map(ClockRecord.text)
+      } catch {
+        try Task.checkCancellation()
+        warn("The clock of \(member.name.quoted) could not be read: \(error)")
+      }
+    }
+  }
+
+  /// Works in a cancelled task.
+  func close() async {
+    await Loop.shielded { _ = await Loop.all(self.members) { await $0.handset.phone.close() } }
+  }
+
+  private func open(_ member: Member, for plan: Plan) async throws {
+    if installed != plan.name {
+      let roles = plan.roles
+      let regions = roles.compactMap(\.regionUUID).uniqued
+      bench.expect(
+        app: plan.app.id, vars: plan.vars, services: plan.marks.filter { !regions.contains($0) },
+        regions: regions, advertises: plan.app.advertises)
+      installed = plan.name
+    }
+    guard member.plan != plan.name else { return }
+    do {
+      let details = try await member.handset.phone.open(app: plan.app.id)
+      if var earlier = member.recalled?.facts {
+        if member.recalled?.app != plan.app.id { earlier["app-build"] = nil }
+        if let change = details.facts.change(since: earlier) { throw RigFault("\(change); start a new run") }
+      }
+      // Plans may be for different apps, and a resumed run compares what it finds with the first.
+      if member.plan == nil { member.details = details }
+      (member.plan, member.trouble) = (plan.name, nil)
+    } catch {
+      try Task.checkCancellation()
+      member.trouble = RigFault("the phone \(member.name.quoted): \(error)")
+    }
+  }
+
+  private func park(_ member: Member) async throws {
+    var cause = "give it 'park' and 'unpark' commands"
+    do {
+      member.isParked = try await member.handset.phone.setParked(true)
+    } catch {
+      try Task.checkCancellation()
+      cause = "\(error)"
+    }
+    guard !member.isParked else { return }
+    member.refusesParking = true
+    warn(
+      "The phone \(member.name.quoted) could not be parked (\(cause)), so a connection may have been its doing."
+    )
+  }
+}
+
+extension Plan {
+  /// The UUIDs by which the app knows its peers.
+  var marks: [BluetoothUUID] { roles.flatMap(\.advertisedUUIDs).uniqued }
+}
+
+extension Array where Element: Hashable {
+  /// The first of each, in order.
+  var uniqued: [Element] {
+    var seen: Set<Element> = []
+    return filter { seen.insert($0).inserted }
+  }
+}

@@ -1,0 +1,180 @@
+import Basics
+import Judge
+import PhoneLogs
+import Plans
+import Records
+
+/// A stored run's timelines, held against other expectations or filled from a log pulled afterwards.
+package struct Rejudgement {
+  private let run: RunRecord
+  private let planned: [Cell]
+  private var attempts: [[Attempt]]
+  /// As the run recorded them, with nothing of an earlier pulled log.
+  private let original: (_ position: Int) throws -> [Attempt]
+  private var imported: Set<Int> = []
+
+  /// Refuses plans that ask what the stored timelines cannot answer.
+  package init(
+    _ run: RunRecord, plans: [Plan],
+    attempts load: @escaping (_ position: Int, _ judgement: Int?) throws -> [Attempt]
+  ) throws {
+    self.run = run
+    attempts = try run.cells.indices.map { try run.whole(load($0, nil), at: $0) }
+    original = { try load($0, 1) }
+    planned = try zip(run.cells, attempts).map { stored, attempts in
+      guard let plan = plans.first(where: { $0.name == stored.key.plan }),
+        let scenario = plan.scenarios.first(where: {
+          $0.name == stored.key.scenario && $0.matrix == stored.key.matrix
+        })
+      else {
+        throw InputError(
+          "the plan \(stored.key.plan.quoted) no longer has \(stored.key.row.quoted), which run \(run.id) has"
+        )
+      }
+      let phone = run.phones.first { $0.name == stored.key.phone }.flatMap { PhoneDetails($0.facts) }
+      var cell = Cell(
+        plan: plan, scenario: scenario, phone: stored.key.phone, details: phone, trials: stored.plannedTrials)
+      cell.skipReason = stored.verdict == .skipped ? stored.reason : nil
+      if let recorded = attempts.first?.timeline.probes { try Self.check(cell, against: recorded) }
+      return cell
+    }
+  }
+
+  private static func check(_ cell: Cell, against recorded: [Probe]) throws(InputError) {
+    let asked = cell.scenario.probes.map(\.probe)
+    let place = "\(cell.scenario.location): \(cell.key.row.quoted)"
+    guard asked.elementsEqual(recorded, by: { ($0.kind, $0.name, $0.event) == ($1.kind, $1.name, $1.event) })
+    else {
+      throw InputError("\(place) measures other things than it did in the run; only expectations can change")
+    }
+    guard zip(cell.scenario.probes, recorded).allSatisfy({ $1.stimulus == nil || $0.matches(as: $1) }) else {
+      throw InputError("\(place) has another 'match' than it had in the run; only expectations can change")
+    }
+    for (now, then) in zip(asked, recorded) where now.kind != .precondition {
+      let rule = cell.questions.first { $0.name == now.name }?.rule
+      let needed =
+        rule?.never == true || now.kind == .count ? now.length : rule?.within ?? rule?.notBefore ?? .zero
+      guard needed > then.length || (now.kind == .count && needed != then.length) else { continue }
+      throw InputError(
+        "\(place) watched \(now.name.quoted) for \(then.length) in the run, so it cannot be judged over \(needed)"
+      )
+    }
+  }
+
+  package var cells: [CellRecord] {
+    var ledger = Ledger(planned)
+    for (position, attempts) in attempts.enumerated() { ledger.replay(attempts, at: position) }
+    return ledger.records
+  }
+
+  package var changedAttempts: [Int: [Attempt]] { imported.reduce(into: [:]) { $0[$1] = attempts[$1] } }
+
+  /// Stored events came from the patterns of their day, and only a log can be matched again.
+  package var warnings: [String] {
+    func isOutdated(_ event: Event, in app: App) -> Bool {
+      guard let text = event.text, !text.hasSuffix("…") else { return false }
+      let matching = app.events.filter { (try? $0.pattern.search(text.withoutColors)) != nil }
+      if event.lane == .app { return !matching.contains { $0.name == event.name } }
+      return event.name == "log" && matching.contains { ($0.process ?? event.source) == event.source }
+    }
+    let isStale = attempts.indices.filter { !imported.contains($0) }.contains { position in
+      attempts[position].contains {
+        $0.timeline.events.contains { isOutdated($0, in: planned[position].plan.app) }
+      }
+    }
+    return isStale
+      ? ["The patterns have changed, but without --log the events stay as they were recorded."] : []
+  }
+
+  /// Replaces the app's events on one phone with those of the file. Gives the reader's warnings.
+  package mutating func read(log path: String, of name: String, zone: LogZone) throws -> [String] {
+    guard let phone = run.phones.first(where: { $0.name == name }) else {
+      throw InputError(
+        "run \(run.id) has no phone \(name.quoted)\(name.suggestion(from: run.phones.map(\.name)))")
+    }
+    var warnings: [String] = []
+    for plan in planned.map(\.plan.name).uniqued {
+      let positions = planned.indices.filter { planned[$0].phone == name && planned[$0].plan.name == plan }
+      guard let app = positions.first.map({ planned[$0].plan.app }) else { continue }
+      for position in positions { attempts[position] = try original(position) }
+      var windows = positions.flatMap { position in
+        attempts[position].enumerated().map { Window(position, $0, $1.timeline) }
+      }
+      windows.sort { $0.span.lowerBound < $1.span.lowerBound }
+      guard let first = windows.first?.span.lowerBound, let last = windows.last?.span.upperBound else {
+        continue
+      }
+      var matcher = LineMatcher(app: app)
+      // These two only notice matches that do not count: between trials, and from other processes.
+      var (outside, strangers) = (matcher, matcher)
+      let summary = try LogImport.read(
+        path: path, app: app.id, process: phone.facts["app-process"], clock: ClockRecord.readings(of: phone),
+        zone: zone, near: first, takesEveryLine: phone.facts["driver"] == "command",
+        matters: { [matcher] in !matcher.events(lost: .damaged, $0, between: .zero ... .zero).isEmpty }
+      ) { line in
+        let near = windows.indices(near: line)
+        for index in near { windows[index].add(line, with: &matcher) }
+        if !near.isEmpty, !line.isApp, strangers.proven.isEmpty {
+          _ = try? strangers.events(message: line.message, process: nil, isApp: true, at: .zero, bound: .zero)
+        }
+        if near.isEmpty, outside.proven.isEmpty {
+          _ = try? outside.events(
+            message: line.message, process: line.process, isApp: line.isApp, at: .zero, bound: .zero)
+        }
+      }
+      if summary.format == LogFormat.logcat.rawValue, !strangers.proven.isEmpty {
+        warnings.append(
+          "\(path) has matching lines from a pid that it does not show starting as the app, which were not counted; pull it with -b main,system,events"
+        )
+      }
+      if matcher.proven.isEmpty, !outside.proven.isEmpty {
+        warnings.append(
+          "\(path) has the app's events, but none during a trial; check --zone, and that it is this run's log"
+        )
+      }
+      guard summary.covers.overlaps(first...last) else {
+        let covered = "\(summary.covers.lowerBound.iso8601) to \(summary.covers.upperBound.iso8601)"
+        throw InputError(
+          "\(path.printable) covers \(covered), but the trials ran from \(first.iso8601) to \(last.iso8601); is it the right log, and --zone right?"
+        )
+      }
+      for line in summary.damaged where line.between.overlaps(first...last) {
+        for index in windows.indices { windows[index].add(line, with: matcher) }
+        warnings.append(
+          "\(path.printable):\(line.number): \(line.text.quoted) may be an event, but cannot be read"
+        )
+      }
+      for window in windows {
+        // Herald's file is whole from the app's start.
+        let rules = summary.format == "herald" ? [] : planned[window.position].questions.compactMap(\.rule)
+        attempts[window.position][window.index].timeline = window.timeline(
+          covered: summary.covers, rules: rules)
+      }
+      imported.formUnion(positions)
+      warnings += summary.warnings
+    }
+    return warnings.uniqued
+  }
+}
+
+extension ProbeStep {
+  fileprivate func matches(as recorded: Probe) -> Bool {
+    matches.count == recorded.match.count + recorded.exclude.count
+      && matches.allSatisfy { match in
+        guard let then = (match.isNegated ? recorded.exclude : recorded.match)[match.field] else {
+          return false
+        }
+        if case .literal(let now) = match.value { return sameValue(now, then) }
+        return true
+      }
+  }
+}
+
+extension PhoneDetails {
+  package init?(_ facts: Facts) {
+    guard let platform = facts["platform"].flatMap(Platform.init), let os = facts["os"],
+      let model = facts["model"]
+    else { return nil }
+    self.init(platform: platform, os: os, model: model, appBuild: facts["app-build"])
+  }
+}

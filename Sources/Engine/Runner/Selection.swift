@@ -1,0 +1,92 @@
+import Basics
+import Drivers
+import PhoneLogs
+import Plans
+
+/// Which part of the matrix to run. An empty list means all.
+package struct Selection: Sendable {
+  /// Names, or `plan/name`.
+  package var scenarios: [String] = []
+  package var tags: [String] = []
+  package var phones: [String] = []
+  /// Overrides each scenario's own number.
+  package var trials: Int?
+  package var shard: Shard?
+
+  package init() {}
+
+  /// Refuses a name that matches nothing, since a typo must not shrink a run unnoticed.
+  package func check(plans: [Plan], phones known: [String]?) throws(InputError) {
+    func check(_ given: [String], _ kind: String, among choices: [String], also: [String] = [])
+      throws(InputError)
+    {
+      guard let unknown = given.first(where: { !choices.contains($0) && !also.contains($0) }) else { return }
+      var seen: Set<String> = []
+      throw InputError(
+        "there is no \(kind) \(unknown.quoted)\(unknown.suggestion(from: choices.filter { seen.insert($0).inserted }))"
+      )
+    }
+    let all = plans.flatMap(\.scenarios)
+    let qualified = plans.flatMap { plan in plan.scenarios.map { "\(plan.name)/\($0.name)" } }
+    try check(scenarios, "scenario", among: all.map(\.name), also: qualified)
+    try check(tags, "tag", among: all.flatMap(\.tags))
+    try check(phones, "phone", among: known ?? phones)
+    guard plans.contains(where: { plan in plan.scenarios.contains { includes($0, of: plan) } }) else {
+      throw InputError("no scenario has both one of those names and one of those tags")
+    }
+  }
+
+  package func includes(phone: String) -> Bool { phones.isEmpty || phones.contains(phone) }
+
+  private func includes(_ scenario: Scenario, of plan: Plan) -> Bool {
+    (scenarios.isEmpty || scenarios.contains(scenario.name)
+      || scenarios.contains("\(plan.name)/\(scenario.name)"))
+      && (tags.isEmpty || tags.contains(where: scenario.tags.contains))
+  }
+
+  /// The chosen cells and their controls, in the order of the plans and then of the phones. `cabled`
+  /// has the platform of each phone whose details are read from it.
+  package func cells(
+    of plans: [Plan], on phones: [(name: String, details: PhoneDetails?)], cabled: [String: Platform] = [:]
+  ) -> [Cell] {
+    let all = plans.flatMap { plan in
+      plan.scenarios.flatMap { scenario in
+        phones.map {
+          Cell(plan: plan, scenario: scenario, phone: $0.name, details: $0.details, trials: trials)
+        }
+      }
+    }
+    var pending = all.indices.filter { includes(all[$0].scenario, of: all[$0].plan) }
+    if let shard {
+      // Hosts must agree on the split, even if one of them has a phone unplugged.
+      let weighed = pending.map { index in cabled[all[index].phone].map(all[index].knowingOnly) ?? all[index]
+      }
+      pending = zip(pending, shard.takes(weighed)).filter(\.1).map(\.0)
+    }
+    var chosen = Set(pending)
+    while let index = pending.popLast() {
+      pending += all.controls(of: index).filter { chosen.insert($0).inserted }
+    }
+    return chosen.sorted().map { all[$0] }
+  }
+}
+
+extension [Cell] {
+  /// The cells that must run for the rules of this one to mean something.
+  func controls(of index: Int) -> [Int] {
+    let cell = self[index]
+    let names = cell.skipReason == nil ? cell.questions.compactMap(\.rule?.control) : []
+    guard !names.isEmpty else { return [] }
+    return indices.filter {
+      self[$0].phone == cell.phone && self[$0].plan.name == cell.plan.name
+        && names.contains(self[$0].scenario.name)
+    }
+  }
+}
+
+extension [PhoneSpec] {
+  /// For `Selection.cells`.
+  package var cabled: [String: Platform] {
+    reduce(into: [:]) { $0[$1.name] = ["android", "ios"].contains($1.driver) ? $1.platform : nil }
+  }
+}

@@ -1,0 +1,147 @@
+import Basics
+import Drivers
+import EventLoop
+import Records
+import Rigs
+
+/// One phone's side of one attempt: its state, its log and its timeline.
+@Loop final class Subject {
+  let handset: Bench.Handset
+  /// Told of each event that is kept, and with nil of a fault.
+  var onChange: (Event?) -> Void = { _ in }
+  /// An `await` has missed, so the rest of the trial is not for this phone.
+  var hasDroppedOut = false
+  private var recorder: Recorder
+  private var matcher: LineMatcher
+  private var origin = Loop.now
+  private var confirmed: (state: PhoneState, at: Instant)?
+  private var isListening = false
+
+  init(_ handset: Bench.Handset, probes: [Probe], matcher: LineMatcher) {
+    var timeline = Timeline(start: Loop.unixTime(at: origin))
+    timeline.probes = probes
+    timeline.awaitsLog = !handset.spec.hasLiveLog
+    recorder = Recorder(timeline)
+    self.handset = handset
+    self.matcher = matcher
+  }
+
+  var timeline: Timeline {
+    get { recorder.timeline }
+    _modify { yield &recorder.timeline }
+  }
+
+  var isActive: Bool { !hasDroppedOut && timeline.faults.isEmpty }
+
+  /// Sets time zero.
+  func begin(at instant: Instant) {
+    recorder.shift(by: instant - origin)
+    origin = instant
+  }
+
+  func add(_ event: Event) {
+    let faults = timeline.faults.count
+    if recorder.add(event) { onChange(event) } else if timeline.faults.count > faults { onChange(nil) }
+  }
+
+  func fault(_ part: Fault.Part, since: Instant, _ cause: String) {
+    recorder.add(Fault(part: part, since: since - origin, at: Loop.now - origin, cause: cause))
+    onChange(nil)
+  }
+
+  /// Restarts the app and enters the scenario's state. A gap in the log before this does no harm.
+  func setUp(state: PhoneState, restart: Bool) async throws {
+    try await guarded(.log, since: Loop.now) { try await handset.phone.prepare() }
+    isListening = true
+    if restart, isActive {
+      try await guarded(.phone, since: Loop.now) {
+        if try await handset.phone.restartApp() {
+          add(Event(at: Loop.now - origin, lane: .phone, source: "", name: "restarted"))
+        }
+      }
+    }
+    if isActive { _ = try await enter(state) }
+  }
+
+  /// Nil after a fault.
+  func enter(_ state: PhoneState) async throws -> Interval? {
+    try await checkState()
+    confirmed = nil
+    guard isActive,
+      let interval = try await guarded(.phone, since: Loop.now, { try await handset.phone.enter(state) })
+    else { return nil }
+    confirmed = (state, interval.end)
+    add(
+      Event(
+        at: interval.end - origin, lane: .phone, source: "", name: "state", fields: ["state": state.rawValue])
+    )
+    return interval
+  }
+
+  /// Nobody knows when a phone left its state, so all since it was entered is in doubt.
+  func checkState() async throws {
+    guard let confirmed else { return }
+    try await guarded(.phone, since: confirmed.at) {
+      guard case .contradicted(let found) = try await handset.phone.check(confirmed.state) else { return }
+      throw RigFault("it did not stay in the state \(confirmed.state.rawValue): \(found)")
+    }
+  }
+
+  /// Waits for late lines, and records how far the log is known to be complete.
+  func drain() async throws {
+    guard isListening, !timeline.awaitsLog else { return }
+    let start = Loop.now
+    let alive = try await guarded(.log, since: start) { try await handset.phone.drain() } ?? nil
+    let gap = timeline.faults.filter { $0.part == .log }.map(\.since).min()
+    // A log that failed while being drained proves nothing about the lines that were still on their way.
+    timeline.logCompleteUntil =
+      alive.map { $0 - origin } ?? gap.flatMap { $0 < start - origin ? $0 : nil } ?? timeline.logCompleteUntil
+  }
+
+  @discardableResult
+  private func guarded<Value>(_ part: Fault.Part, since: Instant, _ body: @Loop () async throws -> Value)
+    async throws -> Value?
+  {
+    do {
+      return try await body()
+    } catch {
+      try Task.checkCancellation()
+      fault(part, since: since, "the phone \(handset.spec.name.quoted): \(error)")
+      return nil
+    }
+  }
+
+  private func lose(_ line: String, as reason: Event.LostLine) {
+    let now = Loop.now - origin
+    for var event in matcher.events(lost: reason, line, between: (now - .seconds(1))...now) {
+      event.arrived = now
+      add(event)
+    }
+  }
+
+  func take(_ event: PhoneEvent) {
+    switch event {
+    case .line(let line):
+      do {
+        let events = try matcher.events(
+          message: line.message, process: line.process, isApp: line.isApp, at: line.at - origin,
+          bound: line.bound)
+        for var event in events {
+          event.arrived = Loop.now - origin
+          add(event)
+        }
+      } catch {
+        if isListening { fault(.log, since: line.at - line.bound, error.description) }
+      }
+    case .gap(let since, let cause):
+      add(Event(at: since - origin, lane: .phone, source: "", name: "gap", text: cause))
+      if isListening {
+        fault(.log, since: since, "the log of \(handset.spec.name.quoted) has a gap: \(cause)")
+      }
+    case .unreadable(let line): lose(line, as: .damaged)
+    case .errorLine(let line): lose(line, as: .misdirected)
+    case .lifecycle(let at, let name): add(Event(at: at - origin, lane: .phone, source: "", name: name))
+    case .warning: break
+    }
+  }
+}

@@ -1,0 +1,127 @@
+import Basics
+import Drivers
+import EventLoop
+import Plans
+import Records
+import Roles
+
+/// One attempt at a scenario, on one phone or on several at once. It records, and judges nothing.
+@Loop final class Trial {
+  let subjects: [Subject]
+  let stage: Stage
+  let changed = Condition()
+  var random: SeededRandom
+  private(set) var origin = Loop.now
+  private(set) var restEnd = Loop.now
+  /// What times run from, with each role's identity at that moment.
+  private(set) var stimulus = Stimulus(start: .zero, end: .zero)
+  private(set) var identities: [String: Facts] = [:]
+  /// Nothing has taken time since the stimulus.
+  var isFresh = true
+  var probeIndex = 0
+  /// What `exec` steps left running. It is part of this trial, and must not reach into the next.
+  var leftovers: [Leftovers] = []
+  /// From the first role's start until all have fallen silent.
+  private(set) var airing: ClosedRange<Span>?
+  private let scenario: Scenario
+  private var hasBegun = false
+
+  /// `live` sees each event from the start of the steps on.
+  init(
+    _ scenario: Scenario, subjects: [Subject], stage: Stage, random: SeededRandom,
+    live: @escaping (Subject, Event) -> Void
+  ) {
+    self.scenario = scenario
+    self.subjects = subjects
+    self.stage = stage
+    self.random = random
+    for subject in subjects {
+      subject.begin(at: origin)
+      subject.onChange = { [weak self, unowned subject] event in
+        if let event, self?.hasBegun == true { live(subject, event) }
+        self?.changed.signal()
+      }
+    }
+    stage.onEvent = { [weak self] lane, source, event in
+      guard let self else { return }
+      add(Event(at: event.at - origin, lane: lane, source: source, name: event.name, fields: event.fields))
+    }
+    stage.onFault = { [weak self] in self?.fault($0, since: $1, $2) }
+  }
+
+  var active: [Subject] { subjects.filter(\.isActive) }
+  var isOver: Bool { !subjects.contains(where: \.isActive) }
+
+  /// Throws only when cancelled, and the dongles are silent then too.
+  func run() async throws {
+    let played = await Result(running: play)
+    for running in leftovers { running.end() }
+    await stage.close()
+    try played.get()
+    let end = Loop.now - origin
+    airing = airing.map { $0.lowerBound...max($0.lowerBound, Loop.now - origin) }
+    try await each(subjects) {
+      try await $0.checkState()
+      try await $0.drain()
+      if let departure = $0.timeline.departure(by: end) { $0.timeline.faults.append(departure) }
+    }
+  }
+
+  private func play() async throws {
+    let rest = random.span(in: scenario.rest)
+    note("rest", text: rest.description)
+    try await Loop.sleep(for: rest)
+    restEnd = Loop.now
+    try await each(subjects) { [scenario] in
+      try await $0.setUp(state: scenario.state, restart: scenario.restartsApp)
+    }
+    if !isOver { try await stage.open() }
+    origin = Loop.now
+    for subject in subjects { subject.begin(at: origin) }
+    hasBegun = true
+    for step in scenario.steps {
+      guard !isOver else { break }
+      try await perform(step)
+    }
+    try await stage.conclude()
+  }
+
+  @discardableResult
+  func each<Value: Sendable>(_ subjects: [Subject], _ body: @escaping @Loop (Subject) async throws -> Value)
+    async throws -> [Value]
+  {
+    if subjects.count == 1 { return [try await body(subjects[0])] }
+    return try await Loop.all(subjects, body).map { try $0.get() }
+  }
+
+  /// Roles that act together make one stimulus, from the first command to the last confirmation.
+  func stimulate(_ step: String, source: String = "", text: String? = nil, _ parts: [RoleStimulus]?) {
+    guard let parts, let opens = parts.map(\.opens).min(), let start = parts.map(\.interval.start).min(),
+      let end = parts.map(\.interval.end).max()
+    else { return }
+    stimulus = Stimulus(
+      opens: opens - origin, start: start - origin, end: end - origin,
+      hadPeer: parts.contains(where: \.hadPeer))
+    stimulus.isHeldOff = parts.contains(where: \.isHeldOff)
+    identities = stage.identities
+    isFresh = true
+    if step == "start", airing == nil { airing = stimulus.opens...stimulus.opens }
+    let fields = identities[source] ?? [:]
+    add(
+      Event(
+        at: stimulus.end, bound: end - start, lane: .step, source: source, name: step, fields: fields,
+        text: text))
+  }
+
+  func note(_ step: String, text: String) {
+    add(Event(at: Loop.now - origin, lane: .step, source: "", name: step, text: text))
+  }
+
+  func fault(_ part: Fault.Part, since: Instant, _ cause: String) {
+    for subject in subjects { subject.fault(part, since: since, cause) }
+  }
+
+  private func add(_ event: Event) {
+    for subject in subjects { subject.add(event) }
+  }
+}

@@ -1,0 +1,81 @@
+import Basics
+import PhoneLogs
+
+/// Every parameter of a simulated phone. None is our own measurement. The letters are the origins
+/// that docs/matrix.md lists; "assumed" marks a figure that no source gives.
+struct Behaviour {
+  /// The share of advertisements that a phone fails to decode (assumed).
+  static let packetLoss = 0.1
+  /// From a Bluetooth or region event to the first code of an app relaunched for it (assumed).
+  static let relaunchTime = Span.milliseconds(800)...Span.milliseconds(1800)
+  /// Writes without response that the system queues; it drops any more (P; the number is assumed).
+  static let writeQueue = 8
+  /// A pending connect listens like this, in any state and for ever (A, P; the duty is assumed).
+  static let connecting = Duty(30, every: 60)
+  /// Region monitoring away from the foreground. With `regionDelay`, entry takes 5 to 25 s (R: 5 to 30).
+  static let regionScan = Duty(1000, every: 20_000)
+  static let regionDelay = Span.seconds(5)
+  /// From a beacon's last packet to the exit (R: 20 to 60 s).
+  static let regionExit = Span.seconds(25)...Span.seconds(45)
+  /// Low Power Mode stretches the gaps of scans (R: up to 10 times) and of regions (R: within 60 s).
+  static let lowPowerStretch = (scan: 5, region: 2)
+
+  var isIOS: Bool
+  var foregroundScan: Duty
+  /// Away from the foreground, with the screen lit and dark. Nil if such a scan gives nothing.
+  var backgroundScan: (lit: Duty, dark: Duty)?
+  /// iOS reads overflow areas in the background only while it ranges beacons on a lit screen (Y, C).
+  var rangingScan: Duty?
+  /// Background results stop after this long with no Bluetooth event and no waking of the screen.
+  var cutoff: Span?
+  /// Android demotes a scan that has run this long.
+  var demotion: Span?
+  /// Android silently refuses a scan after this many starts in this time.
+  var scanQuota: (starts: Int, per: Span)?
+  var link: Link.Parameters
+  var mtu: UInt16
+  var advertisingInterval: (foreground: Span, background: Span)
+  var overflowIsInScanResponse = false
+  /// An app in the background cannot change what it advertises.
+  var overflowIsFrozen = false
+  var restoresPeripherals = false
+
+  init(_ phone: PhoneDetails) {
+    let version = phone.os.split(separator: ".").map { Int($0) ?? 0 } + [0, 0]
+    let (major, minor) = (version[0], version[1])
+    isIOS = phone.platform == .ios
+    guard isIOS else {
+      // B: low latency, low power and screen off; and a capture for the link.
+      foregroundScan = .always
+      backgroundScan = (
+        major <= 12 ? Duty(512, every: 5120) : Duty(140, every: 1400), Duty(512, every: 10_240)
+      )
+      demotion = .minutes(major >= 14 ? 10 : 30)
+      scanQuota = (5, .seconds(30))
+      (link, mtu) = (Link.Parameters(interval: .milliseconds(45), timeout: .seconds(5)), 517)
+      advertisingInterval = (.milliseconds(250), .milliseconds(250))
+      return
+    }
+    // R gives the gap between deliveries and the cut-off. The window is assumed.
+    let gap: Int
+    switch (major, minor) {
+    case (17, 0...1): (gap, cutoff) = (25_000, .minutes(10))  // "intermittent"
+    case (17, 2): gap = 25_000
+    case (18, 0): (gap, cutoff) = (45_000, .minutes(5))  // 30 to 60 s
+    case (18, 1): (gap, cutoff) = (20_000, .minutes(11))  // "shorter"; after 10 min or more
+    default: gap = 3500  // 2 to 5 s
+    }
+    foregroundScan = Duty(30, every: 40)
+    // R: the iPhone 17 gives no scan result away from the foreground.
+    if !phone.model.lowercased().hasPrefix("iphone 17") {
+      backgroundScan = (Duty(600, every: gap), Duty(600, every: gap))
+      rangingScan = Duty(300, every: 1000)
+    }
+    // Air captures of iPhones.
+    (link, mtu) = (Link.Parameters(interval: .milliseconds(30), timeout: .milliseconds(720)), 185)
+    advertisingInterval = (.milliseconds(30), .milliseconds(major >= 16 ? 270 : 180))
+    overflowIsInScanResponse = major >= 16
+    overflowIsFrozen = major >= 14  // Y
+    restoresPeripherals = (major, minor) != (18, 0)  // A, R
+  }
+}

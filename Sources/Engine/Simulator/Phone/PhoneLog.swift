@@ -1,0 +1,115 @@
+import Basics
+import Drivers
+import EventLoop
+import PhoneLogs
+
+/// A phone's clock and system log, and the stream that carries the log to the host.
+@Loop final class PhoneLog {
+  struct Process {
+    var name: String
+    var pid: Int
+  }
+
+  @Loop private final class Stream: LogStream {
+    var output: (@Loop (Bytes, Instant) -> Void)?
+    var ended: (@Loop (String) -> Void)?
+    /// Nothing more arrives before this.
+    var busyUntil = Loop.now
+
+    func stop() async { (output, ended) = (nil, nil) }
+  }
+
+  let format: LogFormat
+  private var random: SeededRandom
+  private var offset: Span
+  private let drift: Double
+  private let boot = Loop.now
+  /// What a new stream replays.
+  private var history: [Bytes] = []
+  private var stream: Stream?
+  private var isLosingLines = false
+  private var downUntil = Loop.now
+
+  init(_ platform: Platform, random: SeededRandom) {
+    format = platform == .ios ? .iosJSON : .logcat
+    self.random = random
+    offset = self.random.span(in: .seconds(-5)...(.seconds(5)))
+    drift = (self.random.fraction() - 0.5) * 60e-6
+  }
+
+  var time: UnixTime {
+    Loop.unixTime(at: Loop.now) + offset + Span(seconds: (Loop.now - boot).seconds * drift)
+  }
+
+  func write(_ message: String, by process: Process, age: Span = .zero) {
+    guard !isLosingLines else { return }
+    let line = Bytes(render(message, by: process, at: time - age).utf8)
+    if history.count == 16 { history.removeFirst() }
+    history.append(line)
+    send(line)
+  }
+
+  private func render(_ message: String, by process: Process, at time: UnixTime) -> String {
+    let micros = time.sinceEpoch.nanoseconds / 1000
+    let fraction = String(1_000_000 + micros % 1_000_000).dropFirst()
+    if format == .logcat {
+      return
+        "         \(micros / 1_000_000).\(fraction) \(process.pid) \(process.pid) I \(process.name): \(message)\n"
+    }
+    let stamp =
+      time.formatted("%Y-%m-%dT%H:%M:%S", local: false) + (fraction == "000000" ? "" : ".\(fraction)")
+    let path = "/Applications/\(process.name).app/\(process.name)"
+    return """
+      {"pid": \(process.pid), "timestamp": "\(stamp)", "level": "NOTICE", "image_name": "\(path)", \
+      "filename": "\(path)", "message": "\(message)", "label": null}
+
+      """
+  }
+
+  private func send(_ bytes: Bytes) {
+    guard let stream, stream.output != nil else { return }
+    stream.busyUntil = max(
+      stream.busyUntil, Loop.now + random.span(in: .milliseconds(3)...(.milliseconds(40))))
+    // A pipe does not keep to line ends.
+    let cut = random.chance(0.1) ? Int(random.next() % UInt64(bytes.count)) + 1 : bytes.count
+    Loop.at(stream.busyUntil) {
+      for piece in [bytes[..<cut], bytes[cut...]] where !piece.isEmpty {
+        stream.output?(Bytes(piece), Loop.now)
+      }
+    }
+  }
+
+  func follow(output: @escaping @Loop (Bytes, Instant) -> Void, ended: @escaping @Loop (String) -> Void)
+    throws
+    -> any LogStream
+  {
+    guard Loop.now >= downUntil else { throw RigFault("the simulated phone's log does not answer") }
+    let stream = Stream()
+    (stream.output, stream.ended) = (output, ended)
+    self.stream = stream
+    isLosingLines = false
+    if format == .logcat { send(Bytes("--------- beginning of main\n".utf8)) }
+    if !history.isEmpty { send(Bytes(history.joined())) }
+    return stream
+  }
+
+  /// With `losing`, it stays down for that long, and no line is kept until it is followed again.
+  func die(losing: Span? = nil) {
+    guard let stream = stream.take(), stream.output.take() != nil else { return }
+    if let losing { (isLosingLines, downUntil) = (true, Loop.now + losing) }
+    stream.ended.take()?("read: unexpected EOF")
+  }
+
+  /// The stream stays open and carries nothing more.
+  func stall() {
+    guard stream?.output.take() != nil else { return }
+    isLosingLines = true
+  }
+
+  /// Holds lines back, then delivers them all.
+  func lag() { stream?.busyUntil = Loop.now + random.span(in: .seconds(2)...(.seconds(20))) }
+
+  func stepClock() {
+    offset += random.span(in: .seconds(2)...(.seconds(120))) * (random.chance(0.5) ? 1 : -1)
+  }
+}

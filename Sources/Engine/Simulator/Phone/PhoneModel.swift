@@ -1,0 +1,118 @@
+import Basics
+import Drivers
+import EventLoop
+import PhoneLogs
+
+/// The driver of a simulated phone: what a cable gives the rig, with a cable's delays and faults.
+@Loop final class PhoneModel: PhoneDriver {
+  let handset: Handset
+  private let phone: SimulatedPhone
+  private let installed: @Loop (String) -> AppSettings?
+  private var random: SeededRandom
+  private var missesNextState = false
+
+  init(
+    _ phone: SimulatedPhone, air: Air, random: SeededRandom,
+    installed: @escaping @Loop (String) -> AppSettings?
+  ) {
+    self.phone = phone
+    self.installed = installed
+    self.random = random.fork("cable")
+    handset = Handset(phone, air: air, random: random)
+  }
+
+  private func pause(_ least: Int, to most: Int) async throws {
+    try await Loop.sleep(for: random.span(in: .milliseconds(least)...(.milliseconds(most))))
+  }
+
+  func connect(app: String) async throws {
+    handset.install(installed(app) ?? AppSettings(AppSetup(id: app, vars: [:], services: [], regions: [])))
+  }
+
+  func details() async throws -> PhoneDetails { phone.details }
+
+  func automates(_ state: PhoneState) -> Bool { true }
+
+  func enter(_ state: PhoneState) async throws {
+    try await pause(200, to: 400)
+    if !missesNextState { handset.enter(state) }
+    missesNextState = false
+    try await state == .suspended ? pause(10_000, to: 11_000) : pause(100, to: 200)
+    if case .contradicted(let found) = try await check(state, justEntered: true) {
+      throw RigFault("the simulated phone is not in the state \(state.rawValue): \(found)")
+    }
+  }
+
+  func check(_ state: PhoneState, justEntered: Bool) async throws -> StateCheck {
+    handset.state == state ? .confirmed : .contradicted("it is in the state \(handset.state.rawValue)")
+  }
+
+  func restartApp() async throws -> Bool {
+    handset.stopApp()
+    try await pause(500, to: 900)
+    handset.enter(.foreground)
+    try await pause(200, to: 400)
+    return true
+  }
+
+  func setParked(_ parked: Bool) async throws -> Bool {
+    handset.isParked = parked
+    return true
+  }
+
+  func readClock() async throws -> ClockReading? {
+    try await pause(1, to: 4)
+    let time = handset.log.time
+    try await pause(1, to: 4)
+    return ClockReading(time: time, resolution: .microseconds(1))
+  }
+
+  var logFormat: LogFormat { handset.log.format }
+
+  func followLog(
+    output: @escaping @Loop (Bytes, Instant) -> Void, ended: @escaping @Loop (String) -> Void
+  ) async throws -> any LogStream {
+    try await pause(50, to: 150)
+    return try handset.log.follow(output: output, ended: ended)
+  }
+
+  var appLines: AppLines {
+    guard !handset.behaviour.isIOS else { return .process(App.processName) }
+    return .package(handset.settings.id, pids: handset.app.map { [$0.pid] } ?? [])
+  }
+
+  func provokeLogLine() async throws -> Bool {
+    handset.log.write(
+      "spawned a service", by: .init(name: handset.behaviour.isIOS ? "lockdownd" : "log", pid: 77))
+    return true
+  }
+
+  func restore() async { handset.isParked = false }
+
+  func suffer(_ fault: SimulatedPhone.Fault) {
+    switch fault {
+    case .logDies: handset.log.die()
+    case .logLoses: handset.log.die(losing: .seconds(3))
+    case .logStalls: handset.log.stall()
+    case .logLags: handset.log.lag()
+    case .clockSteps: handset.log.stepClock()
+    case .missesState: missesNextState = true
+    case .leavesState:
+      guard !handset.isParked, handset.hasBeenUsed else { return }
+      handset.enter(handset.state == .foreground ? .locked : .foreground)
+      logScreen(isLocked: handset.state == .locked)
+    }
+  }
+
+  private func logScreen(isLocked: Bool) {
+    let (process, message) =
+      switch (phone.details.platform, isLocked) {
+      case (.ios, _): ("SpringBoard", "Screen did \(isLocked ? "lock" : "unlock")")
+      case (_, true): ("power_screen_state", "[0,2,0,0,0]")
+      case (_, false): ("wm_set_keyguard_shown", "[0,1,0,1,0,keyguardGoingAway]")
+      }
+    handset.log.write(message, by: PhoneLog.Process(name: process, pid: 35))
+  }
+
+  func close() { handset.close() }
+}

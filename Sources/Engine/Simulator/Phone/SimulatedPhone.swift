@@ -1,0 +1,58 @@
+import Basics
+import PhoneLogs
+import YAML
+
+/// A built-in phone as a rig describes it.
+package struct SimulatedPhone: Sendable {
+  /// Failures of the rig's hold on a phone. None is the app's doing.
+  enum Fault: String, CaseIterable, Sendable {
+    case logDies = "log-dies"
+    case logLoses = "log-loses"
+    case logStalls = "log-stalls"
+    case logLags = "log-lags"
+    case clockSteps = "clock-steps"
+    case missesState = "misses-state"
+    case leavesState = "leaves-state"
+  }
+
+  package static let keys = ["platform", "os", "model", "flaws", "faults"]
+
+  package var details: PhoneDetails
+  let flaws: Set<Flaw>
+  let faults: [(fault: Fault, timing: Timing)]
+
+  /// Reads its own keys of the phone's mapping.
+  package init?(_ field: Field) {
+    let errors = field.problems.errorCount
+    guard let entries = field.entries() else { return nil }
+    func value(_ key: String) -> Field? { entries.first { $0.name == key } }
+    func items(_ key: String, named name: String) -> [Field] {
+      value(key)?.oneOrMany().map { Field($0.node, name: name, problems: $0.problems) } ?? []
+    }
+    let platform = value("platform")?.choice(Platform.self) ?? .ios
+    flaws = Set(items("flaws", named: "flaw").compactMap { $0.choice() })
+    faults = items("faults", named: "fault").compactMap { $0.parsed(Self.fault) }
+    details = PhoneDetails(
+      platform: platform, os: value("os")?.parsed(Self.version) ?? (platform == .ios ? "18.2" : "14"),
+      model: value("model")?.text() ?? (platform == .ios ? "iPhone 16" : "Pixel 8"),
+      appBuild: flaws.isEmpty ? "reference" : flaws.map(\.rawValue).sorted().joined(separator: "+"))
+    guard field.problems.errorCount == errors else { return nil }
+  }
+
+  private static func version(_ text: String) throws -> String {
+    guard text.split(separator: ".", omittingEmptySubsequences: false).allSatisfy({ UInt16($0) != nil })
+    else {
+      throw InputError("\(text.quoted) is not a version like 18.1")
+    }
+    return text
+  }
+
+  private static func fault(_ text: String) throws -> (fault: Fault, timing: Timing) {
+    let option = Option(text)
+    guard let fault = Fault(rawValue: option.name) else {
+      let hint = option.name.suggestion(from: Fault.allCases.map(\.rawValue))
+      throw InputError("unknown fault \(option.name.quoted)\(hint)")
+    }
+    return (fault, try option.timing())
+  }
+}

@@ -1,0 +1,78 @@
+import Adverts
+import Basics
+import Drivers
+import EventLoop
+import HCI
+
+/// A room with simulated dongles and phones in it. The same seed gives the same behaviour.
+@Loop package final class World {
+  /// The rules of HCI that a host has broken, each with its dongle's name.
+  package private(set) var violations: [String] = []
+
+  private let random: SeededRandom
+  private let air = Air()
+  private let injector = Injector()
+  private var ports: [SimulatedPort] = []
+  private var phones: [PhoneModel] = []
+  private var apps: [String: AppSettings] = [:]
+
+  package init(seed: UInt64) { random = SeededRandom(seed: seed).fork("world") }
+
+  /// Who is advertising now.
+  package var advertisers: [Address] { air.broadcasts.map(\.address) }
+
+  package func port(_ name: String, _ dongle: SimulatedDongle) -> any DonglePort {
+    let random = random.fork("dongle \(name)")
+    let chip = Chip(dongle, air: air, random: random) { [weak self] rule in
+      if let self, violations.count < 1000 { violations.append("\(name): \(rule)") }
+    }
+    let port = SimulatedPort(dongle, chip: chip)
+    for (index, (mishap, timing)) in dongle.mishaps.enumerated() {
+      injector.schedule(timing, random: random.fork("mishap \(index)")) { port.suffer(mishap) }
+    }
+    addForeigners(near: dongle, random: random.fork("foreigners"))
+    ports.append(port)
+    return port
+  }
+
+  private func addForeigners(near dongle: SimulatedDongle, random: SeededRandom) {
+    var draws = random.fork("addresses")
+    let arrive: @Loop () -> Void = { [air] in
+      for data in dongle.foreigners {
+        let broadcast = Broadcast(
+          address: draws.privateAddress(), data: data, interval: .milliseconds(200), seed: draws.next())
+        air.add(broadcast)
+        if dongle.foreignersCome != nil { Loop.after(.seconds(20)) { air.remove(broadcast) } }
+      }
+    }
+    if let timing = dongle.foreignersCome {
+      injector.schedule(timing, random: random, arrive)
+    } else {
+      arrive()
+    }
+  }
+
+  package func phone(_ name: String, _ phone: SimulatedPhone) -> any PhoneDriver {
+    let random = random.fork("phone \(name)")
+    let model = PhoneModel(phone, air: air, random: random) { [weak self] in self?.apps[$0] }
+    for (index, (fault, timing)) in phone.faults.enumerated() {
+      injector.schedule(timing, random: random.fork("fault \(index)")) { model.suffer(fault) }
+    }
+    phones.append(model)
+    return model
+  }
+
+  /// Builds the app that phones get when they next connect to its id.
+  package func install(_ app: AppSetup) { apps[app.id] = AppSettings(app) }
+
+  /// Somebody who does what an `ask` step says, in the app of every phone that is running it.
+  package var `operator`: any Operator { User { [weak self] in self?.phones.map(\.handset) ?? [] } }
+
+  /// Ends everything that would go on by itself.
+  package func close() {
+    injector.close()
+    for port in ports { port.close() }
+    for phone in phones { phone.close() }
+    (ports, phones) = ([], [])
+  }
+}

@@ -1,0 +1,281 @@
+import Basics
+import EventLoop
+import PhoneLogs
+
+/// An Android phone, through adb.
+@Loop final class AndroidDriver: PhoneDriver {
+  private enum Key: String {
+    /// Unlike the power key, `sleep` and `wake` do not toggle.
+    case home = "3", sleep = "223", wake = "224"
+  }
+
+  private let spec: PhoneSpec
+  private let adb: ADB
+  private let settings: AndroidSettings
+  private var app = ""
+  private var activity: String?
+  private var apiLevel: Int?
+  private var pids: [Int] = []
+  /// The process that `terminated` or `force-quit` must end.
+  private var doomedPID: Int?
+  private var launches: [Instant] = []
+  private var warnings = Warnings()
+
+  init(_ spec: PhoneSpec, adb: ADB) {
+    self.spec = spec
+    self.adb = adb
+    settings = AndroidSettings(adb)
+  }
+
+  /// The first thing that keeps the phone from being used. Changes nothing.
+  func obstacle(app: String?) async throws -> Finding? {
+    guard isInstalled("adb") else { return ADB.missing }
+    let state = try await ADB.devices().first { $0.serial == adb.serial }?.state
+    if let finding = ADB.finding(serial: adb.serial, state: state) { return finding }
+    guard let app, try await !adb.hasApp(app) else { return nil }
+    return ("\(app.quoted) is not installed on \(spec.name)", "install it, or correct the plan's app id")
+  }
+
+  func connect(app: String) async throws {
+    if let finding = try await obstacle(app: app) { throw RigFault(finding) }
+    try await recover()
+    self.app = app
+    apiLevel = Int(try await adb.shell("getprop", "ro.build.version.sdk"))
+    let found = try await adb.attempt(
+      "cmd", "package", "resolve-activity", "--brief", "-c", Self.launcher, app)
+    activity = found?.lines.last { $0.hasPrefix("\(app)/") }
+    pids = try await adb.pids(of: app)
+  }
+
+  func details() async throws -> PhoneDetails {
+    var details = try await adb.details(app: app)
+    details.model = spec.model ?? details.model
+    if spec.isUntethered, !pids.isEmpty { details.appProcess = pids.map(String.init).joined(separator: ",") }
+    return details
+  }
+
+  func automates(_ state: PhoneState) -> Bool {
+    switch state {
+    case .suspended: false
+    case .airplane: !adb.isWireless && apiLevel ?? 30 >= 30
+    default: true
+    }
+  }
+
+  func enter(_ state: PhoneState) async throws {
+    try await settings.undoStates(but: state)
+    switch state {
+    case .foreground: try await launch()
+    case .background, .suspended: try await goHome()
+    case .locked: try await lock()
+    case .lockedLit:
+      try await lock()
+      try await confirm(.locked)
+      try await press(.wake)
+    case .terminated: try await kill()
+    case .forceQuit:
+      try await wake()
+      try await forceStop()
+    case .lowPower:
+      try await goHome()
+      try await settings.startBatterySaver()
+    case .doze:
+      try await lock()
+      try await confirm(.locked)
+      try await settings.startDoze()
+    case .airplane:
+      try await goHome()
+      try await settings.startAirplaneMode()
+    }
+    try await confirm(state)
+  }
+
+  func leaveState() async throws {
+    try await settings.undoStates(but: nil)
+    doomedPID = try await adb.pid(of: app)
+  }
+
+  func check(_ state: PhoneState, justEntered: Bool) async throws -> StateCheck {
+    var parts = [try await checkScreen(state, justEntered: justEntered)]
+    let radio = state == .airplane ? "Bluetooth is on" : "Bluetooth is off"
+    parts.append(StateCheck(try await adb.isBluetoothOn(), is: state != .airplane, else: radio))
+    switch state {
+    case .lowPower:
+      let value = try await adb.setting("global", "low_power")
+      parts.append(StateCheck(value == "1", is: true, else: "battery saver is off"))
+    case .doze:
+      let value = try await adb.shell("dumpsys", "deviceidle", "get", "deep")
+      parts.append(StateCheck(value.hasPrefix("IDLE"), is: true, else: "its idle state is \(value.quoted)"))
+    case .airplane:
+      let value = try await adb.setting("global", "airplane_mode_on")
+      parts.append(StateCheck(value == "1", is: true, else: "airplane mode is off"))
+    default: break
+    }
+    if justEntered { parts.append(try await checkApp(state)) }
+    return StateCheck(all: parts)
+  }
+
+  func restartApp() async throws -> Bool {
+    try await settings.undoStates(but: nil)
+    try await forceStop()
+    guard try await poll(upTo: .seconds(5), { try await checkApp(.forceQuit) == .confirmed }) else {
+      throw RigFault("\(app.quoted) still runs after 'am force-stop'")
+    }
+    // Android silently refuses an app's sixth scan in 30 s, which would read as the app's failure.
+    if launches.count == 5 { try await Loop.sleep(until: launches.removeFirst() + .seconds(32)) }
+    try await launch()
+    launches.append(Loop.now)
+    _ = try await poll(upTo: .seconds(5)) { try await adb.pid(of: app) != nil }
+    return true
+  }
+
+  func setParked(_ parked: Bool) async throws -> Bool {
+    try await recover()
+    if parked { return try await settings.turnBluetoothOff(as: "parking") }
+    try await settings.journal.undo { $0 == "parking" }
+    return true
+  }
+
+  func readClock() async throws -> ClockReading? { try await adb.clock() }
+
+  var logFormat: LogFormat { .logcat }
+  var appLines: AppLines { .package(app, pids: pids) }
+
+  func followLog(output: @escaping @Loop (Bytes, Instant) -> Void, ended: @escaping @Loop (String) -> Void)
+    async throws -> any LogStream
+  {
+    // Going back a little recovers the lines of a short gap. logcat wants a dot in a time.
+    let since = "\(max(1, Int(try await adb.clock().time.sinceEpoch.seconds) - 60)).000"
+    pids = try await adb.pids(of: app)
+    let options = [
+      "-b", "main,system,crash,events", "-v", "threadtime", "-v", "epoch", "-v", "usec", "-T", since,
+    ]
+    return try ProgramStream(
+      Program(["adb", "-s", adb.serial, "logcat"] + options), output: output, ended: ended)
+  }
+
+  func notice(_ line: LogLine) {
+    guard !line.isApp, line.message.mentions("is scanning too frequently"), line.message.mentions("'\(app)'")
+    else { return }
+    warnings.add("Android refused a scan of the app's, because it started more than five in 30 s")
+  }
+
+  func provokeLogLine() async throws -> Bool {
+    try await adb.shell("log", "-t", "blerig", "alive")
+    return true
+  }
+
+  func restore() async {
+    if let left = await settings.journal.close() { warnings.add(left) }
+  }
+
+  func takeWarnings() -> [String] { warnings.take() }
+}
+
+extension AndroidDriver {
+  private static let launcher = "android.intent.category.LAUNCHER"
+
+  private func recover() async throws {
+    for change in try await settings.journal.recover() {
+      warnings.add("undid \(change), which an earlier run left behind")
+    }
+  }
+
+  private func confirm(_ state: PhoneState) async throws {
+    if try await !confirmEntry(to: state, of: spec.name, upTo: .seconds(5)) {
+      warnings.add(unconfirmed(state))
+    }
+  }
+
+  private func press(_ key: Key) async throws { try await adb.shell("input", "keyevent", key.rawValue) }
+
+  private func wake() async throws {
+    try await settings.keepScreenOn()
+    try await press(.wake)
+    try await adb.attempt("wm", "dismiss-keyguard")
+  }
+
+  private func launch() async throws {
+    try await wake()
+    if let activity {
+      try await adb.shell(
+        "am", "start", "-W", "-a", "android.intent.action.MAIN", "-c", Self.launcher, "-n", activity)
+    } else {
+      try await adb.shell("monkey", "-p", app, "-c", Self.launcher, "1")
+    }
+    pids = try await adb.pids(of: app)
+  }
+
+  private func goHome() async throws {
+    if try await adb.pid(of: app) == nil { try await launch() } else { try await wake() }
+    try await press(.home)
+  }
+
+  /// A phone that is dark already is not lit on the way, since that would start scans.
+  private func lock() async throws {
+    let isRunning = try await adb.pid(of: app) != nil
+    let isInFront = try await adb.isInFront(app) == true
+    let isLit = try await adb.isScreenLit() != false
+    if !isRunning || isInFront && isLit { try await goHome() }
+    try await press(.sleep)
+  }
+
+  private func forceStop() async throws {
+    doomedPID = try await adb.pid(of: app)
+    try await adb.shell("am", "force-stop", app)
+  }
+
+  /// `am kill` silently spares a process that has only just left the screen, or has a foreground service.
+  private func kill() async throws {
+    try await goHome()
+    doomedPID = try await adb.pid(of: app)
+    guard let pid = doomedPID else { return }
+    let isGone = try await poll(upTo: .seconds(3)) {
+      try await adb.shell("am", "kill", app)
+      return try await adb.pid(of: app) != pid
+    }
+    guard !isGone, try await adb.attempt("run-as", app, "kill", "-9", "\(pid)") == nil else { return }
+    throw RigFault(
+      "\(app.quoted) survived 'am kill', as an app with a foreground service does; use a debuggable build")
+  }
+
+  private func checkScreen(_ state: PhoneState, justEntered: Bool) async throws -> StateCheck {
+    let isLit = try await adb.isScreenLit()
+    switch state {
+    case .foreground, .background:
+      guard isLit != false else { return .contradicted("the screen is dark") }
+      let found = "the lock screen is up; take off its PIN or pattern"
+      return StateCheck(all: [
+        isLit == nil ? .unknown : .confirmed,
+        StateCheck(try await adb.isLockScreenUp(), is: false, else: found),
+      ])
+    case .locked, .doze:
+      // The app may light the lock screen itself, with a notification.
+      if isLit == true, !justEntered, try await adb.isLockScreenUp() != false { return .unknown }
+      return StateCheck(isLit, is: false, else: "the screen is lit")
+    case .lockedLit:
+      // A lock screen goes dark by itself.
+      guard justEntered else { return .unknown }
+      let found = "there is no lock screen; set the screen lock to Swipe"
+      return StateCheck(all: [
+        StateCheck(isLit, is: true, else: "the screen is dark"),
+        StateCheck(try await adb.isLockScreenUp(), is: true, else: found),
+      ])
+    default: return .confirmed
+    }
+  }
+
+  private func checkApp(_ state: PhoneState) async throws -> StateCheck {
+    switch state {
+    case .terminated, .forceQuit:
+      let pid = try await adb.pid(of: app)
+      return StateCheck(pid != nil && pid == doomedPID, is: false, else: "the app still runs")
+    case .foreground:
+      // An app that has crashed on launch is the app's affair, and its trial goes ahead.
+      if try await adb.pid(of: app) == nil { return .unknown }
+      return StateCheck(try await adb.isInFront(app), is: true, else: "the app is not in front")
+    case .locked, .lockedLit, .doze: return .confirmed
+    default: return StateCheck(try await adb.isInFront(app), is: false, else: "the app is in front")
+    }
+  }
+}

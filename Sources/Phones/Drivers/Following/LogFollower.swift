@@ -1,0 +1,236 @@
+import Basics
+import EventLoop
+import PhoneLogs
+
+/// Keeps a phone's log flowing and its clock known, and reports every stretch in which either was not.
+@Loop final class LogFollower {
+  var onEvent: (@Loop (PhoneEvent) -> Void)?
+
+  /// How often the clock is read and a silent log is tested, when nothing else has done so.
+  private static let watchPeriod = Span.minutes(1)
+  /// Between tries to start a log.
+  private static let pause = Span.milliseconds(500)
+  private static let longestDrain = Span.minutes(1)
+
+  private let driver: any PhoneDriver
+  private let recovery: Recovery
+  private let changed = Condition()
+  private let oneAtATime = Turnstile()
+  private var raw: RawLog
+  private var reader: LogReader?
+  private var stream: (any LogStream)?
+  /// Rises when a stream is given up, so that its last callbacks are ignored.
+  private var generation = 0
+  /// Why no stream is flowing.
+  private var failure: String? = "it has not been started"
+  private var canProvoke = true
+  private var provenUntil = Loop.now
+  private var hasGap = false
+  private var isPreparing = false
+  private var hasWarnedOfLag = false
+  /// A log that keeps dying is left dead until the next attempt.
+  private var restartsLeft = 0
+  private var watchdog: Task<Void, Never>?
+
+  init(_ driver: any PhoneDriver, recovery: Recovery, logFile: String?) {
+    self.driver = driver
+    self.recovery = recovery
+    raw = RawLog(path: logFile)
+  }
+
+  func start() async throws {
+    let clock = try await ClockSync.measure(driver.readClock).map(PhoneClock.init)
+    if clock == nil, driver.logFormat != .plain {
+      onEvent?(.warning("its clock cannot be read, so its log's times are taken to be the host's"))
+    }
+    reader = LogReader(driver, clock: clock) { [weak self] in self?.onEvent?($0) }
+    // The first start may have a long history to get through.
+    try await restart(extraPatience: .seconds(15))
+    hasGap = false
+    watchdog = Loop.spawn { try? await self.watch() }
+  }
+
+  func stop() async {
+    let task = watchdog.take()
+    task?.cancel()
+    await task?.value
+    await endStream()
+    keepRaw { try $0.flush() }
+  }
+
+  func prepare() async throws {
+    try await oneAtATime.pass {
+      isPreparing = true
+      defer { isPreparing = false }
+      if clockAge > .seconds(10) { try await readClock() }
+      if failure == nil, Loop.now - flowedUntil > recovery.drain + .seconds(1) { try await testStream() }
+      if failure != nil {
+        // A step of the clock would make every line of the new stream look misdated.
+        try await readClock()
+        try await restart()
+      }
+      _ = reader?.takeDoubt()
+      hasGap = false
+      restartsLeft = 3
+    }
+  }
+
+  func drain() async throws -> Instant? {
+    let asked = Loop.now
+    defer { keepRaw { try $0.flush() } }
+    return try await oneAtATime.pass {
+      try await changed.wait(until: asked + recovery.drain) { failure != nil }
+      do { try await readClock() } catch let fault as RigFault {
+        if failure == nil { reportGap(since: flowedUntil, "the phone's clock cannot be read: \(fault)") }
+      }
+      try await allowForLag(since: asked)
+      if failure == nil { try await testStream() }
+      if let doubt = reader?.takeDoubt() { reportGap(since: doubt.since, doubt.cause) }
+      if let failure, !hasGap { reportGap(since: flowedUntil, "the log stopped: \(failure)") }
+      if hasGap { return nil }
+      provenUntil = max(provenUntil, asked)
+      return asked
+    }
+  }
+
+  /// A log whose lines have outlasted the drain gets longer. Call it after reading the clock, since a
+  /// step back looks like lag.
+  private func allowForLag(since asked: Instant) async throws {
+    guard let lag = reader?.lag, lag > recovery.drain else { return }
+    if !hasWarnedOfLag {
+      hasWarnedOfLag = true
+      onEvent?(
+        .warning(
+          "a log line came \(lag) after it was written, so an earlier miss may be a late line; have the log program flush each line, or lengthen 'drain' under 'recovery'"
+        ))
+    }
+    try await changed.wait(until: asked + min(lag * 2, Self.longestDrain)) { failure != nil }
+  }
+
+  private var flowedUntil: Instant { max(provenUntil, reader?.flow?.earliest ?? provenUntil) }
+
+  private var clockAge: Span {
+    reader?.timer.clock.map { Loop.unixTime(at: Loop.now) - $0.latest.host } ?? .zero
+  }
+
+  private func watch() async throws {
+    while true {
+      try await changed.wait(upTo: Self.watchPeriod) { failure != nil && restartsLeft > 0 }
+      try await oneAtATime.pass {
+        // A failure here shows again in `prepare` or `drain`, where it can be thrown.
+        if failure == nil, clockAge > Self.watchPeriod / 2 { try? await readClock() }
+        if failure == nil, Loop.now - flowedUntil > Self.watchPeriod / 2 { try await testStream() }
+        guard failure != nil, restartsLeft > 0 else { return }
+        restartsLeft -= 1
+        try? await restart()
+      }
+    }
+  }
+
+  private func readClock() async throws {
+    guard let reader, let before = reader.timer.clock?.latest,
+      let sync = try await ClockSync.measure(driver.readClock), let jump = reader.timer.clock?.update(sync)
+    else { return }
+    // A nudge leaves the order of lines alone.
+    if jump.magnitude > .seconds(1) { reader.timer.clockStepped(at: sync.host) }
+    _ = reader.takeDoubt()
+    reader.lag = .zero
+    reportGap(since: Loop.instant(at: before.host), "the phone's clock moved by \(jump)")
+  }
+
+  private func testStream() async throws {
+    do {
+      if try await !showsLife(by: Loop.now + recovery.logRestart) {
+        fail("it showed no life for \(recovery.logRestart)")
+      }
+    } catch let fault as RigFault {
+      fail("\(fault)")
+    }
+  }
+
+  /// Whether a line that was written from now on arrives.
+  private func showsLife(by deadline: Instant) async throws -> Bool {
+    let asked = Loop.now
+    var isAlive: Bool { reader?.flow.map { $0.arrived >= asked && $0.latest >= asked } ?? false }
+    repeat {
+      canProvoke = try await driver.provokeLogLine()
+      guard canProvoke else { break }
+      // A stream that is still starting may miss the first line.
+      try await changed.wait(upTo: .seconds(1)) { failure != nil || isAlive }
+    } while failure == nil && !isAlive && Loop.now < deadline
+    return failure == nil && (isAlive || !canProvoke)
+  }
+
+  private func restart(extraPatience: Span = .zero) async throws {
+    let deadline = Loop.now + recovery.logRestart
+    while true {
+      do {
+        try await startStream(by: deadline + extraPatience)
+        return
+      } catch let fault as RigFault {
+        await endStream()
+        failure = "\(fault)"
+        guard Loop.now + Self.pause < deadline else { throw RigFault("cannot follow the log: \(fault)") }
+        try await Loop.sleep(for: Self.pause)
+      }
+    }
+  }
+
+  private func startStream(by deadline: Instant) async throws {
+    await endStream()
+    guard let reader else { throw RigFault("the phone has not been opened") }
+    reader.streamWillStart()
+    failure = nil
+    let mine = generation
+    stream = try await driver.followLog { [weak self] bytes, at in
+      guard let self, generation == mine else { return }
+      keepRaw { try $0.append(bytes) }
+      if let cause = reader.take(bytes, at: at) { fail(cause) }
+      changed.signal()
+    } ended: { [weak self] cause in
+      if self?.generation == mine { self?.fail(cause) }
+    }
+    stream?.onErrorLine { [weak self] in self?.onEvent?(.errorLine($0)) }
+    let isAlive = try await showsLife(by: max(deadline, Loop.now + Self.pause))
+    if !canProvoke { try await settle() }
+    if let failure { throw RigFault(failure) }
+    guard isAlive else { throw RigFault("it showed no new line within \(recovery.logRestart)") }
+    (reader.isSettling, reader.provesItsFlow) = (false, canProvoke)
+    provenUntil = Loop.now
+  }
+
+  /// Lets a log that cannot be provoked start, replay its history, or fail. On a busy host a program may
+  /// need longer, and would miss the first trial's lines.
+  private func settle() async throws {
+    try await changed.wait(upTo: recovery.logStart) { failure != nil }
+    let deadline = Loop.now + recovery.logRestart
+    while failure == nil, stream?.isStarting == true, Loop.now < deadline {
+      try await changed.wait(upTo: Self.pause) { failure != nil }
+    }
+  }
+
+  private func endStream() async {
+    generation += 1
+    failure = failure ?? "it was stopped"
+    await stream.take()?.stop()
+  }
+
+  private func fail(_ cause: String) {
+    guard failure == nil else { return }
+    failure = cause
+    changed.signal()
+    guard reader?.isSettling == false else { return }
+    // A log that cannot be provoked counts as alive for as long as it runs.
+    let since = canProvoke ? flowedUntil : max(flowedUntil, Loop.now - recovery.drain)
+    reportGap(since: since, "the log stopped: \(cause)")
+  }
+
+  private func reportGap(since: Instant, _ cause: String) {
+    hasGap = true
+    onEvent?(isPreparing ? .warning("between trials, \(cause)") : .gap(since: since, cause: cause))
+  }
+
+  private func keepRaw(_ action: (inout RawLog) throws -> Void) {
+    do { try action(&raw) } catch { onEvent?(.warning("the rest of its log is not kept: \(error)")) }
+  }
+}

@@ -1,0 +1,108 @@
+import Basics
+import EventLoop
+import PhoneLogs
+
+/// Turns the bytes of a live log into events, and knows how far it has flowed.
+@Loop final class LogReader {
+  var timer: LineTimer
+  /// While a stream starts, what it prints may be history or a banner.
+  var isSettling = true
+  /// Whether the phone can be made to log a line, whose arrival shows that none is held back.
+  var provesItsFlow = true
+  /// The longest that a line is known to have been on its way, in a log that cannot prove its flow.
+  var lag = Span.zero
+  /// The newest line's arrival, and the earliest and latest times at which it can have been written.
+  private(set) var flow: (arrived: Instant, earliest: Instant, latest: Instant)?
+
+  private let driver: any PhoneDriver
+  private let emit: @Loop (PhoneEvent) -> Void
+  private var splitter = LineSplitter()
+  private var parser: LogParser
+  private var tracker = AppTracker()
+  private var doubt: (since: Instant, cause: String)?
+  /// The latest run of reads that each found the pipe at least half full.
+  private var backlog: (since: Instant, last: Instant)?
+  /// Why the log seems to be wrongly set up. It counts only until one line has been understood.
+  private var suspicion: (since: Instant, cause: String)?
+
+  init(_ driver: any PhoneDriver, clock: PhoneClock?, emit: @escaping @Loop (PhoneEvent) -> Void) {
+    self.driver = driver
+    self.emit = emit
+    timer = LineTimer(clock: clock, opened: Loop.unixTime(at: Loop.now))
+    parser = LogParser(driver.logFormat, zone: driver.logZone)
+  }
+
+  func streamWillStart() {
+    isSettling = true
+    splitter = LineSplitter()
+    parser = LogParser(driver.logFormat, zone: driver.logZone)
+    timer.streamRestarted()
+  }
+
+  /// Gives the cause if the tool says that the stream is broken.
+  func take(_ bytes: Bytes, at arrived: Instant) -> String? {
+    var lines: [ArraySlice<UInt8>] = []
+    splitter.take(bytes) { lines.append($0) }
+    if splitter.hasCut { distrust("a log \(LineSplitter.complaint), so the rest of it is lost") }
+    noteBacklog(of: bytes.count, at: arrived)
+    let phoneTime = Loop.unixTime(at: arrived) + (timer.clock?.latest.offset ?? .zero)
+    for line in lines {
+      switch parser.parse(line, near: phoneTime) {
+      case .entry(let entry): deliver(entry, arrived: arrived)
+      case .marker: break
+      case .broken(let cause): return cause
+      case .unreadable:
+        suspect("the log is not in the format \(parser.format.rawValue): \(line.text.quoted)")
+        // With no line understood, the suspicion says more.
+        if !isSettling, flow != nil { emit(.unreadable(line.text)) }
+      }
+    }
+    return nil
+  }
+
+  /// Why silence proves nothing, though the stream runs.
+  func takeDoubt() -> (since: Instant, cause: String)? {
+    defer { doubt = nil }
+    return doubt ?? (flow == nil ? suspicion : nil)
+  }
+
+  private func distrust(_ cause: String, since: Instant? = nil) {
+    guard !isSettling, doubt == nil else { return }
+    doubt = (since ?? flow?.earliest ?? Loop.instant(at: timer.opened), cause)
+  }
+
+  /// A program whose pipe stays full holds its lines back, for nobody knows how long.
+  private func noteBacklog(of count: Int, at arrived: Instant) {
+    let since = backlog.flatMap { arrived - $0.last < .milliseconds(500) ? $0.since : nil } ?? arrived
+    backlog = count >= 32_768 && !provesItsFlow ? (since, arrived) : nil
+    guard backlog != nil, arrived - since > .seconds(1) else { return }
+    distrust("the log comes faster than it can be read", since: since)
+  }
+
+  private func suspect(_ cause: @autoclosure () -> String) {
+    if !isSettling, flow == nil, suspicion == nil { suspicion = (Loop.instant(at: timer.opened), cause()) }
+  }
+
+  private func deliver(_ entry: LogEntry, arrived: Instant) {
+    switch timer.time(entry, arrived: Loop.unixTime(at: arrived)) {
+    case .repeated: break
+    case .old(let age):
+      let hint = "dated in the past, by \(age); check the phone's clock and time zone"
+      // History or a wrong clock? With no line of our own to go by, there is no telling.
+      if !provesItsFlow { distrust("a log line is \(hint)") }
+      if timer.clock == nil || entry.isZoneAssumed { suspect("every log line is \(hint)") }
+    case .misdated(let cause): distrust(cause)
+    case .new(let time, let bound):
+      let at = Loop.instant(at: time)
+      flow = (arrived, max(at - bound, flow?.earliest ?? at - bound), at + bound)
+      if !provesItsFlow, !isSettling { lag = max(lag, arrived - (at + bound)) }
+      // With no stamp to go by, whatever comes at once is history.
+      if isSettling, entry.stamp == nil { break }
+      let (isApp, lifecycle) = tracker.classify(entry, app: driver.appLines)
+      let line = LogLine(at: at, bound: bound, message: entry.message, process: entry.process, isApp: isApp)
+      driver.notice(line)
+      if let lifecycle { emit(.lifecycle(at, lifecycle)) }
+      emit(.line(line))
+    }
+  }
+}

@@ -1,0 +1,246 @@
+import Basics
+import EventLoop
+import PhoneLogs
+
+/// An iPhone. It changes no setting, so it has nothing to undo.
+@Loop final class IOSDriver: PhoneDriver {
+  private let spec: PhoneSpec
+  private let tools: IOSTools
+  private var app = ""
+  private var executable = ""
+  private var found: PhoneDetails?
+  private var isMounted = false
+  /// False only while the phone is known to be past its lock screen.
+  private var mayBeLocked = true
+  /// The process that `terminated` or `force-quit` must end.
+  private var doomedPID: Int?
+  private var evidence = IOSEvidence()
+  private var warnings = Warnings()
+
+  init(_ spec: PhoneSpec, tools: IOSTools) {
+    self.spec = spec
+    self.tools = tools
+  }
+
+  /// The first thing that keeps the phone from being used. Changes nothing on it.
+  func obstacle(app: String?) async throws -> Finding? {
+    guard IOSTools.isAvailable else { return IOSTools.missing }
+    if !tools.isFallback, let finding = try await IOSTools.versionFinding() { return finding }
+    let phone = "the iPhone \(tools.udid.quoted)"
+    do {
+      guard try await IOSTools.udids().contains(tools.udid) else {
+        return ("\(phone) is not attached", "plug it in; 'blerig devices' lists phones")
+      }
+    } catch let fault as RigFault {
+      return ("no iPhone can be reached: \(fault)", "install usbmuxd, and plug the phone in, which starts it")
+    }
+    do { found = try await tools.details() } catch let fault as RigFault {
+      return tools.silence(fault)
+    }
+    if tools.isFallback {
+      executable = spec.process ?? ""
+      guard spec.process == nil else { return nil }
+      return (IOSTools.missing.problem, "\(IOSTools.install), or give the app's executable as 'process'")
+    }
+    if needsDeveloperServices, try await tools.isDeveloperModeOn() == false {
+      return ("\(phone) has Developer Mode off", "turn it on in Settings, under Privacy & Security")
+    }
+    guard let app else { return nil }
+    guard let installed = try await tools.app(app) else {
+      return ("\(app.quoted) is not installed on \(spec.name)", "install it, or correct the plan's app id")
+    }
+    executable = spec.process ?? installed.executable
+    found?.appBuild = installed.build
+    return nil
+  }
+
+  func connect(app: String) async throws {
+    if let finding = try await obstacle(app: app) { throw RigFault(finding) }
+    self.app = app
+    evidence = IOSEvidence()
+    if tools.isFallback { warnings.add("without pymobiledevice3, every state goes to the operator") }
+    guard needsDeveloperServices, !isMounted else { return }
+    try await tools.mountDeveloperImage()
+    isMounted = true
+  }
+
+  func details() throws -> PhoneDetails {
+    guard var details = found else { throw RigFault("\(spec.name) is not connected") }
+    details.model = spec.model ?? details.model
+    details.appProcess = executable
+    return details
+  }
+
+  func automates(_ state: PhoneState) -> Bool {
+    switch state {
+    case .foreground, .background, .suspended, .terminated: !tools.isFallback
+    case .locked, .lockedLit: !tools.isFallback && hasButtons
+    case .forceQuit, .lowPower, .doze, .airplane: false
+    }
+  }
+
+  func enter(_ state: PhoneState) async throws {
+    switch state {
+    case .foreground:
+      try await unlock()
+      try await tools.launch(app, afresh: false)
+    case .background: try await sendBack()
+    case .locked: try await lock()
+    case .lockedLit:
+      try await lock()
+      try await tools.press("home")
+    case .suspended:
+      try await sendBack()
+      // No command suspends an app. The system does, within about 30 s of its leaving the screen.
+      _ = try await poll(upTo: .seconds(45)) { evidence.isSuspended == true }
+    case .terminated:
+      doomedPID = try await sendBack()
+      // A signal can be lost as the tunnel closes.
+      for _ in 0..<3 {
+        guard let pid = doomedPID else { break }
+        try await tools.kill(pid)
+        if try await tools.process(of: app)?.pid != pid { break }
+      }
+    default: throw RigFault("no command puts an iPhone into the state \(state.rawValue)")
+    }
+    if try await !confirmEntry(to: state, of: spec.name, upTo: .seconds(5)) {
+      warnings.add(unconfirmed(state))
+    }
+  }
+
+  func leaveState() async throws {
+    mayBeLocked = true
+    doomedPID = isMounted ? try await tools.process(of: app)?.pid : nil
+  }
+
+  func check(_ state: PhoneState, justEntered: Bool) async throws -> StateCheck {
+    var parts = [try await checkScreen(state, justEntered: justEntered)]
+    if state == .airplane || evidence.isInAirplaneMode == true {
+      let found = "airplane mode is \(state == .airplane ? "off" : "on")"
+      parts.append(StateCheck(evidence.isInAirplaneMode, is: state == .airplane, else: found))
+    }
+    if state == .lowPower || state == .doze { parts.append(.unknown) }
+    if justEntered { parts.append(isMounted ? try await checkApp(state) : .unknown) }
+    return StateCheck(all: parts)
+  }
+
+  func restartApp() async throws -> Bool {
+    guard isMounted else { return false }
+    try await unlock()
+    evidence.isSuspended = nil
+    try await tools.launch(app, afresh: true)
+    return true
+  }
+
+  /// No command turns Bluetooth off, and a killed app is relaunched by what our dongles send.
+  func setParked(_ parked: Bool) -> Bool { false }
+
+  func readClock() async throws -> ClockReading? { try await tools.clock() }
+
+  var logFormat: LogFormat { tools.isFallback ? .iosSyslog : .iosJSON }
+  /// idevicesyslog prints the phone's zone or the host's, depending on its version.
+  var logZone: LogZone { tools.isFallback ? .nearest : .utc }
+  var appLines: AppLines { .process(executable) }
+
+  func followLog(output: @escaping @Loop (Bytes, Instant) -> Void, ended: @escaping @Loop (String) -> Void)
+    throws -> any LogStream
+  {
+    try ProgramStream(tools.log, output: output, ended: ended)
+  }
+
+  func notice(_ line: LogLine) { evidence.read(line, app: app) }
+
+  /// An iPhone is seldom silent for long, and lockdownd logs the connection that this makes.
+  func provokeLogLine() async throws -> Bool {
+    _ = try await tools.clock()
+    return true
+  }
+
+  func restore() {}
+  func takeWarnings() -> [String] { warnings.take() }
+}
+
+extension IOSDriver {
+  private var needsDeveloperServices: Bool { !tools.isFallback && !spec.isUntethered }
+
+  /// The buttons and the display are CoreDevice services, which came with iOS 17.
+  private var hasButtons: Bool {
+    (found ?? spec.declared).flatMap { Int($0.os.prefix(while: \.isNumber)) } ?? 17 >= 17
+  }
+
+  private func isScreenLit() async throws -> Bool? {
+    isMounted && hasButtons ? try await tools.isScreenLit() : nil
+  }
+
+  /// Home lights the screen, and once more leaves a lock screen that has no passcode.
+  private func unlock() async throws {
+    guard hasButtons else { return }
+    let isLit = try await isScreenLit()
+    guard isLit == false || mayBeLocked || evidence.isLocked == true else { return }
+    do {
+      for _ in 0..<(isLit == true ? 1 : 2) { try await tools.press("home") }
+    } catch is RigFault where isLit != false {
+      // An old developer image has no buttons. If the phone is locked, the launch will say so.
+    }
+    (mayBeLocked, evidence.isLocked) = (false, nil)
+  }
+
+  /// Leaves the app running behind Settings, and gives its pid.
+  @discardableResult
+  private func sendBack() async throws -> Int? {
+    try await unlock()
+    var process = try await tools.process(of: app)
+    if process == nil {
+      try await tools.launch(app, afresh: false)
+      process = try await tools.process(of: app)
+    }
+    try await tools.launch("com.apple.Preferences", afresh: false)
+    return process?.pid
+  }
+
+  /// The side button toggles, so it is pressed only on a screen that is lit.
+  private func lock() async throws {
+    let isLit = try await isScreenLit()
+    let process = try await tools.process(of: app)
+    if isLit == false, process != nil { return }
+    if isLit == nil || process?.isInFront != false { try await sendBack() }
+    mayBeLocked = true
+    try await tools.press("lock")
+    if isLit == nil { _ = try await poll(upTo: .seconds(2)) { evidence.isLocked == true } }
+  }
+
+  private func checkScreen(_ state: PhoneState, justEntered: Bool) async throws -> StateCheck {
+    switch state {
+    case .foreground, .background:
+      let isLit = try await isScreenLit() ?? evidence.isLocked.map { !$0 }
+      guard isLit != nil else { return justEntered ? .confirmed : .unknown }
+      return StateCheck(isLit, is: true, else: "the screen is dark; set Auto-Lock to Never")
+    case .locked:
+      // The app may light the lock screen itself, with a notification.
+      guard justEntered else { return StateCheck(evidence.isLocked, is: true, else: "it was unlocked") }
+      return StateCheck(
+        try await isScreenLit() ?? evidence.isLocked.map { !$0 }, is: false, else: "the screen is lit")
+    case .lockedLit:
+      // A lock screen goes dark by itself.
+      guard justEntered else { return .unknown }
+      if evidence.isLocked == false { return .contradicted("it is unlocked") }
+      return StateCheck(try await isScreenLit(), is: true, else: "the screen is dark")
+    default: return .confirmed
+    }
+  }
+
+  private func checkApp(_ state: PhoneState) async throws -> StateCheck {
+    if state == .locked || state == .lockedLit { return .confirmed }
+    let process = try await tools.process(of: app)
+    switch state {
+    case .terminated, .forceQuit:
+      return StateCheck(process != nil && process?.pid == doomedPID, is: false, else: "the app still runs")
+    case .suspended where process != nil && process?.isInFront != true:
+      return StateCheck(evidence.isSuspended, is: true, else: "the system has not suspended the app")
+    default:
+      // An app that has crashed is the app's affair, and its trial goes ahead.
+      let found = state == .foreground ? "the app is not in front" : "the app is in front"
+      return StateCheck(process?.isInFront, is: state == .foreground, else: found)
+    }
+  }
+}

@@ -1,0 +1,197 @@
+import Basics
+import EventLoop
+import PhoneLogs
+
+/// Commands to one iPhone, through pymobiledevice3. Without it, libimobiledevice gives details, the
+/// clock and the log.
+@Loop final class IOSTools {
+  /// Its command lines and exit statuses have changed between releases.
+  static let pinnedVersion = "11.45.0"
+  static let install = "run 'pipx install --force pymobiledevice3==\(pinnedVersion)'"
+  static let missing: Finding = ("pymobiledevice3 is not installed", install)
+
+  let udid: String
+  let isFallback = IOSTools.isFallback
+  private let usesTunneld: Bool
+  /// ideviceinfo starts many times faster than Python does, which makes the clock's bound that much tighter.
+  private var prefersIdeviceinfo = isInstalled("ideviceinfo")
+
+  init(udid: String, usesTunneld: Bool = false) {
+    self.udid = udid
+    self.usesTunneld = usesTunneld
+  }
+
+  static var isAvailable: Bool { isInstalled("pymobiledevice3") || isFallback }
+  private static var isFallback: Bool { !isInstalled("pymobiledevice3") && isInstalled("ideviceinfo") }
+
+  /// Nil for the pinned version.
+  static func versionFinding() async throws -> Finding? {
+    let version = try await run(python(["version"])).trimmed
+    if version == pinnedVersion { return nil }
+    return ("pymobiledevice3 is version \(version.quoted), and blerig needs \(pinnedVersion)", install)
+  }
+
+  static func udids() async throws -> [String] {
+    let listed =
+      isFallback
+      ? try await run(Program(["idevice_id", "-l"])).lines
+      : try await json(python(["usbmux", "list", "--simple"])).array?.compactMap(\.string) ?? []
+    return Set(listed).sorted()
+  }
+
+  /// pymobiledevice3 prints the phone's times in the host's zone, with no offset.
+  private static func python(_ words: [String]) -> Program {
+    Program(["pymobiledevice3", "--no-color"] + words, environment: ["TZ": "UTC", "PYTHONUNBUFFERED": "1"])
+  }
+
+  func command(_ words: [String], _ values: [String] = []) -> Program {
+    var target = ["--udid", udid]
+    if usesTunneld, words.first == "developer" {
+      target = ["--tunnel", udid]
+    } else if words.contains("core-device") {
+      target = []  // These have no --udid, and read the variable instead.
+    }
+    var program = Self.python(words + target + (values.isEmpty ? [] : ["--"] + values))
+    program.environment["PYMOBILEDEVICE3_UDID"] = udid
+    return program
+  }
+
+  /// An error that is logged counts, whatever the exit status.
+  @discardableResult
+  static func run(_ program: Program, timeout: Span = .seconds(60)) async throws -> String {
+    let result = try await program.run(timeout: timeout)
+    let lines = (result.errors + "\n" + result.output.prefix(200)).lines
+    if let line = lines.first(where: { $0.mentions("] ERROR ") || $0.hasPrefix("ERROR:") }) {
+      let cause = line.split(separator: "ERROR", maxSplits: 1).last?.drop { $0 == ":" }.trimmed ?? line
+      throw RigFault("\(program) failed: \(String(cause.prefix(300)).printable)")
+    }
+    guard result.status == 0 else { throw RigFault("\(program) \(result.complaint)") }
+    return result.output
+  }
+
+  private static func json(_ program: Program) async throws -> JSON {
+    let text = try await run(program)
+    do { return try JSON(parsing: text) } catch { throw RigFault("\(program) gave no answer: \(error)") }
+  }
+
+  /// Nil where the phone or its developer image has no such service.
+  private func optional<Value>(_ read: @Loop () async throws -> Value?) async throws -> Value? {
+    do { return try await read() } catch is RigFault { return nil }
+  }
+
+  private func lockdownValues(domain: String? = nil) async throws -> JSON {
+    guard isFallback else {
+      return try await Self.json(
+        command(["lockdown", domain == nil ? "info" : "get"], domain.map { [$0] } ?? []))
+    }
+    let text = try await Self.run(Program(["ideviceinfo", "-u", udid] + (domain.map { ["-q", $0] } ?? [])))
+    return .object(
+      text.lines.map { $0.split(separator: ": ", maxSplits: 1).map(String.init) }.filter { $0.count == 2 }.map
+      {
+        JSON.Member($0[0], Int($0[1]).map(JSON.integer) ?? Bool($0[1]).map(JSON.bool) ?? .string($0[1]))
+      })
+  }
+
+  func details() async throws -> PhoneDetails {
+    let values = try await lockdownValues()
+    guard let type = values["ProductType"].string, let os = values["ProductVersion"].string else {
+      throw RigFault("the iPhone \(udid.quoted) did not give its model and version")
+    }
+    let battery = try await optional { try await lockdownValues(domain: "com.apple.mobile.battery") } ?? .null
+    // A full battery does not charge, but it is the cable that changes how a phone sleeps.
+    return PhoneDetails(
+      platform: .ios, os: os, model: IPhoneModels.name(of: type),
+      battery: battery["BatteryCurrentCapacity"].integer,
+      isCharging: battery["ExternalConnected"].bool ?? battery["BatteryIsCharging"].bool)
+  }
+
+  /// For a phone that is attached and gives no details.
+  func silence(_ error: any Error) -> Finding {
+    ("the iPhone \(udid.quoted) does not answer: \(error)", "unlock it, and tap Trust when it asks")
+  }
+
+  /// Nil if it is not installed.
+  func app(_ id: String) async throws -> (executable: String, build: String?)? {
+    let info = try await Self.json(command(["apps", "query"], [id]))[id]
+    let (name, code) = (info["CFBundleShortVersionString"].string, info["CFBundleVersion"].string)
+    let build = name.flatMap { name in code.map { "\(name) (\($0))" } } ?? name ?? code
+    return info["CFBundleExecutable"].string.map { ($0, build) }
+  }
+
+  /// Nil before iOS 16, which has no such mode.
+  func isDeveloperModeOn() async throws -> Bool? {
+    try await optional { try await Self.json(command(["amfi", "developer-mode-status"])).bool }
+  }
+
+  func clock() async throws -> ClockReading {
+    if prefersIdeviceinfo {
+      let program = Program(["ideviceinfo", "-u", udid, "-k", "TimeIntervalSince1970"])
+      let text = isFallback ? try await Self.run(program) : try await optional { try await Self.run(program) }
+      if let reading = text.flatMap(ClockReading.init(parsing:)) { return reading }
+      if isFallback { throw RigFault("\(program) gave no time") }
+    }
+    let text = try await Self.run(command(["lockdown", "date"])).trimmed
+    var cursor = Cursor(Bytes(text.utf8)[...])
+    guard let time = cursor.civilTime()?.resolved(in: .utc, near: .host)?.time else {
+      throw RigFault("the phone gave \(text.quoted) as its time")
+    }
+    prefersIdeviceinfo = false
+    return ClockReading(time: time, resolution: .microseconds(1))
+  }
+
+  var log: Program {
+    isFallback
+      ? Program(["idevicesyslog", "-u", udid, "-x", "--no-colors"])
+      : command(["syslog", "live", "--format", "json"])
+  }
+}
+
+/// The developer services, which need Developer Mode and the developer disk image.
+extension IOSTools {
+  func mountDeveloperImage() async throws {
+    try await Self.run(command(["mounter", "auto-mount"]), timeout: .minutes(5))
+  }
+
+  /// Nil if the app is not running.
+  func process(of id: String) async throws -> (pid: Int, isInFront: Bool?)? {
+    let program = command(["developer", "dvt", "proclist"])
+    guard let all = try await Self.json(program).array, !all.isEmpty else {
+      throw RigFault("\(program) listed no process")
+    }
+    // Never 0, which as a signal's target means a whole group.
+    guard let found = all.first(where: { $0["bundleIdentifier"].string == id }),
+      let pid = found["pid"].integer,
+      pid > 0
+    else { return nil }
+    // Only a process in front has the key, so it says nothing unless some process does.
+    let isTold = all.contains { $0["foregroundRunning"].bool != nil }
+    return (pid, isTold ? found["foregroundRunning"].bool == true : nil)
+  }
+
+  func launch(_ id: String, afresh: Bool) async throws {
+    // It splits this argument as a shell would.
+    let program = command(
+      ["developer", "dvt", "launch", afresh ? "--kill-existing" : "--no-kill-existing"], [id.shellWord])
+    guard try await Self.run(program).mentions("launched with pid") else {
+      throw RigFault("\(program) launched nothing")
+    }
+  }
+
+  func kill(_ pid: Int) async throws {
+    try await Self.run(command(["developer", "dvt", "kill"], ["\(pid)"]))
+  }
+
+  func press(_ button: String) async throws {
+    try await Self.run(command(["developer", "core-device", "hid", "button"], [button]))
+  }
+
+  /// An always-on display that is dimmed, `inactiveOn`, counts as dark.
+  func isScreenLit() async throws -> Bool? {
+    let info = try await optional {
+      try await Self.json(command(["developer", "core-device", "get-display-info"]))
+    }
+    let places = [info ?? .null] + (info?["displays"].array ?? [])
+    let state = places.lazy.compactMap { $0["backlightState"].string }.first
+    return state.flatMap { $0 == "unknown" ? nil : $0.hasPrefix("active") }
+  }
+}

@@ -1,0 +1,208 @@
+import Basics
+import EventLoop
+import PhoneLogs
+
+/// A phone as the runner sees it: any driver, with the user's commands, the operator, the log and
+/// the clock added.
+@Loop package final class Phone {
+  package var onEvent: (@Loop (PhoneEvent) -> Void)?
+
+  private static let commandTimeout = Span.minutes(2)
+
+  private let spec: PhoneSpec
+  private let driver: any PhoneDriver
+  private let person: (any Operator)?
+  private let follower: LogFollower
+  private let journal: Journal
+  private var app: String?
+  private var details: PhoneDetails?
+  /// What the operator last set up, while nothing has disturbed it.
+  private var manualState: PhoneState?
+  /// A setting that the operator has made and not yet undone.
+  private var manualSetting: PhoneState?
+  private var isUnplugged = false
+  private var isParkedByHand = false
+
+  package init(
+    _ spec: PhoneSpec, driver: any PhoneDriver, operator person: (any Operator)?, recovery: Recovery,
+    logFile: String?
+  ) {
+    self.spec = spec
+    self.driver = driver
+    self.person = person
+    follower = LogFollower(driver, recovery: recovery, logFile: logFile)
+    journal = Journal(key: "\(spec.folder)/\(spec.name)") {
+      try await $0.output(timeout: Self.commandTimeout)
+    }
+    follower.onEvent = { [weak self] in self?.onEvent?($0) }
+  }
+
+  /// Connects, reads the clock and starts the log. Call it again for another app.
+  package func open(app: String) async throws -> PhoneDetails {
+    defer { passOnWarnings() }
+    self.app = app
+    manualState = nil
+    if spec.isUntethered, var details {
+      (details.appBuild, details.appProcess) = (nil, nil)
+      return details
+    }
+    for change in try await journal.recover() { warn("undid \(change), which an earlier run left behind") }
+    await follower.stop()
+    let found: PhoneDetails
+    do {
+      try await driver.connect(app: app)
+      found = try await driver.details()
+    } catch let fault as RigFault {
+      guard spec.isUntethered, let declared = spec.declared else { throw fault }
+      found = declared
+    }
+    details = found
+    if spec.hasLiveLog { try await follower.start() }
+    return found
+  }
+
+  package func needsOperator(for state: PhoneState) -> Bool {
+    spec.states[state] == nil
+      && (spec.isUntethered || spec.manualStates.contains(state) || !driver.automates(state))
+  }
+
+  /// Before each attempt: the log flows, and the clock has been read lately. What had to be mended
+  /// for that is a warning, not a gap, since no attempt was under way.
+  package func prepare() async throws {
+    defer { passOnWarnings() }
+    if spec.hasLiveLog { try await follower.prepare() }
+  }
+
+  package func restartApp() async throws -> Bool {
+    if let restart = spec.restart {
+      try await run(restart)
+    } else {
+      guard !spec.isUntethered, try await driver.restartApp() else { return false }
+    }
+    manualState = nil
+    return true
+  }
+
+  package func enter(_ state: PhoneState) async throws -> Interval {
+    defer { passOnWarnings() }
+    let start = Loop.now
+    let previous = manualState.take()
+    try await leave(for: state)
+    if let undo = spec.leave[state] {
+      try await journal.record("state \(state.rawValue)", undo: spec.informed(undo, app: app))
+    }
+    if let program = spec.states[state] {
+      if !spec.isUntethered { try await driver.leaveState() }
+      try await run(program)
+      if let found = try await contradiction(of: state) { throw RigFault(spec.name, isNotIn: state, found) }
+    } else if needsOperator(for: state) {
+      let holds = previous == state && state.lasts ? try await contradiction(of: state) == nil : false
+      if !holds { try await askOperator(for: state) }
+      manualState = state
+    } else {
+      try await driver.enter(state)
+    }
+    return Interval(start: start, end: Loop.now)
+  }
+
+  /// At the end of an attempt.
+  package func check(_ state: PhoneState) async throws -> StateCheck {
+    spec.isUntethered ? .unknown : try await driver.check(state, justEntered: false)
+  }
+
+  /// Waits for late lines and has the log show life. Gives the time up to which the log is complete:
+  /// nil if there has been a `gap` since `prepare`, or if there is no live log.
+  package func drain() async throws -> Instant? {
+    defer { passOnWarnings() }
+    return spec.hasLiveLog ? try await follower.drain() : nil
+  }
+
+  /// For aligning a log that is pulled later. Nil if the driver cannot read the clock. If an
+  /// untethered phone does not answer, the operator is asked to plug it in.
+  package func readClock() async throws -> ClockSync? {
+    do {
+      return try await ClockSync.measure(driver.readClock)
+    } catch let fault as RigFault {
+      guard spec.isUntethered, let person else { throw fault }
+      _ = try await person.ask("\(spec.name): plug it in, so that its clock can be read.")
+      isUnplugged = false
+      return try await ClockSync.measure(driver.readClock)
+    }
+  }
+
+  /// False if this phone cannot be parked. Works before `open`.
+  package func setParked(_ parked: Bool) async throws -> Bool {
+    defer { passOnWarnings() }
+    if spec.parksByHand {
+      guard let person else { return false }
+      if parked != isParkedByHand {
+        _ = try await person.ask("\(spec.name): turn Bluetooth \(parked ? "off" : "on") in Settings.")
+      }
+      isParkedByHand = parked
+      return true
+    }
+    guard let parking = spec.parking else {
+      return spec.isUntethered ? false : try await driver.setParked(parked)
+    }
+    if !parked {
+      try await journal.recover()
+      try await journal.undo { $0 == "parking" }
+    } else {
+      try await journal.record("parking", undo: spec.informed(parking.unpark, app: app))
+      try await run(parking.park)
+    }
+    return true
+  }
+
+  package func close() async {
+    await Loop.shielded {
+      await self.follower.stop()
+      if let left = await self.journal.close() { self.warn(left) }
+      await self.driver.restore()
+    }
+    passOnWarnings()
+    if let undoing = manualSetting.take()?.undoing { warn("remember to \(undoing)") }
+    if isParkedByHand { warn("remember to turn Bluetooth on") }
+  }
+
+  /// Undoes the settings of any other state.
+  private func leave(for state: PhoneState) async throws {
+    if let setting = manualSetting, setting != state, let undoing = setting.undoing {
+      _ = try await person?.ask("\(spec.name): \(undoing).")
+      manualSetting = nil
+    }
+    try await journal.undo { $0.hasPrefix("state ") && $0 != "state \(state.rawValue)" }
+  }
+
+  private func askOperator(for state: PhoneState) async throws {
+    guard let person else { throw RigFault("\(spec.name) needs an operator for the state \(state.rawValue)") }
+    if !spec.isUntethered { try await driver.leaveState() }
+    var preface = spec.isUntethered && !isUnplugged ? "unplug its cable, then " : ""
+    if state.undoing != nil, spec.leave[state] == nil { manualSetting = state }
+    for triesLeft in [2, 1, 0] {
+      _ = try await person.ask("\(spec.name): \(preface)\(state.instruction(app: app ?? "the app")).")
+      isUnplugged = spec.isUntethered
+      guard let found = try await contradiction(of: state) else { return }
+      if triesLeft == 0 { throw RigFault(spec.name, isNotIn: state, found) }
+      preface = "\(found). Once more, "
+    }
+  }
+
+  /// What the phone shows in place of the state, after a moment to get there.
+  private func contradiction(of state: PhoneState) async throws -> String? {
+    guard !spec.isUntethered,
+      case .contradicted(let found) = try await driver.awaitState(state, upTo: .seconds(3))
+    else { return nil }
+    return found
+  }
+
+  private func run(_ program: Program) async throws {
+    try await spec.informed(program, app: app).output(timeout: Self.commandTimeout)
+  }
+
+  private func warn(_ text: String) { onEvent?(.warning(text)) }
+
+  private func passOnWarnings() {
+    for text in driver.takeWarnings() { warn(text) }
+  }
+}

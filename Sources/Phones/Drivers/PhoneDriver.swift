@@ -1,0 +1,75 @@
+import Basics
+import EventLoop
+import PhoneLogs
+
+/// What one kind of phone can be made to do. `Phone` adds what all kinds share. Failures are
+/// `RigFault`s, and every call has its own timeout.
+@Loop package protocol PhoneDriver: AnyObject, Sendable {
+  /// Makes contact, for the app with this bundle id or package. Called again when the app changes.
+  func connect(app: String) async throws
+  func details() async throws -> PhoneDetails
+
+  /// Whether `enter` can reach the state with no person's help. Touches no hardware.
+  func automates(_ state: PhoneState) -> Bool
+  /// Leaves whatever state it was in, and returns once the phone confirms the new one.
+  func enter(_ state: PhoneState) async throws
+  /// Undoes what `enter` set, before the operator or the user's command takes over.
+  func leaveState() async throws
+  /// Whether the phone is in the state. Unless it was `justEntered`, only what the rig controls
+  /// counts: an app that has since crashed, woken or been relaunched contradicts nothing.
+  func check(_ state: PhoneState, justEntered: Bool) async throws -> StateCheck
+  /// Ends the app and launches it in the foreground. False if this driver cannot.
+  func restartApp() async throws -> Bool
+  /// Takes the phone off the air, or puts it back. False if this driver cannot.
+  func setParked(_ parked: Bool) async throws -> Bool
+
+  /// Nil if this driver cannot read the phone's clock.
+  func readClock() async throws -> ClockReading?
+
+  var logFormat: LogFormat { get }
+  /// How to read the times of lines that name no zone.
+  var logZone: LogZone { get }
+  /// Starts the log, which may replay old lines. `ended` comes at most once, with the cause.
+  func followLog(
+    output: @escaping @Loop (Bytes, Instant) -> Void, ended: @escaping @Loop (String) -> Void
+  ) async throws -> any LogStream
+  /// Whose lines are the app's.
+  var appLines: AppLines { get }
+  /// Shows the driver each new line, which may be its only evidence of a state.
+  func notice(_ line: LogLine)
+  /// Makes the phone log a line that is not the app's, to show that the stream still flows. False if
+  /// this driver cannot; then a stream that has not ended counts as alive.
+  func provokeLogLine() async throws -> Bool
+
+  /// Undoes every change. Works in a cancelled task.
+  func restore() async
+  /// What the user should know and has not yet been told.
+  func takeWarnings() -> [String]
+}
+
+extension PhoneDriver {
+  package func leaveState() async throws {}
+  package var logZone: LogZone { .utc }
+  package func notice(_ line: LogLine) {}
+  package func takeWarnings() -> [String] { [] }
+}
+
+@Loop package protocol LogStream: AnyObject, Sendable {
+  /// It has printed nothing yet, and is still at work.
+  var isStarting: Bool { get }
+  /// Has it pass on what its program prints to standard error.
+  func onErrorLine(_ take: @escaping @Loop (String) -> Void)
+  func stop() async
+}
+
+extension LogStream {
+  package var isStarting: Bool { false }
+  package func onErrorLine(_ take: @escaping @Loop (String) -> Void) {}
+}
+
+package enum StateCheck: Equatable, Sendable {
+  case confirmed
+  case unknown
+  /// With what was found instead.
+  case contradicted(String)
+}

@@ -1,0 +1,122 @@
+import Basics
+import EventLoop
+import PhoneLogs
+import YAML
+
+/// One phone of a rig file.
+package struct PhoneSpec: Sendable {
+  package var name: String
+  package var driver: String
+  /// What the rig file says of it.
+  package var declared: PhoneDetails?
+  /// Known for every driver but the simulated one, even where `declared` is not.
+  package var platform: Platform?
+  package var isUntethered = false
+  /// The Android serial number or the UDID.
+  package var identifier: String?
+
+  var states: [PhoneState: Program] = [:]
+  /// Left to the operator, whatever the driver can do.
+  var manualStates: [PhoneState] = []
+  var leave: [PhoneState: Program] = [:]
+  var restart: Program?
+  var parking: (park: Program, unpark: Program)?
+  var parksByHand = false
+  var log: Program?
+  var logFormat = LogFormat.plain
+  var clock: Program?
+  var model: String?
+  var process: String?
+  var usesTunneld = false
+  /// The rig file's, which tells this phone from one of the same name in another rig.
+  var folder: String
+
+  /// False if the app's events cannot be seen during a run.
+  package var hasLiveLog: Bool { !isUntethered && (driver != "command" || log != nil) }
+
+  private static let sharedKeys = ["driver", "states", "leave", "restart", "park", "unpark", "untethered"]
+  private static let driverKeys: KeyValuePairs<String, [String]> = [
+    "command": ["platform", "os", "model", "log", "log-format", "clock"],
+    "android": ["serial", "os", "model"],
+    "ios": ["udid", "os", "model", "process", "tunneld"],
+  ]
+
+  package init?(_ field: Field, simulatedKeys: [String]) {
+    let errors = field.problems.errorCount
+    let drivers = Array(Self.driverKeys) + [("simulated", simulatedKeys)]
+    guard let entries = field.entries() else { return nil }
+    let chosen = entries.first { $0.name == "driver" }?.choice(of: drivers.map(\.key))
+    let ownKeys = drivers.filter { chosen == nil || $0.key == chosen }.flatMap(\.value)
+    guard let table = field.table(Self.sharedKeys + Set(ownKeys).subtracting(Self.sharedKeys).sorted()),
+      table.required("driver") != nil, let chosen
+    else { return nil }
+    name = field.name
+    driver = chosen
+    folder = Files.absolute(Files.folder(of: field.node.location.file))
+    isUntethered = table["untethered"]?.bool() ?? false
+    for (state, entry) in Self.byState(table["states"]) {
+      if entry.node.text == "operator" { manualStates.append(state) } else { states[state] = entry.program() }
+    }
+    for (state, entry) in Self.byState(table["leave"]) { leave[state] = entry.program() }
+    restart = table["restart"]?.program()
+    parksByHand = table["park"]?.node.text == "operator" && table["unpark"] == nil
+    if !parksByHand, table["park"] != nil || table["unpark"] != nil {
+      let (park, unpark) = (table.required("park")?.program(), table["unpark"]?.program())
+      if let park, let unpark { parking = (park, unpark) }
+      if table["unpark"] == nil {
+        table["park"]?.warn("'park' is not used without 'unpark', since it could not be undone")
+      }
+    }
+    if driver != "simulated" { readDevice(table) }
+    guard field.problems.errorCount == errors else { return nil }
+  }
+
+  private mutating func readDevice(_ table: Table) {
+    let os = table["os"]?.text()
+    model = table["model"]?.text()
+    guard driver == "command" else {
+      platform = Platform(rawValue: driver)
+      identifier = table.required(driver == "ios" ? "udid" : "serial")?.parsed(Self.identifier)
+      process = table["process"]?.text()
+      usesTunneld = table["tunneld"]?.bool() ?? false
+      if let platform, let os, let model { declared = PhoneDetails(platform: platform, os: os, model: model) }
+      return
+    }
+    platform = table.required("platform")?.choice()
+    declared = platform.map { PhoneDetails(platform: $0, os: os ?? "unknown", model: model ?? name) }
+    log = table["log"]?.program()
+    logFormat = table["log-format"]?.choice() ?? .plain
+    clock = table["clock"]?.program()
+  }
+
+  private static func identifier(_ text: String) throws -> String {
+    guard !text.isEmpty, !text.hasPrefix("-"), text == text.printable else {
+      throw InputError("\(text.quoted) cannot name a phone; 'blerig devices' lists those attached")
+    }
+    return text
+  }
+
+  private static func byState(_ field: Field?) -> [(PhoneState, Field)] {
+    (field?.table(PhoneState.allCases.map(\.rawValue))?.fields ?? []).compactMap { entry in
+      PhoneState(rawValue: entry.name).map { ($0, entry) }
+    }
+  }
+
+  /// Nil for a simulated phone, whose driver the simulator makes.
+  @Loop package func makeDriver() -> (any PhoneDriver)? {
+    switch driver {
+    case "command": declared.map { CommandDriver(self, details: $0) }
+    case "android": identifier.map { AndroidDriver(self, adb: ADB(serial: $0)) }
+    case "ios": identifier.map { IOSDriver(self, tools: IOSTools(udid: $0, usesTunneld: usesTunneld)) }
+    default: nil
+    }
+  }
+
+  /// One of the user's commands, told which phone and app it is run for.
+  func informed(_ program: Program, app: String?) -> Program {
+    var program = program
+    program.environment["BLERIG_PHONE"] = name
+    program.environment["BLERIG_APP"] = app
+    return program
+  }
+}

@@ -1,0 +1,7 @@
+package enum LogFormat: String, CaseIterable, Sendable {
+  /// Timed on arrival.
+  case plain
+  case logcat
+  case iosJSON = "ios-json"
+  case iosSyslog = "ios-syslog"
+}

@@ -1,0 +1,72 @@
+/// Tells the app's lines from the rest, and notices its launches and ends.
+package struct AppTracker {
+  private var pids: Set<Int> = []
+  /// The driver's list, as it last was. Only a change in it is news: a pid may since have been reused.
+  private var reported: [Int] = []
+  private var currentPID: Int?
+  private var crashedPID: Int?
+
+  package init() {}
+
+  /// `lifecycle` is `launched`, `crashed` or `exited`.
+  package mutating func classify(_ entry: LogEntry, app: AppLines) -> (isApp: Bool, lifecycle: String?) {
+    switch app {
+    case .all: return (true, nil)
+    case .process(let name): return classifyOnIOS(entry, process: name)
+    case .package(let name, let known):
+      if known != reported {
+        pids.formUnion(known)
+        reported = known
+      }
+      let lifecycle = readActivityManager(entry, package: name)
+      return (entry.pid.map(pids.contains) ?? false, lifecycle)
+    }
+  }
+
+  private mutating func classifyOnIOS(_ entry: LogEntry, process: String) -> (Bool, String?) {
+    guard entry.process == process else {
+      guard entry.process == "ReportCrash", let pid = currentPID, pid != crashedPID,
+        entry.message.contains("corpse[\(pid)]")
+      else { return (false, nil) }
+      crashedPID = pid
+      return (false, "crashed")
+    }
+    defer { currentPID = entry.pid }
+    return (true, currentPID != nil && currentPID != entry.pid ? "launched" : nil)
+  }
+
+  private mutating func readActivityManager(_ entry: LogEntry, package: String) -> String? {
+    guard let tag = entry.process, tag.hasPrefix("am_") || tag == "ActivityManager" else { return nil }
+    let fields = entry.message.dropFirst().dropLast().split(separator: ",").map(String.init)
+    switch tag {
+    case "am_proc_start":
+      guard fields.count >= 4, let pid = Int(fields[1]) else { return nil }
+      return started(pid, name: fields[3], package: package)
+    case "am_crash": return fields.prefix(3).last == package ? "crashed" : nil
+    case "am_proc_died": return fields.prefix(3).last == package ? "exited" : nil
+    case "ActivityManager":
+      // `Start proc 8120:com.example.app/u0a211 for ...`, for logs that lack the events buffer.
+      guard entry.message.hasPrefix("Start proc ") else { return nil }
+      let parts = entry.message.dropFirst(11).prefix { $0 != "/" }.split(separator: ":", maxSplits: 1)
+      guard parts.count == 2, let pid = Int(parts[0]) else { return nil }
+      return started(pid, name: String(parts[1]), package: package)
+    default: return nil
+    }
+  }
+
+  private mutating func started(_ pid: Int, name: String, package: String) -> String? {
+    guard name.isProcess(of: package) else {
+      pids.remove(pid)
+      return nil
+    }
+    pids.insert(pid)
+    guard name == package, currentPID != pid else { return nil }
+    currentPID = pid
+    return "launched"
+  }
+}
+
+extension StringProtocol {
+  /// An Android app's other processes are named like `com.example.app:scanner`.
+  package func isProcess(of package: String) -> Bool { self == package || hasPrefix("\(package):") }
+}
