@@ -108,8 +108,12 @@ let unitTests: [Target] = [
     ]),
 ]
 
+/// `BLERIG_TESTS=Roles,Host swift test` compiles those two test targets alone, which is much quicker.
+let chosenTests = Context.environment["BLERIG_TESTS", default: ""].split(separator: ",").map { "\($0)Tests" }
+
 let package = Package(
   name: "blerig",
   products: [.executable(name: "blerig", targets: ["blerig"])],
-  targets: systemLibraries + libraries + unitTests
+  targets: systemLibraries + libraries
+    + unitTests.filter { chosenTests.isEmpty || chosenTests.contains($0.name) }
 )

@@ -7,7 +7,7 @@ import Testing
     (".5s", 0.5), ("0s", 0),
   ])
   func readsDurations(text: String, seconds: Double) throws {
-    #expect(try Span(parsing: text).seconds == seconds)
+    #expect(try TimeSpan(parsing: text).seconds == seconds)
   }
 
   @Test(arguments: [
@@ -17,19 +17,20 @@ import Testing
     ("1min30", "no unit"),
   ])
   func namesWhatIsWrong(text: String, cause: String) {
-    #expect(#expect(throws: InputError.self) { try Span(parsing: text) }?.description.contains(cause) == true)
+    #expect(
+      #expect(throws: InputError.self) { try TimeSpan(parsing: text) }?.description.contains(cause) == true)
   }
 
   @Test func arithmeticSaturates() {
-    let most = Span(nanoseconds: .max)
+    let most = TimeSpan(nanoseconds: .max)
     #expect(most + .seconds(1) == most && -most - most == -most && most * -2 == -most)
     #expect(
-      Span(seconds: .infinity) == most && Span(seconds: .nan) == .zero
-        && Span(nanoseconds: .min).magnitude == most)
+      TimeSpan(seconds: .infinity) == most && TimeSpan(seconds: .nan) == .zero
+        && TimeSpan(nanoseconds: .min).magnitude == most)
   }
 
   @Test func printsForPeople() {
-    let spans: [Span] = [
+    let spans: [TimeSpan] = [
       .microseconds(1250), .milliseconds(250), .milliseconds(1500), .seconds(90), .seconds(150),
       .minutes(125),
     ]
@@ -42,7 +43,7 @@ import Testing
     for _ in 0..<5000 {
       let text = (0..<Int(random.next() % 6)).compactMap { _ in pieces.randomElement(using: &random) }
         .joined()
-      if let span = try? Span(parsing: text) { #expect((.zero ... .longest).contains(span)) }
+      if let span = try? TimeSpan(parsing: text) { #expect((.zero ... .longest).contains(span)) }
     }
   }
 }

@@ -143,7 +143,7 @@ private let onAir = [
     let stamps = [9000, 9100, 9090, 9200, 50, 150]
     let (adverts, warnings) = try read(
       Container.snoop(1001, flags: 3, stamps.map { _ in single }, stamps: stamps))
-    #expect(adverts.map(\.at) == [0, 100, 100, 200, 200, 300].map(Span.milliseconds))
+    #expect(adverts.map(\.at) == [0, 100, 100, 200, 200, 300].map(TimeSpan.milliseconds))
     #expect(warnings == ["its clock goes back 1 time; the order is kept"])
   }
 

@@ -7,14 +7,14 @@ import YAML
 
 /// An Android phone in virtual time, whose log replays its whole buffer to each new reader.
 @Loop final class FakePhone: PhoneDriver, LogStream {
-  var offset = Span.minutes(-7)
+  var offset = TimeSpan.minutes(-7)
   var drift = 0.0
-  var latency = Span.milliseconds(30)
+  var latency = TimeSpan.milliseconds(30)
   var isStalled = false
   var isAttached = true
   var canProvoke = true
   /// How far the log's stamps are from the clock that can be read.
-  var logSkew = Span.zero
+  var logSkew = TimeSpan.zero
   var checks: [StateCheck] = []
   var entered: [PhoneState] = []
   private(set) var starts = 0
@@ -55,7 +55,7 @@ import YAML
   func readClock() async throws -> ClockReading? {
     try connect(app: "")
     try await Loop.sleep(for: random.span(in: .milliseconds(1) ... .milliseconds(40)))
-    let reading = ClockReading(time: time, resolution: Span(nanoseconds: 1))
+    let reading = ClockReading(time: time, resolution: TimeSpan(nanoseconds: 1))
     try await Loop.sleep(for: random.span(in: .milliseconds(1) ... .milliseconds(5)))
     return reading
   }

@@ -49,8 +49,8 @@ import Testing
     }
   }
 
-  @Test(arguments: [Span.seconds(-90), .milliseconds(-300), .milliseconds(300), .hours(1)])
-  func aStepOfTheClockIsAGapAndTheNextAttemptIsRight(step: Span) throws {
+  @Test(arguments: [TimeSpan.seconds(-90), .milliseconds(-300), .milliseconds(300), .hours(1)])
+  func aStepOfTheClockIsAGapAndTheNextAttemptIsRight(step: TimeSpan) throws {
     try Loop.run(.virtual) {
       let bench = try Bench()
       try await bench.begin()
@@ -93,8 +93,8 @@ import Testing
     }
   }
 
-  @Test(arguments: [Span.seconds(5), .minutes(10)])
-  func aStalledStreamIsAGapAndIsRestarted(after quiet: Span) throws {
+  @Test(arguments: [TimeSpan.seconds(5), .minutes(10)])
+  func aStalledStreamIsAGapAndIsRestarted(after quiet: TimeSpan) throws {
     try Loop.run(.virtual) {
       let bench = try Bench()
       try await bench.begin()

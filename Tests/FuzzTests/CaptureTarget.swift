@@ -36,7 +36,7 @@ private func readCapture(_ input: Input) throws -> [String] {
   try withFile(input.flatMap(\.self)) { path in
     do {
       let reader = try AdvertReader(path: path)
-      var (advertisers, last) = (Advertisers(), Span.zero)
+      var (advertisers, last) = (Advertisers(), TimeSpan.zero)
       while let advert = try reader.next() {
         try require(advert.at >= last, "time goes back")
         last = advert.at

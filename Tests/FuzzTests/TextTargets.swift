@@ -44,7 +44,7 @@ extension Target {
     let span = field.span()
     if let span {
       try require((.zero ... .longest).contains(span), "\(span) is out of range")
-      let again = try Span(parsing: span.description)
+      let again = try TimeSpan(parsing: span.description)
       try require(
         (again - span).magnitude <= span / 100 + .microseconds(10), "\(span) reads back as \(again)")
     }

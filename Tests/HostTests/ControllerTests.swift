@@ -46,7 +46,7 @@ struct ControllerTests {
     ] as [(String, String?, String?)])
   func namesKnownTroubles(version: String, usbID: String?, word: String?) throws {
     var reader = ByteReader(hex(version))
-    let concerns = try Chip(from: &reader).concerns(usbID: usbID)
+    let concerns = try ChipIdentity(from: &reader).concerns(usbID: usbID)
     #expect(concerns.map { $0.contains(word ?? "?") } == (word == nil ? [] : [true]))
   }
 

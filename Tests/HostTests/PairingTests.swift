@@ -91,7 +91,7 @@ struct PairingTests {
   @Test func holdsARequestThatBeatsTheNewsOfEncryption() throws {
     try Loop.run(.virtual) {
       let pairing = try Pairing(irk: n1, identity: nil, file: nil)
-      pairing.keep(Bond(peer: Address(value: 0x1122_3344_5566, isRandom: true), key: n2))
+      pairing.storeBond(Bond(peer: Address(value: 0x1122_3344_5566, isRandom: true), key: n2))
       let served = try await Served(pairing: pairing)
       served.dongle.event("3e0d 05 010e 0000000000000000 0000")
       let early = try await served.ask("0a 1100")
@@ -118,7 +118,7 @@ struct PairingTests {
       let layout = tableIsSame ? try await Served().table.layout : "another"
       let peer = Address(value: 0x1122_3344_5566, isRandom: true)
       try Pairing(irk: n1, identity: nil, file: path)
-        .keep(Bond(peer: peer, key: n2, layout: layout, subscriptions: [8: 2, 12: 1]))
+        .storeBond(Bond(peer: peer, key: n2, layout: layout, subscriptions: [8: 2, 12: 1]))
       let served = try await Served(pairing: try Pairing(irk: n1, identity: nil, file: path))
       let unencrypted = try await served.peer?.server.notify("token", value: [1])
       served.dongle.event("0804 00 010e 01")

@@ -26,13 +26,13 @@ struct Sketch {
   {
     let lane = event.isApp ? Event.Lane.app : .role
     let seen = Event(
-      at: Span(seconds: seconds), bound: Span(seconds: bound), lane: lane, source: event.source,
+      at: TimeSpan(seconds: seconds), bound: TimeSpan(seconds: bound), lane: lane, source: event.source,
       name: event.name, fields: fields)
     return with { $0.events.append(seen) }
   }
 
   func failing(_ part: Fault.Part = .dongle, since seconds: Double) -> Sketch {
-    with { $0.faults.append(Fault(part: part, since: Span(seconds: seconds), cause: "it broke")) }
+    with { $0.faults.append(Fault(part: part, since: TimeSpan(seconds: seconds), cause: "it broke")) }
   }
 
   /// Puts an `await` first that nothing answers.
@@ -54,7 +54,7 @@ struct Sketch {
 
 func rule(within: Int? = nil, _ change: (inout Rule) -> Void = { _ in }) -> Rule {
   var rule = Rule()
-  rule.within = within.map(Span.seconds)
+  rule.within = within.map(TimeSpan.seconds)
   change(&rule)
   return rule
 }

@@ -8,15 +8,17 @@ private let slow = Sketch().seeing(at: 30)
 private let silent = Sketch()
 private let spoiled = Sketch().failing(since: 0)
 
-private func makeJudge(_ expectation: Question.Expectation, trials: Int) -> CellJudge {
+private func makeJudge(_ expectation: MeasureSpec.Expectation, trials: Int) -> CellJudge {
   CellJudge(
     CellRecord(
       key: CellKey(plan: "p", scenario: "s", phone: "x"), state: "foreground", plannedTrials: trials),
-    questions: [Question(name: "m", kind: .measure, event: detected, expectation: expectation)])
+    questions: [MeasureSpec(name: "m", kind: .measure, event: detected, expectation: expectation)])
 }
 
 /// Plays attempts as the runner would, until they run out or the cell is done.
-private func judge(_ expectation: Question.Expectation, trials: Int, _ attempts: [Sketch], seen: Bool = true)
+private func judge(
+  _ expectation: MeasureSpec.Expectation, trials: Int, _ attempts: [Sketch], seen: Bool = true
+)
   -> CellRecord
 {
   var judge = makeJudge(expectation, trials: trials)
@@ -32,8 +34,8 @@ private func judge(_ expectation: Question.Expectation, trials: Int, _ attempts:
 private func * (sketch: Sketch, count: Int) -> [Sketch] { Array(repeating: sketch, count: count) }
 
 @Suite struct VerdictTests {
-  private let always = Question.Expectation.rule(rule(within: 10))
-  private let mostly = Question.Expectation.rule(rule(within: 10) { $0.rate = 0.9 })
+  private let always = MeasureSpec.Expectation.rule(rule(within: 10))
+  private let mostly = MeasureSpec.Expectation.rule(rule(within: 10) { $0.rate = 0.9 })
   private let surely = rule(within: 10) { ($0.rate, $0.confidence) = (0.9, 0.95) }
 
   @Test func theRateDecides() {
@@ -66,7 +68,7 @@ private func * (sketch: Sketch, count: Int) -> [Sketch] { Array(repeating: sketc
   @Test func aSecondTryCannotMendASampleThatSurvived() {
     var judge = CellJudge(
       CellRecord(key: CellKey(plan: "p", scenario: "s", phone: "x"), state: "foreground", plannedTrials: 1),
-      questions: [Question(name: "m", kind: .measure, event: detected, passes: 2, expectation: always)])
+      questions: [MeasureSpec(name: "m", kind: .measure, event: detected, passes: 2, expectation: always)])
     let twice = { (sketch: Sketch) in sketch.with { $0.probes.append($0.probes[0]) } }
     let first = twice(slow).with { $0.probes[1].stimulus = nil }.failing(since: 31)
     let wantsAnother = [first, twice(quick)].enumerated().map {
@@ -85,9 +87,9 @@ private func * (sketch: Sketch, count: Int) -> [Sketch] { Array(repeating: sketc
   }
 
   @Test func silenceProvesNothingUntilTheEventHasBeenSeen() {
-    let never = Question.Expectation.rule(rule { $0.never = true })
-    let known = Question.Expectation.rule(rule(within: 10) { $0.known = "Scans stop" })
-    let floor = Question.Expectation.rule(rule { $0.notBefore = .seconds(1) })
+    let never = MeasureSpec.Expectation.rule(rule { $0.never = true })
+    let known = MeasureSpec.Expectation.rule(rule(within: 10) { $0.known = "Scans stop" })
+    let floor = MeasureSpec.Expectation.rule(rule { $0.notBefore = .seconds(1) })
     #expect([never, known, floor].map { judge($0, trials: 1, [silent]).verdict } == [.pass, .known, .pass])
     #expect(
       [never, known, floor].allSatisfy {

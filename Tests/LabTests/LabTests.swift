@@ -8,36 +8,36 @@ import Testing
 
   deinit { Files.removeFolder(folder.path) }
 
-  private func claim(_ keys: String..., as name: String) throws -> Claim {
-    try Claim(keys.map { Resource(key: $0, label: "the dongle \($0)") }, command: name, in: folder)
+  private func claim(_ keys: String..., as name: String) throws -> DeviceLock {
+    try DeviceLock(keys.map { Resource(key: $0, label: "the dongle \($0)") }, command: name, in: folder)
   }
 
-  private func refusal(_ claim: Claim) -> String {
-    #expect(throws: Busy.self) { try claim.take() }?.description ?? ""
+  private func refusal(_ claim: DeviceLock) -> String {
+    #expect(throws: Busy.self) { try claim.acquireLocks() }?.description ?? ""
   }
 
   @Test func aHeldDeviceNamesItsHolderAndOthersStayFree() throws {
     let first = try claim("b", as: "first")
-    try first.take()
+    try first.acquireLocks()
     first.publish(["run": "7"])
     let second = try claim("a", "b", as: "second")
     #expect(
       refusal(second).hasPrefix("the dongle b is held by \(ThisHost.user) (pid \(getpid()), run 7, since"))
     second.release()
-    try claim("a", as: "third").take()
+    try claim("a", as: "third").acquireLocks()
     #expect(folder.notices.map(\.command) == ["first"])
     first.release()
   }
 
   @Test func waitersAreServedInOrder() throws {
     let holder = try claim("a", as: "holder")
-    try holder.take()
+    try holder.acquireLocks()
     let (early, late) = (try claim("a", as: "early"), try claim("a", as: "late"))
     holder.release()
     #expect(refusal(late).contains("is awaited by"))
-    try early.take()
+    try early.acquireLocks()
     early.release()
-    try late.take()
+    try late.acquireLocks()
     #expect(folder.notices.map(\.isWaiting) == [false])
     late.release()
   }

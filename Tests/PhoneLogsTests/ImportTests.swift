@@ -87,15 +87,15 @@ import Testing
 
   @Test(arguments: [0.1, 0.5, 0.9])
   func theBoundCoversDriftOrAStepAtAnyTime(share: Double) {
-    let length = Span.hours(8)
+    let length = TimeSpan.hours(8)
     let alignment = ClockAlignment([
       ClockSync(host: sampleTime + length, offset: .seconds(183), bound: .milliseconds(20)),
       ClockSync(host: sampleTime, offset: .seconds(180), bound: .milliseconds(20)),
     ])
     let truth = sampleTime + length.scaled(by: share)
-    func error(offset: Double) -> (error: Span, bound: Span) {
+    func error(offset: Double) -> (error: TimeSpan, bound: TimeSpan) {
       let (at, bound) = alignment.hostTime(
-        of: ClockReading(time: truth + Span(seconds: offset), resolution: .zero))
+        of: ClockReading(time: truth + TimeSpan(seconds: offset), resolution: .zero))
       return ((at - truth).magnitude, bound)
     }
     #expect(error(offset: 180 + 3 * share).error < .microseconds(1))

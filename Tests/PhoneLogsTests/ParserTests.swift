@@ -11,7 +11,9 @@ let sampleTime = UnixTime(sinceEpoch: .seconds(1_772_615_702))
     -> [LogEntry]
   {
     var (splitter, parser, found) = (LineSplitter(), LogParser(format, zone: zone), [LogEntry]())
-    splitter.take(bytes) { if case .entry(let entry) = parser.parse($0, near: near) { found.append(entry) } }
+    splitter.splitLines(bytes) {
+      if case .entry(let entry) = parser.parse($0, near: near) { found.append(entry) }
+    }
     return found
   }
 
@@ -101,7 +103,7 @@ let sampleTime = UnixTime(sinceEpoch: .seconds(1_772_615_702))
     for size in [1, 7, 40_000, 200_000] {
       var (splitter, lines) = (LineSplitter(), [String]())
       for start in stride(from: 0, to: bytes.count, by: size) {
-        splitter.take(Bytes(bytes[start...].prefix(size))) { lines.append($0.text) }
+        splitter.splitLines(Bytes(bytes[start...].prefix(size))) { lines.append($0.text) }
       }
       #expect(lines == ["é one", String(repeating: "a", count: LineSplitter.longest), "\u{FFFD}b"])
     }

@@ -3,9 +3,9 @@ import Records
 import Testing
 
 @Test func aTimelineSurvivesItsStoredFormToTheNanosecond() throws {
-  var timeline = Timeline(start: UnixTime(sinceEpoch: Span(nanoseconds: 1_772_615_700_123_456_789)))
+  var timeline = Timeline(start: UnixTime(sinceEpoch: TimeSpan(nanoseconds: 1_772_615_700_123_456_789)))
   var event = Event(
-    at: Span(nanoseconds: 86_400_000_000_001), bound: .microseconds(3), lane: .app, source: "app",
+    at: TimeSpan(nanoseconds: 86_400_000_000_001), bound: .microseconds(3), lane: .app, source: "app",
     name: "detected", fields: ["id": "\"7\"\n\u{1B}é😀"], text: "didDiscover")
   event.arrived = .seconds(86_401)
   var probe = Probe(

@@ -7,7 +7,7 @@ import Testing
 // Tests/system/test_reports.py reads the same formats with other people's parsers.
 
 @Test func jsonHasThePromisedMembers() throws {
-  let report = try JSON(parsing: JSONReport.render(Matrix(everyVerdict)))
+  let report = try JSON(parsing: JSONReport.render(ResultMatrix(everyVerdict)))
   #expect(report["format"] == .integer(1))
   let run = report["run"]
   #expect(
@@ -28,7 +28,7 @@ import Testing
 }
 
 @Test func junitMapsEachVerdict() {
-  let xml = JUnitReport.render(Matrix(everyVerdict))
+  let xml = JUnitReport.render(ResultMatrix(everyVerdict))
   #expect(xml.has(#"tests="7" failures="1" errors="2" skipped="2""#))
   for (element, verdict) in [
     ("failure", "fail"), ("error", "error"), ("error", "inconclusive"), ("skipped", "known"),
@@ -39,7 +39,7 @@ import Testing
 }
 
 @Test func csvHasARowForEachSample() {
-  let rows = CSVReport.render(Matrix(everyVerdict)).split(separator: "\r\n")
+  let rows = CSVReport.render(ResultMatrix(everyVerdict)).split(separator: "\r\n")
   #expect(rows.count == 1 + 6 * 3)
   #expect(
     rows[3]
@@ -51,7 +51,7 @@ import Testing
   let cells = [("a", 10), ("b", 90), ("c", 10)].map {
     cell("scan", on: $0, $0 == "c" ? .fail : .pass, measure("detect", [2], within: $1))
   }
-  let row = MarkdownReport.render(Matrix(run(1, cells))).lines.first { $0.hasPrefix("| scan") }
+  let row = MarkdownReport.render(ResultMatrix(run(1, cells))).lines.first { $0.hasPrefix("| scan") }
   #expect(
     row
       == "| scan | within 10 s<br>within 90 s on b | ✓ pass<br>2.00 s, 1/1 | ✓ pass<br>2.00 s, 1/1 | **✗ fail**<br>2.00 s, 1/1 | **✗ fail** |"
@@ -62,8 +62,8 @@ private func everyView(of run: RunRecord, timeline: Timeline) throws -> [String:
   var later = run
   later.id += 1
   later.cells[0].verdict = .fail
-  var matrix = Matrix(later)
-  matrix.changes = Comparison(before: Matrix(run).entries, after: matrix.entries)
+  var matrix = ResultMatrix(later)
+  matrix.changes = Comparison(before: ResultMatrix(run).entries, after: matrix.entries)
   let source: TimelineSource = { _, _, attempt, _ in attempt == 1 ? timeline : nil }
   var trends = Trends()
   for run in [run, later] { try trends.add(run) { _ in true } }
@@ -84,7 +84,7 @@ private func everyView(of run: RunRecord, timeline: Timeline) throws -> [String:
 }
 
 /// `text` stands in every place that a user, a phone or a dongle can write to.
-private func filled(with text: String, times: [Span] = [.seconds(1)]) -> (RunRecord, Timeline) {
+private func filled(with text: String, times: [TimeSpan] = [.seconds(1)]) -> (RunRecord, Timeline) {
   var detect = measure(text, times.map { _ in 1 })
   (detect.event, detect.samples[0].note) = (EventName(source: text, name: text), text)
   detect.rule?.known = text
@@ -133,7 +133,7 @@ private func filled(with text: String, times: [Span] = [.seconds(1)]) -> (RunRec
 
 @Test(arguments: [[0], [.max], [-.max, .max], [-.max], [1, -1]] as [[Int64]])
 func absurdTimesAndEmptyNamesTrapNowhere(nanoseconds: [Int64]) throws {
-  let (run, timeline) = filled(with: "", times: nanoseconds.map(Span.init(nanoseconds:)))
+  let (run, timeline) = filled(with: "", times: nanoseconds.map(TimeSpan.init(nanoseconds:)))
   for (name, view) in try everyView(of: run, timeline: timeline) {
     #expect(!view.isEmpty && !view.has(":nan"), "\(name)")
   }
@@ -145,7 +145,8 @@ func absurdTimesAndEmptyNamesTrapNowhere(nanoseconds: [Int64]) throws {
     (1...40).map { cell("fine-\($0)", .pass, measure("detect", times)) } + [
       cell("broken", .fail, measure("detect", times + [99]))
     ]
-  let page = try HTMLReport.render(Matrix(run(1, cells)), sizeLimit: 250_000) { entry, trial, _, limit in
+  let page = try HTMLReport.render(ResultMatrix(run(1, cells)), sizeLimit: 250_000) {
+    entry, trial, _, limit in
     #expect((limit == .max) == (trial == 21))
     var timeline = Timeline(start: entry.run.started)
     timeline.events = (0..<500).map {

@@ -6,7 +6,7 @@ import Records
 /// A trial for each time; those over 60 s are missed.
 func measure(_ name: String = "detect", _ seconds: [Double], within: Int? = 10) -> MeasureRecord {
   var rule = Rule()
-  rule.within = within.map(Span.seconds)
+  rule.within = within.map(TimeSpan.seconds)
   var measure = MeasureRecord(
     name: name, kind: .measure, event: EventName(source: "app", name: "detected"),
     rule: within == nil ? nil : rule)
@@ -15,7 +15,7 @@ func measure(_ name: String = "detect", _ seconds: [Double], within: Int? = 10) 
     if time > 60 {
       sample.watched = .seconds(60)
     } else {
-      (sample.time, sample.bound) = (Span(seconds: time), .milliseconds(2))
+      (sample.time, sample.bound) = (TimeSpan(seconds: time), .milliseconds(2))
     }
     sample.meetsRule = within.map { time <= Double($0) }
     return sample

@@ -5,7 +5,7 @@ import Testing
 @testable import Reports
 
 private func compare(_ before: [CellRecord], _ after: [CellRecord]) -> Comparison {
-  Comparison(before: Matrix(run(1, before)).entries, after: Matrix(run(2, after)).entries)
+  Comparison(before: ResultMatrix(run(1, before)).entries, after: ResultMatrix(run(2, after)).entries)
 }
 
 private let quick = (1...12).map { Double($0) / 10 }
@@ -19,7 +19,7 @@ private let quick = (1...12).map { Double($0) / 10 }
     run(2, [cell("a", .pass, tested), cell("b", .known, tested), cell("c", .skipped)]),
     run(3, [cell("b", .error, tested), cell("a", .skipped)], os: "15"),
   ]
-  var matrix = Matrix(runs[order[0] - 1])
+  var matrix = ResultMatrix(runs[order[0] - 1])
   for id in order.dropFirst() { try matrix.add(runs[id - 1]) }
   #expect(
     matrix.entries.map { "\($0.cell.key.scenario) \($0.cell.verdict) \($0.run.id) \($0.position)" } == [
@@ -36,7 +36,7 @@ private let quick = (1...12).map { Double($0) / 10 }
 @Test func simulatedAndRealAreNeverMixed() throws {
   let cells = [cell("a", .pass, measure("detect", [1]))]
   let (real, simulated) = (run(1, cells), run(2, cells, isSimulated: true))
-  var matrix = Matrix(real)
+  var matrix = ResultMatrix(real)
   var trends = Trends()
   try trends.add(real) { _ in true }
   #expect(throws: InputError.self) { try matrix.add(simulated) }
@@ -132,7 +132,7 @@ private let quick = (1...12).map { Double($0) / 10 }
 @Test func aTriggerHidesNoResultAndMakesNoCellFlaky() throws {
   var runs = [Verdict.fail, .pass, .fail].enumerated().map { run($0 + 1, [cell("a", $1, measure("d", [1]))]) }
   runs[1].arguments = ["trigger", "plan.yaml", "a"]
-  var matrix = Matrix(runs[1])
+  var matrix = ResultMatrix(runs[1])
   #expect(matrix.cautions == ["This was one trial, triggered by hand."])
   try matrix.add(runs[0])
   #expect(matrix.entries.map(\.cell.verdict) == [.fail])
@@ -147,7 +147,7 @@ func aResultThatAnotherRigDisplacesIsMentioned(order: [Int]) throws {
     run($0 + 1, [cell("a", $1, measure("d", [1]))])
   }
   runs[2].rig = "other"
-  var matrix = Matrix(runs[order[0]])
+  var matrix = ResultMatrix(runs[order[0]])
   for index in order.dropFirst() { try matrix.add(runs[index]) }
   #expect(matrix.cautions.map { $0.has(": 1 fail on bench.") } == [true])
 }
@@ -180,7 +180,7 @@ func aResultThatAnotherRigDisplacesIsMentioned(order: [Int]) throws {
     run($0 + 1, [cell("control", $1, measure("d", [1])), cell("own\($0)", .pass, measure("d", [1]))])
   }
   (runs[0].arguments, runs[1].arguments) = (["run", "--shard", "1/3"], ["run", "--shard=3/3"])
-  var matrix = Matrix(runs[0])
+  var matrix = ResultMatrix(runs[0])
   try matrix.add(runs[1])
   #expect(matrix.cautions.count == 2 && matrix.cautions[0].has("failed there (run 1)"))
   #expect(matrix.cautions.last == "Of 3 shards, this has no result from 2.")

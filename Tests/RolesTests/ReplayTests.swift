@@ -5,7 +5,8 @@ import Roles
 import Testing
 
 /// A btsnoop file of legacy advertising reports. Types: 0 connectable, 3 not, 4 scan response.
-func writeCapture(_ packets: [(at: Span, address: String, type: UInt8, data: String)], to path: String) throws
+func writeCapture(_ packets: [(at: TimeSpan, address: String, type: UInt8, data: String)], to path: String)
+  throws
 {
   var file = Bytes("btsnoop\0".utf8) + UInt32(1).bigEndianBytes + UInt32(1002).bigEndianBytes
   for packet in packets.sorted(by: { $0.at < $1.at }) {
@@ -29,11 +30,11 @@ struct ReplayTests {
   private func withCapture(_ body: (String) throws -> Void) throws {
     try withScratchFolder { folder in
       let one = (0..<30).map {
-        (Span.milliseconds(200 * $0), first, UInt8(3), $0 / 10 == 1 ? "020942" : "020941")
+        (TimeSpan.milliseconds(200 * $0), first, UInt8(3), $0 / 10 == 1 ? "020942" : "020941")
       }
       let two = (0..<4).flatMap {
         [
-          (Span.milliseconds(1000 + 500 * $0), second, UInt8(0), "020943"),
+          (TimeSpan.milliseconds(1000 + 500 * $0), second, UInt8(0), "020943"),
           (.milliseconds(1001 + 500 * $0), second, 4, "020a00"),
         ]
       }

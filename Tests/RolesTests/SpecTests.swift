@@ -143,8 +143,9 @@ struct SpecTests {
     var sink = try #require(
       Sink(Field(Node(parsing: settings, file: "plan", problems: problems), name: "sink", problems: problems))
     )
-    #expect(numbers.compactMap { sink.take($0.littleEndianBytes, isOversize: false)["sink"] } == verdicts)
-    #expect(sink.take([], isOversize: false)["sink"] == "bad too-short")
+    #expect(
+      numbers.compactMap { sink.checkWrite($0.littleEndianBytes, isOversize: false)["sink"] } == verdicts)
+    #expect(sink.checkWrite([], isOversize: false)["sink"] == "bad too-short")
   }
 
   /// The YAML blocks of docs/roles.md.

@@ -33,12 +33,12 @@ import YAML
     let parsed = try #require(Rig(file, problems: Problems()))
     let mark = try BluetoothUUID(parsing: service)
     try Loop.run(.virtual) {
-      let bench = try Bench(parsed, seed: 1, folder: nil, person: nil)
+      let bench = try WiredRig(parsed, seed: 1, folder: nil, person: nil)
       defer { bench.close() }
       let pool = DonglePool(bench) { _ in }
       try await pool.open()
-      let stage = Stage(
-        Cast(witness: pool.working[0]), roles: [], marks: [mark], advertisingPhones: 0,
+      let stage = AttemptRadios(
+        DongleAssignment(witness: pool.working[0]), roles: [], marks: [mark], advertisingPhones: 0,
         random: SeededRandom(seed: 1), label: "", bondFolder: nil)
       var causes: [String] = []
       stage.onFault = { causes.append($2) }

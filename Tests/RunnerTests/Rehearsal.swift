@@ -13,7 +13,7 @@ struct Rehearsal: Sendable {
   /// In the order in which they ran.
   var attempts: [(cell: CellKey, attempt: Attempt)] = []
   var warnings: [String] = []
-  var duration = Span.zero
+  var duration = TimeSpan.zero
 
   var verdicts: [Verdict] { cells.map(\.verdict) }
 
@@ -22,7 +22,8 @@ struct Rehearsal: Sendable {
   }
 
   static func run(
-    _ plans: [Plan], rig text: String, seed: Int = 1, stopAfter limit: Span? = nil, curfew: Curfew? = nil,
+    _ plans: [Plan], rig text: String, seed: Int = 1, stopAfter limit: TimeSpan? = nil,
+    curfew: RunDeadline? = nil,
     _ configure: (inout Run.Options) -> Void = { _ in }
   ) throws -> Rehearsal {
     let problems = Problems()
@@ -33,7 +34,7 @@ struct Rehearsal: Sendable {
     options.seed = seed
     configure(&options)
     return try Loop.run(.virtual) { [options] in
-      let bench = try Bench(rig, seed: seed, folder: nil, person: nil)
+      let bench = try WiredRig(rig, seed: seed, folder: nil, person: nil)
       defer { bench.close() }
       let run = Run(plans, on: bench, options: options)
       run.curfew = curfew

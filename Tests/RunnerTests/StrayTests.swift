@@ -52,7 +52,7 @@ import Testing
     probe.stimulus = Stimulus(start: .zero, end: .zero)
     var stored = Timeline(start: UnixTime(sinceEpoch: .hours(1)))
     (stored.probes, stored.awaitsLog) = ([probe], true)
-    var window = Window(0, 0, stored)
+    var window = PulledLogSlice(0, 0, stored)
     var matcher = LineMatcher(app: try plan(detection()).app)
     let between = (stored.start + .seconds(1))...(stored.start + .seconds(2))
     window.add(DamagedLine(number: 1, text: "?? I T: didDiscover: 7", between: between), with: matcher)

@@ -6,7 +6,7 @@ import Testing
 
 @Test func aRunWarnsOnlyWhenLatenessOutgrowsItsBounds() throws {
   try Loop.run(.virtual) {
-    @Loop func timing(late: Span, times: Int, bound: Span) -> Timing {
+    @Loop func timing(late: TimeSpan, times: Int, bound: TimeSpan) -> Timing {
       let lateness = Lateness()
       for index in 0..<1000 { lateness.add(index < times ? late : .microseconds(123)) }
       var cell = CellRecord(key: CellKey(plan: "p", scenario: "s", phone: "x"), state: "", plannedTrials: 1)

@@ -73,7 +73,7 @@ import Testing
         times.append(try await scanner.next(.event, "3e0f 02 01 00 01 0100000000c0 03 020106").at)
       }
       let gaps = zip(times.dropFirst(), times).map { $0 - $1 }
-      #expect(gaps.allSatisfy { (Span.milliseconds(100)...(.milliseconds(110))).contains($0) })
+      #expect(gaps.allSatisfy { (TimeSpan.milliseconds(100)...(.milliseconds(110))).contains($0) })
       #expect(Set(gaps).count > 50)
     }
   }

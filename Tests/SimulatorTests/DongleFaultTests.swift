@@ -170,7 +170,7 @@ extension Controller {
     _ = try await enable(0)
   }
 
-  fileprivate func listen(for span: Span) async throws -> [(report: HCI.AdvertisingReport, at: Instant)] {
+  fileprivate func listen(for span: TimeSpan) async throws -> [(report: HCI.AdvertisingReport, at: Instant)] {
     var heard: [(report: HCI.AdvertisingReport, at: Instant)] = []
     try await scan(active: false) { heard.append(($0, $1)) }
     try await Loop.sleep(for: span)

@@ -13,10 +13,10 @@ import Testing
       let behaviour = Behaviour(PhoneDetails(platform: .android, os: "14", model: "Pixel 8"))
       let address = Address(value: 1, isRandom: false)
       let bearer = Bearer(
-        Link(from: address, to: address, behaviour.link), side: .central, behaviour: behaviour)
-      weak var client: GATTClient?
+        SimulatedLink(from: address, to: address, behaviour.link), side: .central, behaviour: behaviour)
+      weak var client: SimulatedGATTClient?
       do {
-        let made = GATTClient(bearer)
+        let made = SimulatedGATTClient(bearer)
         made.discover { _ in }
         client = made
       }

@@ -73,13 +73,13 @@ import YAML
   }
 
   /// How long after now the app logs each line that starts so.
-  func times(of start: String, for span: Span) async throws -> [Span] {
+  func times(of start: String, for span: TimeSpan) async throws -> [TimeSpan] {
     let (since, known) = (Loop.now, lines.count)
     try await Loop.sleep(for: span)
     return lines.dropFirst(known).filter { $0.message.hasPrefix(start) }.map { $0.at - since }
   }
 
-  func discoveries(for span: Span) async throws -> [Span] {
+  func discoveries(for span: TimeSpan) async throws -> [TimeSpan] {
     try await advertise(Self.serviceData)
     return try await times(of: "didDiscover: ", for: span)
   }

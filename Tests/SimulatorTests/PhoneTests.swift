@@ -17,7 +17,7 @@ import YAML
   func scansWithGaps(keys: String, state: PhoneState, slowest: ClosedRange<Double>) throws {
     try Loop.run(.virtual) {
       try await PhoneBench.run(keys) { bench in
-        var times: [Span] = []
+        var times: [TimeSpan] = []
         for _ in 0..<30 {
           try await bench.dongle.command(0x0C03)
           _ = try await bench.phone.restartApp()
@@ -86,7 +86,7 @@ import YAML
   @Test func theSeedDecides() throws {
     let runs = try [1, 1, 2].map { (seed: UInt64) in
       try Loop.run(.virtual) {
-        var times: [Span] = []
+        var times: [TimeSpan] = []
         try await PhoneBench.run("os: 17.6", seed: seed) { bench in
           _ = try await bench.phone.enter(.background)
           times = try await bench.discoveries(for: .seconds(10))

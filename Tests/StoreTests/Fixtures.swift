@@ -44,7 +44,7 @@ func judged(_ planned: CellRecord, seconds: [Int?], verdict: Verdict = .fail) ->
     name: "detect", kind: .measure, event: .init(source: "app", name: "x"), rule: rule)
   measure.samples = seconds.enumerated().map { index, time in
     var sample = Sample(trial: index + 1, attempt: 2, pass: 3, outcome: time == nil ? .missed : .seen)
-    (sample.time, sample.bound, sample.watched) = (time.map(Span.seconds), .milliseconds(2), .seconds(60))
+    (sample.time, sample.bound, sample.watched) = (time.map(TimeSpan.seconds), .milliseconds(2), .seconds(60))
     (sample.value, sample.meetsRule, sample.isMarginal, sample.note) = (7, time != nil, index == 0, awkward)
     return sample
   }

@@ -48,11 +48,11 @@ extension Command {
     (self.spec, self.wantsJSON, self.bondFolder) = (spec, wantsJSON, bondFolder)
   }
 
-  func play(on dongle: String, for length: Span?) async throws {
+  func play(on dongle: String, for length: TimeSpan?) async throws {
     try await withDongle(at: .init(parsing: dongle)) { try await play(on: $0, named: dongle, for: length) }
   }
 
-  private func play(on controller: Controller, named dongle: String, for length: Span?) async throws {
+  private func play(on controller: Controller, named dongle: String, for length: TimeSpan?) async throws {
     controller.onFault = fail
     for concern in controller.concerns { Console.errors.say("warning: \(concern)") }
     let context = RoleContext(

@@ -12,7 +12,7 @@ import Host
 
   private struct Reception {
     /// From the enable being issued to the first report.
-    let delay: Span
+    let delay: TimeSpan
     var count = 0
     var levels: [Int] = []
 
@@ -20,7 +20,7 @@ import Host
   }
 
   private static let enough = 5
-  private static let patience = Span.seconds(3)
+  private static let patience = TimeSpan.seconds(3)
   private static let weak = -85
 
   private let names: [String]

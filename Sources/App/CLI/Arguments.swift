@@ -66,9 +66,9 @@ struct Arguments: Sendable {
     return number
   }
 
-  func span(_ name: String) throws(InputError) -> Span? {
+  func span(_ name: String) throws(InputError) -> TimeSpan? {
     guard let text = value(name) else { return nil }
-    do { return try Span(parsing: text) } catch { throw InputError("--\(name): \(error)") }
+    do { return try TimeSpan(parsing: text) } catch { throw InputError("--\(name): \(error)") }
   }
 
   /// The positionals, which must be `required` and then at most `optional` more.

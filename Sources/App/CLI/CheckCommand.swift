@@ -40,7 +40,7 @@ extension Command {
 
   func text() throws -> String {
     // A bench opens nothing until it is asked to.
-    let bench = try input.rig.map { try Bench($0, seed: 0, folder: nil, person: nil) }
+    let bench = try input.rig.map { try WiredRig($0, seed: 0, folder: nil, person: nil) }
     defer { bench?.close() }
     var lines = input.plans.flatMap { describe($0, on: bench) }
     let playable = cells.filter { $0.skipReason == nil }
@@ -66,7 +66,7 @@ extension Command {
     return lines.joined(separator: "\n") + "\n"
   }
 
-  private func describe(_ plan: Plan, on bench: Bench?) -> [String] {
+  private func describe(_ plan: Plan, on bench: WiredRig?) -> [String] {
     let own = cells.filter { $0.plan.name == plan.name }
     let playable = own.filter { $0.skipReason == nil }
     let skipped = own.count == playable.count ? "" : " (\(own.count - playable.count) more skipped)"
@@ -85,7 +85,7 @@ extension Command {
     ]
   }
 
-  private func prompts(_ cell: Cell, on bench: Bench?) -> Int {
+  private func prompts(_ cell: Cell, on bench: WiredRig?) -> Int {
     bench?.handsets.first { $0.spec.name == cell.phone }.map(cell.prompts)
       ?? cell.scenario.questionsForOperator
   }

@@ -58,7 +58,7 @@ struct Diagnosis {
     if rig?.isSimulated == true {
       try print("SIMULATED: what is built in says nothing about real hardware.\n\n")
     }
-    let bench = try rig.map { try Bench($0, seed: 1, folder: nil, person: nil) }
+    let bench = try rig.map { try WiredRig($0, seed: 1, folder: nil, person: nil) }
     defer { bench?.close() }
     let outcome = await Result(running: {
       try await self.open(bench.map(self.patients) ?? self.pluggedIn())
@@ -74,7 +74,7 @@ struct Diagnosis {
     return problems == 0
   }
 
-  private func patients(on bench: Bench) -> [Patient] {
+  private func patients(on bench: WiredRig) -> [Patient] {
     bench.slots.map { slot in
       let address: PortAddress? = if case .port(let address) = slot.spec.place { address } else { nil }
       return Patient(name: slot.spec.name.printable, port: slot.port, address: address)

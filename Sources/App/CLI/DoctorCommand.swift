@@ -20,7 +20,7 @@ extension Command {
       try await Signals.cancelling {
         let app = arguments.value("app")
         if let rig { return try await Lease.hold(rig) { _ in try await Doctor(rig).examine(app: app) } }
-        let claim = try Lease.take(
+        let claim = try Lease.lockResources(
           Sysfs().dongles.compactMap { DongleSpec.Place.port($0.address).resource(label: "\($0.address)") })
         defer { claim.release() }
         return try await Doctor(nil).examine(app: app)

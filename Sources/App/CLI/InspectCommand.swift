@@ -48,7 +48,7 @@ private func listPackets(of reader: AdvertReader, asJSON: Bool) throws {
 
 private func listAdvertisers(of reader: AdvertReader, asJSON: Bool) throws {
   var advertisers = Advertisers()
-  var (count, length) = (0, Span.zero)
+  var (count, length) = (0, TimeSpan.zero)
   while let advert = try reader.next() {
     advertisers.add(advert)
     (count, length) = (count + 1, advert.at)

@@ -5,30 +5,30 @@ import Rigs
 
 /// Holds a rig's dongles, phones and labgrid place while something uses them.
 enum Lease {
-  static let longestWait = Span.hours(24)
+  static let longestWait = TimeSpan.hours(24)
 
   private static var commandLine: String {
     (["blerig"] + CommandLine.arguments.dropFirst()).joined(separator: " ")
   }
 
   /// For devices outside any rig. Throws `Busy` at once.
-  static func take(_ resources: [Resource]) throws -> Claim {
-    let claim = try Claim(resources, command: commandLine)
-    try claim.take()
+  static func lockResources(_ resources: [Resource]) throws -> DeviceLock {
+    let claim = try DeviceLock(resources, command: commandLine)
+    try claim.acquireLocks()
     return claim
   }
 
   /// Throws `Busy` if they are not free within `patience`.
   @Loop static func hold<Value: Sendable>(
-    _ rig: Rig, patience: Span = .zero, _ body: @escaping @Loop (Claim) async throws -> Value
+    _ rig: Rig, patience: TimeSpan = .zero, _ body: @escaping @Loop (DeviceLock) async throws -> Value
   ) async throws -> Value {
     func waiting(_ busy: Busy) { Console.errors.say("Waiting: \(busy)") }
     func warn(_ text: String) { Console.errors.say("warning: \(text)") }
     let deadline = UnixTime.host + patience
-    let claim = try Claim(rig.resources, command: commandLine)
+    let claim = try DeviceLock(rig.resources, command: commandLine)
     defer { claim.release() }
     claim.publish(["rig": rig.name])
-    try await queue(for: patience, every: .milliseconds(200), waiting: waiting) { try claim.take() }
+    try await queue(for: patience, every: .milliseconds(200), waiting: waiting) { try claim.acquireLocks() }
     guard let place = rig.place else { return try await body(claim) }
 
     var mayHold = false

@@ -9,7 +9,7 @@ import Runner
 @Loop final class ProgressView {
   private let console = Console.errors
   private let isLive: Bool
-  private let claim: Claim
+  private let claim: DeviceLock
   private var published: UnixTime?
   private let started = UnixTime.host
   private var total = 0
@@ -20,13 +20,13 @@ import Runner
   private var ticker: Timer?
 
   /// `status` learns the same through `claim`.
-  init(isLive: Bool, claim: Claim) {
+  init(isLive: Bool, claim: DeviceLock) {
     self.isLive = isLive && Console.errors.isTerminal
     self.claim = claim
   }
 
   /// With no `estimate`, the run keeps virtual time.
-  func begin(_ run: RunRecord, open: Int, results: String, estimate: Span?) {
+  func begin(_ run: RunRecord, open: Int, results: String, estimate: TimeSpan?) {
     total = run.cells.count { $0.verdict != .skipped }
     finished = total - open
     isRealTime = estimate != nil
@@ -77,7 +77,7 @@ import Runner
     // The plan's estimate gives way to the pace so far.
     let prior = isRealTime ? 60.0 : 0.001
     let pace = ((since - started).seconds + prior) / (progress.done.seconds + prior)
-    let left = max(.seconds(1), Span(seconds: progress.left.seconds * pace) - (.host - since))
+    let left = max(.seconds(1), TimeSpan(seconds: progress.left.seconds * pace) - (.host - since))
     return [
       "cells": "\(finished)/\(total)", "left": Self.rough(left).description,
       "trial": "\(progress.trial)/\(progress.trials)",
@@ -102,7 +102,7 @@ import Runner
     if isRealTime { ticker = Loop.after(.seconds(1)) { [weak self] in self?.draw() } }
   }
 
-  static func rough(_ span: Span) -> Span {
+  static func rough(_ span: TimeSpan) -> TimeSpan {
     span < .minutes(2)
       ? .seconds(Int(span.seconds.rounded(.up))) : .minutes(Int((span.seconds / 60).rounded()))
   }

@@ -44,7 +44,7 @@ extension Command {
     self.arguments = arguments
   }
 
-  func record(from place: DongleSpec.Place, for duration: Span?) async throws {
+  func record(from place: DongleSpec.Place, for duration: TimeSpan?) async throws {
     let writer: BtsnoopWriter
     do { writer = try BtsnoopWriter(path: path) } catch { throw InputError("\(error)") }
     defer { writer.close() }
@@ -70,7 +70,8 @@ extension Command {
     try outcome.get()
   }
 
-  private func listen(on controller: Controller, for duration: Span?, writer: BtsnoopWriter) async throws {
+  private func listen(on controller: Controller, for duration: TimeSpan?, writer: BtsnoopWriter) async throws
+  {
     var random = SeededRandom(seed: .random(in: 0 ... .max))
     try await controller.prepareScan(
       active: !arguments.has("passive"), coded: arguments.has("coded"),

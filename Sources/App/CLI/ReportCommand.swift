@@ -55,7 +55,7 @@ extension Command {
 }
 
 /// The chosen runs' cells, each held against its last result before.
-private func gather(_ arguments: Arguments, from store: Store) throws -> Matrix {
+private func gather(_ arguments: Arguments, from store: Store) throws -> ResultMatrix {
   var names = arguments.positionals
   if arguments.has("since") {
     guard names.isEmpty else { throw InputError("give runs or --since, not both") }
@@ -66,13 +66,13 @@ private func gather(_ arguments: Arguments, from store: Store) throws -> Matrix 
   let judgement = try arguments.judgement()
   guard judgement == nil || names.count <= 1 else { throw InputError("--judgement goes with one run") }
 
-  var matrix = Matrix(try store.load(names.first ?? "last", judgement: judgement))
+  var matrix = ResultMatrix(try store.load(names.first ?? "last", judgement: judgement))
   for name in names.dropFirst() { try matrix.add(store.load(name)) }
-  var earlier: [Matrix.Entry] = []
+  var earlier: [ResultMatrix.Entry] = []
   for run in matrix.runs {
     matrix.remarks += try store.remarks(on: run, judgement: judgement)
     let keys = matrix.entries.filter { $0.run.id == run.id && $0.cell.attempts > 0 }.map(\.cell.key)
-    earlier += try store.results(before: run, of: keys).flatMap { Matrix($0).entries }
+    earlier += try store.results(before: run, of: keys).flatMap { ResultMatrix($0).entries }
   }
   if !earlier.isEmpty { matrix.changes = Comparison(before: earlier, after: matrix.entries) }
   return matrix

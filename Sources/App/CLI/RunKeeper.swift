@@ -14,7 +14,7 @@ import Store
   private let isResumed: Bool
   private let start = Loop.now
   /// The time that the run had taken before it was resumed.
-  private let earlier: Span
+  private let earlier: TimeSpan
 
   /// When `resuming`, the stored record takes the place of `record`.
   init(_ store: Store, record: RunRecord, resuming id: Int?) throws {

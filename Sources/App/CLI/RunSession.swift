@@ -58,7 +58,7 @@ struct RunSession: Sendable {
     return (signal.map(ExitStatus.interrupted) ?? ExitStatus(of: record), record)
   }
 
-  @Loop private func conduct(until end: UnixTime?, claim: Claim) async throws -> RunRecord {
+  @Loop private func conduct(until end: UnixTime?, claim: DeviceLock) async throws -> RunRecord {
     let store = try Store(folder: arguments.resultsFolder, create: true)
     store.isDurable = !rig.isVirtual
     var record = RunRecord(
@@ -74,7 +74,7 @@ struct RunSession: Sendable {
     let progress = ProgressView(isLive: !showsTimeline, claim: claim)
     let isAttended =
       !arguments.has("unattended") && !arguments.has("scheduled") && TerminalOperator.isAvailable
-    let bench = try Bench(
+    let bench = try WiredRig(
       rig, seed: options.seed, folder: keeper.folder, person: isAttended ? QuietOperator(progress) : nil)
     defer { bench.close() }
     var settings = options
@@ -85,7 +85,7 @@ struct RunSession: Sendable {
       try await run.open()
       try keeper.begin(run)
       if let until, let end {
-        run.curfew = Curfew(
+        run.curfew = RunDeadline(
           label: until.description, at: Loop.now + (end - .host), lastRun: try keeper.lastRuns())
       }
       progress.begin(

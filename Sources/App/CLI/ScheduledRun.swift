@@ -8,7 +8,7 @@ import Store
 /// What follows a run that nobody watches: its reports are written, and `on-finish` is told, even
 /// if the run could not start.
 struct ScheduledRun {
-  private static let hookTimeout = Span.minutes(5)
+  private static let hookTimeout = TimeSpan.minutes(5)
 
   private let results: String
   private let rigName: String
@@ -33,10 +33,11 @@ struct ScheduledRun {
       summary = FinishSummary.json(
         of: record, earlier: earlier, reports: writeReports(of: record), status: Int(status.code))
     } catch {
-      _ = tell(FinishSummary.json(rig: rigName, error: "\(error)", status: Int(ExitStatus(of: error).code)))
+      _ = runFinishCommand(
+        FinishSummary.json(rig: rigName, error: "\(error)", status: Int(ExitStatus(of: error).code)))
       throw error
     }
-    return tell(summary) || status != .success ? status : .undecided
+    return runFinishCommand(summary) || status != .success ? status : .undecided
   }
 
   /// Gives the paths of those that could be written.
@@ -57,7 +58,7 @@ struct ScheduledRun {
   }
 
   /// False if the command failed.
-  private func tell(_ summary: JSON) -> Bool {
+  private func runFinishCommand(_ summary: JSON) -> Bool {
     guard let hook else { return true }
     do {
       let input = Bytes((summary.text + "\n").utf8)

@@ -22,7 +22,7 @@ extension Command {
     let (trial, judgement) = (try arguments.integer("trial", in: 1...1_000_000), try arguments.judgement())
     let store = try Store(folder: arguments.resultsFolder, create: false)
     let run = try store.load(words[0], judgement: judgement)
-    var matrix = Matrix(run)
+    var matrix = ResultMatrix(run)
     matrix.remarks = try store.remarks(on: run, judgement: judgement)
     let console = Console.output
     let view = CellText(matrix, folder: store.folder, color: console.usesColor, width: console.columns)

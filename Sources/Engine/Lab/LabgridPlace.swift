@@ -9,7 +9,7 @@ package struct LabgridPlace: Sendable {
   /// `host:port`; without it, `labgrid-client` reads `LG_COORDINATOR`.
   package let coordinator: String?
 
-  private static let timeout = Span.seconds(60)
+  private static let timeout = TimeSpan.seconds(60)
 
   /// `NAME`, or `{place: NAME, coordinator: HOST:PORT}`.
   package init?(_ field: Field) {

@@ -19,7 +19,7 @@ package struct Notice: Sendable {
     clock_gettime(CLOCK_BOOTTIME, &uptime)
     pid = Int(getpid())
     name =
-      "\(UInt64(Span(uptime).nanoseconds).bigEndianBytes.hex)-\(UInt32.random(in: 0 ... .max).bigEndianBytes.hex)"
+      "\(UInt64(TimeSpan(uptime).nanoseconds).bigEndianBytes.hex)-\(UInt32.random(in: 0 ... .max).bigEndianBytes.hex)"
     user = ThisHost.user
     since = .host
     self.command = command

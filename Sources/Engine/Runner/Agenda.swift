@@ -16,7 +16,7 @@ enum Agenda {
     let phones = cells.map(\.phone).uniqued
     let states = PhoneState.allCases
     let prompted = cells.map { $0.skipReason == nil && prompts($0) > 0 }
-    func rank(_ index: Int) -> (Int, Span, Int, Int, Int) {
+    func rank(_ index: Int) -> (Int, TimeSpan, Int, Int, Int) {
       let cell = cells[index]
       let state = prompted[index] ? states.firstIndex(of: cell.scenario.state) ?? 0 : 0
       return (
@@ -41,7 +41,7 @@ enum Agenda {
 }
 
 /// A time by which a run must be over.
-package struct Curfew: Sendable {
+package struct RunDeadline: Sendable {
   let label: String
   let at: Instant
   /// When each cell was last tested. Those that have waited longest go first.
@@ -65,7 +65,7 @@ extension Scenario {
 
 extension Cell {
   /// How often one trial has to ask a person.
-  @Loop package func prompts(on handset: Bench.Handset) -> Int {
+  @Loop package func prompts(on handset: WiredRig.Handset) -> Int {
     scenario.questionsForOperator + scenario.states.count(where: handset.phone.needsOperator)
   }
 }

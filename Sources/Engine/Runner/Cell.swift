@@ -10,7 +10,7 @@ package struct Cell: Sendable {
   package let scenario: Scenario
   package let phone: String
   package let trials: Int
-  package let questions: [Question]
+  package let questions: [MeasureSpec]
   /// Why it is not run, if it is not.
   package var skipReason: String?
 
@@ -54,20 +54,20 @@ package struct Cell: Sendable {
     return record
   }
 
-  private static func questions(of scenario: Scenario, on phone: PhoneDetails?) -> [Question] {
-    var questions: [Question] = []
+  private static func questions(of scenario: Scenario, on phone: PhoneDetails?) -> [MeasureSpec] {
+    var questions: [MeasureSpec] = []
     for probe in scenario.probes.map(\.probe) where probe.kind != .precondition {
       if let index = questions.firstIndex(where: { $0.name == probe.name }) {
         questions[index].passes += 1
         continue
       }
-      var expectation = Question.Expectation.nothing
+      var expectation = MeasureSpec.Expectation.nothing
       if let written = scenario.expectations[probe.name] {
         let fitting = written.first { $0.when.map { when in phone.map(when.fits) ?? false } ?? true }
-        expectation = fitting.map { $0.rule.map(Question.Expectation.rule) ?? .nothing } ?? .noRuleFits
+        expectation = fitting.map { $0.rule.map(MeasureSpec.Expectation.rule) ?? .nothing } ?? .noRuleFits
       }
       questions.append(
-        Question(name: probe.name, kind: probe.kind, event: probe.event, expectation: expectation))
+        MeasureSpec(name: probe.name, kind: probe.kind, event: probe.event, expectation: expectation))
     }
     return questions
   }

@@ -19,7 +19,7 @@ package enum ClockRecord {
   package static func readings(of phone: Device) -> [ClockSync] {
     Side.allCases.compactMap { side in
       let numbers = (phone.facts[side.rawValue] ?? "").split(separator: " ").compactMap {
-        Double($0).map(Span.init(seconds:))
+        Double($0).map(TimeSpan.init(seconds:))
       }
       return numbers.count == 3
         ? ClockSync(host: UnixTime(sinceEpoch: numbers[2]), offset: numbers[0], bound: numbers[1]) : nil

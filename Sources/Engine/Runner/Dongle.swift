@@ -7,7 +7,7 @@ import Rigs
 
 /// One of the rig's dongles through a run: opened, lost, and brought back.
 @Loop final class Dongle {
-  let slot: Bench.Slot
+  let slot: WiredRig.Slot
   private(set) var controller: Controller?
   /// Why it could not be opened.
   private(set) var trouble: RigFault?
@@ -20,10 +20,10 @@ import Rigs
   private var isStale = false
   private var facts: Facts
 
-  private static let pause = Span.milliseconds(250)
-  private static let powerCycleTimeout = Span.seconds(60)
+  private static let pause = TimeSpan.milliseconds(250)
+  private static let powerCycleTimeout = TimeSpan.seconds(60)
 
-  init(_ slot: Bench.Slot) {
+  init(_ slot: WiredRig.Slot) {
     self.slot = slot
     facts = ["at": slot.spec.at]
   }
@@ -48,7 +48,7 @@ import Rigs
 
   /// Reopens it, then resets it on its bus, then cuts its power. The stages share `patience`, and
   /// each has at least two tries. Says what brought it back, or nil.
-  func recover(within patience: Span) async throws -> String? {
+  func recover(within patience: TimeSpan) async throws -> String? {
     await close()
     let start = Loop.now
     let stages = slot.spec.powerCycle == nil ? 2 : 3

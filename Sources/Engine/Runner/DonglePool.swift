@@ -5,7 +5,7 @@ import Rigs
 import Roles
 
 /// Who plays what in one attempt.
-struct Cast {
+struct DongleAssignment {
   struct Part {
     let dongle: Dongle
     let controller: Controller
@@ -22,10 +22,10 @@ struct Cast {
 @Loop final class DonglePool {
   let dongles: [Dongle]
   private let witnessName: String?
-  private let patience: Span
+  private let patience: TimeSpan
   private let warn: (String) -> Void
 
-  init(_ bench: Bench, warn: @escaping (String) -> Void) {
+  init(_ bench: WiredRig, warn: @escaping (String) -> Void) {
     dongles = bench.slots.map { Dongle($0) }
     witnessName = bench.rig.witness
     patience = bench.rig.recovery.dongle
@@ -57,7 +57,7 @@ struct Cast {
   }
 
   /// Mends what has failed, and moves roles to spares where that does not help.
-  func cast(_ roles: [RoleSpec]) async throws -> Cast {
+  func cast(_ roles: [RoleSpec]) async throws -> DongleAssignment {
     for dongle in dongles where dongle.isAiling {
       if let remedy = try await dongle.recover(within: patience) {
         warn("The dongle \(dongle.name.quoted) failed, and came back after \(remedy).")
@@ -76,19 +76,21 @@ struct Cast {
 
   func close() async { _ = await Loop.all(dongles) { await $0.close() } }
 
-  var working: [Cast.Part] {
-    dongles.compactMap { dongle in dongle.controller.map { Cast.Part(dongle: dongle, controller: $0) } }
+  var working: [DongleAssignment.Part] {
+    dongles.compactMap { dongle in
+      dongle.controller.map { DongleAssignment.Part(dongle: dongle, controller: $0) }
+    }
   }
 
-  private func offers(_ parts: [Cast.Part]) -> [(name: String, capabilities: Capabilities)] {
+  private func offers(_ parts: [DongleAssignment.Part]) -> [(name: String, capabilities: Capabilities)] {
     parts.map { ($0.dongle.name, $0.controller.capabilities) }
   }
 
-  private func deal(_ roles: [RoleSpec]) -> Cast? {
+  private func deal(_ roles: [RoleSpec]) -> DongleAssignment? {
     let others = working.filter { $0.dongle.name != witnessName }
     let candidates = others.sorted { $0.dongle.strikes < $1.dongle.strikes }
     guard let chosen = try? allocate(roles, to: offers(candidates)) else { return nil }
-    var cast = Cast(players: chosen.map { candidates[$0] })
+    var cast = DongleAssignment(players: chosen.map { candidates[$0] })
     guard let witnessName else { return cast }
     let spares = candidates.indices.filter { !chosen.contains($0) }.map { candidates[$0] }
     let listeners = working.filter { $0.dongle.name == witnessName } + spares

@@ -6,9 +6,9 @@ import Records
 /// How long cells take on a real phone, from their plan alone.
 package struct Estimate: Equatable, Sendable {
   /// If each event comes at half of its limit, or with no limit at a quarter of its timeout.
-  package var typical = Span.zero
+  package var typical = TimeSpan.zero
   /// If every wait times out, with no rig fault.
-  package var longest = Span.zero
+  package var longest = TimeSpan.zero
 
   package init() {}
 
@@ -47,11 +47,11 @@ package struct Estimate: Equatable, Sendable {
     add(runsOut ? probe.length : rule?.within.map { $0 / 2 } ?? probe.length / 4, atMost: probe.length)
   }
 
-  private mutating func add(_ range: ClosedRange<Span>) {
+  private mutating func add(_ range: ClosedRange<TimeSpan>) {
     add((range.lowerBound + range.upperBound) / 2, atMost: range.upperBound)
   }
 
-  private mutating func add(_ usual: Span, atMost most: Span) {
+  private mutating func add(_ usual: TimeSpan, atMost most: TimeSpan) {
     typical += usual
     longest += most
   }

@@ -10,7 +10,7 @@ import Host
 extension DonglePool {
   /// Why this dongle's silence proves nothing. Nil if it works both ways, or this rig has no way to tell.
   /// A dongle is tested once each time that it is opened, between attempts.
-  func radioTrouble(of part: Cast.Part) async throws -> String? {
+  func radioTrouble(of part: DongleAssignment.Part) async throws -> String? {
     let dongle = part.dongle
     guard !dongle.isHearingSettled, dongles.count > 1 else { return nil }
     var (hears, isHeard) = (false, false)
@@ -30,9 +30,9 @@ extension DonglePool {
   }
 }
 
-extension Cast.Part {
+extension DongleAssignment.Part {
   /// The advertisement has no UUID, so no app takes it for a peer.
-  @Loop fileprivate func hears(_ speaker: Cast.Part) async throws -> Bool {
+  @Loop fileprivate func hears(_ speaker: DongleAssignment.Part) async throws -> Bool {
     var random = speaker.dongle.slot.addresses.fork("hearing \(Loop.now)")
     var advert = Advertisement()
     advert.address = Address(.nonResolvable, irk: [], using: &random)

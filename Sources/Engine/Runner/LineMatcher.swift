@@ -15,7 +15,7 @@ package struct LineMatcher: Sendable {
   package init(app: App) { self.app = app }
 
   /// Throws if a pattern gives up on the line, since it might have been the one that was awaited.
-  package mutating func events(message: String, process: String?, isApp: Bool, at: Span, bound: Span)
+  package mutating func events(message: String, process: String?, isApp: Bool, at: TimeSpan, bound: TimeSpan)
     throws(RigFault) -> [Event]
   {
     var events: [Event] = []
@@ -53,7 +53,7 @@ package struct LineMatcher: Sendable {
 
   /// One for each pattern that fits a line which could not be taken as the log's. Its message may start
   /// after any colon.
-  func events(lost reason: Event.LostLine, _ line: String, between span: ClosedRange<Span>) -> [Event] {
+  func events(lost reason: Event.LostLine, _ line: String, between span: ClosedRange<TimeSpan>) -> [Event] {
     let line = line.withoutColors
     let tails =
       [line] + line.ranges(of: ": ").prefix(12).map { String(line[$0.upperBound...].trimmingPrefix("\"")) }

@@ -10,7 +10,7 @@ import Rigs
 /// The rig's phones through a run: opened for each plan's app, and parked while others are tested.
 @Loop final class PhonePool {
   @Loop final class Member {
-    let handset: Bench.Handset
+    let handset: WiredRig.Handset
     fileprivate(set) var details: PhoneDetails?
     /// Why it could not be opened.
     fileprivate(set) var trouble: RigFault?
@@ -21,7 +21,7 @@ import Rigs
     /// What a resumed run knows of a phone that has not answered yet, and the app that that is of.
     fileprivate var recalled: (facts: Facts, app: String)?
 
-    fileprivate init(_ handset: Bench.Handset) {
+    fileprivate init(_ handset: WiredRig.Handset) {
       self.handset = handset
       details = handset.declared
       facts = ["driver": handset.spec.driver, "untethered": handset.spec.isUntethered ? "true" : nil]
@@ -50,11 +50,11 @@ import Rigs
   }
 
   let members: [Member]
-  private let bench: Bench
+  private let bench: WiredRig
   private let warn: (String) -> Void
   private var installed: String?
 
-  init(_ bench: Bench, warn: @escaping (String) -> Void) {
+  init(_ bench: WiredRig, warn: @escaping (String) -> Void) {
     members = bench.handsets.map { Member($0) }
     self.bench = bench
     self.warn = warn

@@ -63,7 +63,7 @@ struct Recorder {
   }
 
   /// Moves time zero later by `offset`.
-  mutating func shift(by offset: Span) {
+  mutating func shift(by offset: TimeSpan) {
     timeline.start = timeline.start + offset
     for index in timeline.events.indices {
       timeline.events[index].at -= offset

@@ -62,7 +62,7 @@ package struct Rejudgement {
   }
 
   package var cells: [CellRecord] {
-    var ledger = Ledger(planned)
+    var ledger = RunScoreboard(planned)
     for (position, attempts) in attempts.enumerated() { ledger.replay(attempts, at: position) }
     return ledger.records
   }
@@ -98,7 +98,7 @@ package struct Rejudgement {
       guard let app = positions.first.map({ planned[$0].plan.app }) else { continue }
       for position in positions { attempts[position] = try original(position) }
       var windows = positions.flatMap { position in
-        attempts[position].enumerated().map { Window(position, $0, $1.timeline) }
+        attempts[position].enumerated().map { PulledLogSlice(position, $0, $1.timeline) }
       }
       windows.sort { $0.span.lowerBound < $1.span.lowerBound }
       guard let first = windows.first?.span.lowerBound, let last = windows.last?.span.upperBound else {

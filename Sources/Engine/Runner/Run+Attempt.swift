@@ -19,7 +19,7 @@ extension Run {
       zip(trials, timelines).map { Attempt(trial: $0, number: number, timeline: $1) }
     }
 
-    var cast: Cast?
+    var cast: DongleAssignment?
     do {
       let dealt = try await dongles.cast(cell.scenario.roles)
       cast = dealt
@@ -42,7 +42,8 @@ extension Run {
   }
 
   private func play(
-    _ cells: [Cell], on members: [PhonePool.Member], cast: Cast, bystanders: [PhonePool.Member], label: String
+    _ cells: [Cell], on members: [PhonePool.Member], cast: DongleAssignment, bystanders: [PhonePool.Member],
+    label: String
   ) async throws -> [Timeline] {
     let (plan, scenario) = (cells[0].plan, cells[0].scenario)
     let random = SeededRandom(seed: UInt64(options.seed)).fork(label)
@@ -50,17 +51,17 @@ extension Run {
       var matcher = LineMatcher(app: plan.app)
       matcher.proven = Set(
         plan.app.events.map(\.name).filter { ledger.wasSeen(EventName(source: "app", name: $0), in: cell) })
-      let subject = Subject(member.handset, probes: scenario.probes.map(\.probe), matcher: matcher)
-      phones.listen(to: member, subject.take)
+      let subject = PhoneAttempt(member.handset, probes: scenario.probes.map(\.probe), matcher: matcher)
+      phones.listen(to: member, subject.recordEvent)
       return subject
     }
     // A role that listens is there to hear the phone.
     let phonesAdvertise = plan.app.advertises || scenario.roles.contains { $0.events["heard"] != nil }
-    let stage = Stage(
+    let stage = AttemptRadios(
       cast, roles: scenario.roles, marks: cast.witness == nil ? [] : plan.marks,
       advertisingPhones: phonesAdvertise ? cells.count : 0,
       random: random.fork("roles"), label: label, bondFolder: options.bondFolder)
-    let trial = Trial(scenario, subjects: subjects, stage: stage, random: random) { [unowned self] in
+    let trial = AttemptRunner(scenario, subjects: subjects, stage: stage, random: random) { [unowned self] in
       onEvent($0.handset.spec.name, $1)
     }
 
@@ -95,7 +96,9 @@ extension Run {
   }
 
   /// Silence counts against the app only if the dongles could have heard it.
-  private func checkHearing(of cast: Cast, playing roles: [RoleSpec], in trial: Trial) async throws {
+  private func checkHearing(of cast: DongleAssignment, playing roles: [RoleSpec], in trial: AttemptRunner)
+    async throws
+  {
     let restsOnSilence = trial.subjects.map(\.timeline).contains { timeline in
       timeline.probes.contains {
         $0.stimulus != nil && ($0.kind == .count || !timeline.events.contains(where: $0.accepts))
@@ -110,7 +113,7 @@ extension Run {
   }
 
   /// An event that is meant to answer a role's start, but comes with the rig silent, has another source.
-  private func warnOfStrays(in subject: Subject, of cell: Cell, trial: Trial) {
+  private func warnOfStrays(in subject: PhoneAttempt, of cell: Cell, trial: AttemptRunner) {
     guard let airing = trial.airing else { return }
     let timeline = subject.timeline
     let starts = Set(timeline.events.filter { $0.lane == .step && $0.name == "start" }.map(\.at))
@@ -121,7 +124,7 @@ extension Run {
     let unwanted = cell.questions.filter { $0.rule?.isMetBySilence == true }.map(\.name)
     let names = Set(answers.filter { !unwanted.contains($0.name) }.compactMap(\.event?.name))
     // The app's word on its own restart, and on the roles' going, takes a moment.
-    let grace = Span.milliseconds(500)
+    let grace = TimeSpan.milliseconds(500)
     let isRestarted = timeline.events.contains { $0.lane == .phone && $0.name == "restarted" }
     for event in timeline.events where event.lane == .app && names.contains(event.name) {
       let isSilent =

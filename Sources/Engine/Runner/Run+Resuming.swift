@@ -21,12 +21,12 @@ extension Run {
     // What has begun keeps its samples, even if nobody is there now to finish it.
     let stranded = cells.indices.filter { cells[$0].skipReason != nil && stored.cells[$0].attempts > 0 }
     for position in stranded { cells[position].skipReason = nil }
-    ledger = Ledger(cells)
+    ledger = RunScoreboard(cells)
     ledger.held = Set(stranded)
     for (position, cell) in stored.cells.enumerated() where cell.attempts > 0 {
       ledger.replay(try stored.whole(load(position), at: position), at: position)
     }
-    for warning in stored.warnings { keep(warning) }
+    for warning in stored.warnings { addWarning(warning) }
   }
 }
 

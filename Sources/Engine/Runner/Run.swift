@@ -25,8 +25,8 @@ import Rigs
     package let trial: Int
     package let trials: Int
     /// By the plans' estimate: what has been run, and what has not.
-    package let done: Span
-    package let left: Span
+    package let done: TimeSpan
+    package let left: TimeSpan
   }
 
   package var onTrial: (Progress) -> Void = { _ in }
@@ -35,24 +35,24 @@ import Rigs
   package var onResult: ([Attempt], CellRecord, _ position: Int) throws -> Void = { _, _, _ in }
   package var onCellEnd: (CellRecord) throws -> Void = { _ in }
   package var onWarning: (String) -> Void = { _ in }
-  package var curfew: Curfew?
-  package internal(set) var ledger = Ledger([])
+  package var curfew: RunDeadline?
+  package internal(set) var ledger = RunScoreboard([])
   package private(set) var warnings: [String] = []
 
   let options: Options
-  let bench: Bench
+  let bench: WiredRig
   let lateness = Lateness()
   private var hasPriority = false
   private let plans: [Plan]
   private(set) lazy var dongles = DonglePool(bench) { [unowned self] in warn($0) }
   private(set) lazy var phones = PhonePool(bench) { [unowned self] in warn($0) }
-  private var done = Span.zero
-  private var left = Span.zero
+  private var done = TimeSpan.zero
+  private var left = TimeSpan.zero
 
   /// After this many trials in a row with no sample, a cell is given up.
   private static let lostTrialLimit = 3
 
-  package init(_ plans: [Plan], on bench: Bench, options: Options) {
+  package init(_ plans: [Plan], on bench: WiredRig, options: Options) {
     self.plans = plans
     self.bench = bench
     self.options = options
@@ -86,7 +86,7 @@ import Rigs
     for trouble in phones.members.compactMap(\.trouble) {
       warn("Could not open \(trouble)")
     }
-    ledger = Ledger(cells)
+    ledger = RunScoreboard(cells)
     try await phones.readClocks(of: tested, as: .before)
   }
 
@@ -122,7 +122,7 @@ import Rigs
   package var timing: Timing { Timing(lateness, hasPriority: hasPriority, cells: ledger.judges.map(\.cell)) }
 
   /// By the plans' estimate.
-  package var timeLeft: Span { batches.reduce(.zero) { $0 + estimate($1) } }
+  package var timeLeft: TimeSpan { batches.reduce(.zero) { $0 + estimate($1) } }
 
   private var batches: [[Int]] {
     Agenda.batches(
@@ -136,12 +136,12 @@ import Rigs
   }
 
   package func warn(_ text: String) {
-    if keep(text) { onWarning(text) }
+    if addWarning(text) { onWarning(text) }
   }
 
   /// Says whether the warning is new.
   @discardableResult
-  func keep(_ warning: String) -> Bool {
+  func addWarning(_ warning: String) -> Bool {
     guard warnings.count < 100, !warnings.contains(warning) else { return false }
     warnings.append(warning)
     return true
@@ -158,7 +158,7 @@ import Rigs
   private func prompts(_ cell: Cell) -> Int { phones[cell.phone].map { cell.prompts(on: $0.handset) } ?? 0 }
 
   /// How long the batch's remaining trials take.
-  private func estimate(_ batch: [Int], _ figure: (Estimate) -> Span = \.typical) -> Span {
+  private func estimate(_ batch: [Int], _ figure: (Estimate) -> TimeSpan = \.typical) -> TimeSpan {
     batch.map { figure(ledger.estimate(at: $0)) }.max() ?? .zero
   }
 

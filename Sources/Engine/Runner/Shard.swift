@@ -19,7 +19,7 @@ package struct Shard: Equatable, Sendable {
   /// so every host comes to the same answer from the same plans and phones.
   func takes(_ cells: [Cell]) -> [Bool] {
     let lengths = cells.map { Estimate([$0]).typical }
-    var loads = Array(repeating: Span.zero, count: count)
+    var loads = Array(repeating: TimeSpan.zero, count: count)
     var taken = cells.map { _ in false }
     for index in cells.indices.sorted(by: { (lengths[$1], $0) < (lengths[$0], $1) }) {
       let least = loads.indices.min { loads[$0] < loads[$1] } ?? 0

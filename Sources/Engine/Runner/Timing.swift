@@ -8,9 +8,9 @@ package struct Timing: Sendable {
   package private(set) var warning: String?
 
   /// No stamp is promised to be better than this, however narrow its stimulus.
-  private static let floor = Span.milliseconds(1)
+  private static let floor = TimeSpan.milliseconds(1)
   /// One stall this long is worth a warning, however rare.
-  private static let stall = Span.milliseconds(100)
+  private static let stall = TimeSpan.milliseconds(100)
 
   @Loop package init(_ lateness: Lateness, hasPriority: Bool, cells: [CellRecord]) {
     guard let median = lateness.percentile(50), let usual = lateness.percentile(99),

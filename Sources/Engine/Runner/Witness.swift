@@ -28,21 +28,21 @@ struct Witness {
   }
 
   /// A controller's confirmation and the witness's report may reach the host this far out of order.
-  private static let slack = Span.seconds(1)
+  private static let slack = TimeSpan.seconds(1)
   private static let sightingLimit = 20_000
 
   private let marks: [BluetoothUUID]
   private let markBits: [Int]
   /// The roles that this dongle is able to hear, with their intervals.
-  private let intervals: [String: Span]
+  private let intervals: [String: TimeSpan]
   /// How many advertisers of the plan's UUIDs are the phones under test.
   private let allowance: Int
   private var airings: [String: Airing] = [:]
   private var sightings: [String: Sighting] = [:]
   private var confirmedRoles: Set<String> = []
-  private var airTime: [String: (since: Instant, total: Span)] = [:]
+  private var airTime: [String: (since: Instant, total: TimeSpan)] = [:]
 
-  init(marks: [BluetoothUUID], intervals: [String: Span], allowance: Int) {
+  init(marks: [BluetoothUUID], intervals: [String: TimeSpan], allowance: Int) {
     self.marks = marks
     markBits = marks.map(overflowBit)
     self.intervals = intervals
@@ -87,9 +87,9 @@ struct Witness {
   }
 
   /// How long a role may go unheard.
-  var patience: Span { Self.patience(intervals.values.max() ?? .zero) }
+  var patience: TimeSpan { Self.patience(intervals.values.max() ?? .zero) }
 
-  private static func patience(_ interval: Span) -> Span { max(.seconds(2), interval * 20) }
+  private static func patience(_ interval: TimeSpan) -> TimeSpan { max(.seconds(2), interval * 20) }
 
   /// The earliest reason to distrust the air. At the end, nothing more is waited for.
   func doubt(at now: Instant, isEnd: Bool) -> Doubt? {

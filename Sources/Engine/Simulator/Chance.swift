@@ -6,7 +6,9 @@ extension SeededRandom {
   mutating func chance(_ probability: Double) -> Bool { fraction() < probability }
 
   /// The wait for something that may happen at any moment.
-  mutating func exponential(mean: Span) -> Span { Span(seconds: -mean.seconds * log(1 - fraction())) }
+  mutating func exponential(mean: TimeSpan) -> TimeSpan {
+    TimeSpan(seconds: -mean.seconds * log(1 - fraction()))
+  }
 
   /// Shaped like a resolvable private address.
   mutating func privateAddress() -> Address {

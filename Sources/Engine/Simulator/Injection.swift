@@ -3,15 +3,15 @@ import EventLoop
 
 /// When a fault strikes: `30s` is once, that long into the run; `~10min` is at random, that often.
 enum Timing: Equatable, Sendable {
-  case once(Span)
-  case random(mean: Span)
+  case once(TimeSpan)
+  case random(mean: TimeSpan)
 
   init(parsing text: String) throws(InputError) {
     guard text.hasPrefix("~") else {
-      self = .once(try Span(parsing: text))
+      self = .once(try TimeSpan(parsing: text))
       return
     }
-    let mean = try Span(parsing: String(text.dropFirst()))
+    let mean = try TimeSpan(parsing: String(text.dropFirst()))
     guard mean >= .milliseconds(100) else { throw InputError("\(text.quoted) is more often than ~100ms") }
     self = .random(mean: mean)
   }
@@ -52,7 +52,7 @@ struct Option {
     }
   }
 
-  private func again(slot: Int, mean: Span, random: SeededRandom, _ strike: @escaping @Loop () -> Void) {
+  private func again(slot: Int, mean: TimeSpan, random: SeededRandom, _ strike: @escaping @Loop () -> Void) {
     var random = random
     timers[slot] = Loop.after(random.exponential(mean: mean)) { [self, random] in
       again(slot: slot, mean: mean, random: random, strike)

@@ -23,7 +23,7 @@ import HCI
 
   package func port(_ name: String, _ dongle: SimulatedDongle) -> any DonglePort {
     let random = random.fork("dongle \(name)")
-    let chip = Chip(dongle, air: air, random: random) { [weak self] rule in
+    let chip = SimulatedChip(dongle, air: air, random: random) { [weak self] rule in
       if let self, violations.count < 1000 { violations.append("\(name): \(rule)") }
     }
     let port = SimulatedPort(dongle, chip: chip)

@@ -14,7 +14,7 @@ package struct CellJudge: Sendable {
   package private(set) var finishedTrials = 0
   /// With its samples, but no verdict.
   package private(set) var cell: CellRecord
-  let questions: [Question]
+  let questions: [MeasureSpec]
   private(set) var tallies: [Tally]
   private(set) var lostTrials = 0
   private(set) var lastFault: String?
@@ -24,7 +24,7 @@ package struct CellJudge: Sendable {
   private var filled: Set<Slot> = []
   private var isSpoiled = false
 
-  package init(_ cell: CellRecord, questions: [Question]) {
+  package init(_ cell: CellRecord, questions: [MeasureSpec]) {
     self.cell = cell
     self.questions = questions
     self.cell.measures = questions.map {
@@ -90,7 +90,7 @@ package struct CellJudge: Sendable {
 
   /// A question that has a rule.
   struct Ruled {
-    let question: Question
+    let question: MeasureSpec
     let rule: Rule
     let tally: Tally
 

@@ -6,7 +6,7 @@ extension Probe {
   package static let redaction = "<private>"
 
   /// When it stops looking.
-  package var deadline: Span? { stimulus.map { $0.end + length } }
+  package var deadline: TimeSpan? { stimulus.map { $0.end + length } }
 
   /// Whether the event answers this probe.
   package func accepts(_ candidate: Event) -> Bool {

@@ -64,14 +64,16 @@ private struct Sampler {
   }
 
   /// Silence means something only while the whole rig worked and the phone was seen to be alive.
-  private func isSilenceTrusted(until time: Span) -> Bool { trustedUntil.map { time <= $0 } == true }
+  private func isSilenceTrusted(until time: TimeSpan) -> Bool { trustedUntil.map { time <= $0 } == true }
 
-  private var trustedUntil: Span? {
-    guard let alive = timeline.awaitsLog ? Span.longest * 100 : timeline.logCompleteUntil else { return nil }
+  private var trustedUntil: TimeSpan? {
+    guard let alive = timeline.awaitsLog ? TimeSpan.longest * 100 : timeline.logCompleteUntil else {
+      return nil
+    }
     return timeline.faults.map(\.since).reduce(alive, min)
   }
 
-  private var blindedAt: Span? { timeline.events.lazy.filter(probe.isBlinded).map(\.at).min() }
+  private var blindedAt: TimeSpan? { timeline.events.lazy.filter(probe.isBlinded).map(\.at).min() }
 
   private func timed(from stimulus: Stimulus) -> Sample {
     guard stimulus.hadPeer else {
@@ -127,14 +129,14 @@ private struct Sampler {
     return sample
   }
 
-  private func verified(at time: Span) -> Sample {
+  private func verified(at time: TimeSpan) -> Sample {
     guard let status = probe.status, isSilenceTrusted(until: time) else { return invalid() }
     var sample = Sample(trial: 0, outcome: status == 0 ? .seen : .missed)
     sample.value = status
     return sample
   }
 
-  private func missed(after watched: Span, note: String? = nil) -> Sample {
+  private func missed(after watched: TimeSpan, note: String? = nil) -> Sample {
     var sample = Sample(trial: 0, outcome: .missed)
     sample.watched = watched
     sample.note = note

@@ -63,7 +63,7 @@ struct ExpectReader {
     return expectation
   }
 
-  private func checkLimits(_ rule: Rule, _ table: Table, kind: Probe.Kind, timeout: Span) {
+  private func checkLimits(_ rule: Rule, _ table: Table, kind: Probe.Kind, timeout: TimeSpan) {
     let allowed = kind == .measure ? ["within", "not-before", "never"] : ["at-least", "at-most"]
     let given = table.fields.filter { Self.limits.contains($0.name) }
     let choices = allowed.joined(separator: ", ")

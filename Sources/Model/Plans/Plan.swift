@@ -49,7 +49,7 @@ package struct Scenario: Sendable {
   /// The variables that it needs and that are unset. With any, its steps may be incomplete.
   package var unmetNeeds: [String] = []
   package var trials = 10
-  package var rest = Span.zero...Span.zero
+  package var rest = TimeSpan.zero...TimeSpan.zero
   package var restartsApp = true
   /// The roles that it uses, in the order in which the plan lists them.
   package var roles: [RoleSpec] = []
@@ -91,9 +91,9 @@ package enum Step: Sendable {
   case act(Action, roles: [String])
   case notify(role: String, characteristic: String, value: Bytes)
   case phone(PhoneState)
-  case exec(Program, timeout: Span)
+  case exec(Program, timeout: TimeSpan)
   case ask(String)
-  case wait(ClosedRange<Span>)
+  case wait(ClosedRange<TimeSpan>)
   case probe(ProbeStep)
 }
 

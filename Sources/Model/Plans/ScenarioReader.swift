@@ -34,7 +34,9 @@ final class ScenarioReader {
       .map { String($0.trimmingPrefix("$")) }.filter { !variables.isSet($0) }
     variables.excusesUnset = !unmet.isEmpty
     defer { variables.excusesUnset = false }
-    guard let matrix = Matrix.read(table["matrix"].map(expanded), room: room, owner: field) else { return [] }
+    guard let matrix = ParameterGrid.read(table["matrix"].map(expanded), room: room, owner: field) else {
+      return []
+    }
     variables.usedAxes = []
     let errors = field.problems.errorCount
     defer { if field.problems.errorCount == errors { checkAxes(of: table) } }
@@ -127,10 +129,10 @@ final class ScenarioReader {
 
 extension Field {
   /// `5s` or `5s..9s`.
-  func spanRange() -> ClosedRange<Span>? {
+  func spanRange() -> ClosedRange<TimeSpan>? {
     parsed { text in
       let ends = try text.split(separator: "..", maxSplits: 1, omittingEmptySubsequences: false).map {
-        try Span(parsing: String($0))
+        try TimeSpan(parsing: String($0))
       }
       guard let first = ends.first, let last = ends.last, first <= last else {
         throw InputError("the range \(text.quoted) ends before it starts")

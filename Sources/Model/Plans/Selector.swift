@@ -47,8 +47,8 @@ package struct Selector: Sendable, CustomStringConvertible {
 
   /// `60s` names the matrix value `1min` too.
   private static func matrixValue(_ field: Field, among choices: [String]) -> String? {
-    let span = field.node.text.flatMap { try? Span(parsing: $0) }
-    return choices.first { span != nil && span == (try? Span(parsing: $0)) } ?? field.choice(of: choices)
+    let span = field.node.text.flatMap { try? TimeSpan(parsing: $0) }
+    return choices.first { span != nil && span == (try? TimeSpan(parsing: $0)) } ?? field.choice(of: choices)
   }
 }
 

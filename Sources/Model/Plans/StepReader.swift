@@ -8,7 +8,7 @@ final class StepReader {
   /// Steps with loops unrolled: in one scenario, and in a whole plan.
   static let scenarioLimit = 20_000
   static let planLimit = 500_000
-  static let programTimeout = Span.minutes(10)
+  static let programTimeout = TimeSpan.minutes(10)
   private static let kinds = [
     "start", "stop", "rotate", "disconnect", "vanish", "notify", "phone", "exec", "ask", "wait", "await",
     "measure",

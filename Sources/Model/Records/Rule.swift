@@ -2,8 +2,8 @@ import Basics
 
 /// What is expected of one measure on one phone.
 package struct Rule: Equatable, Sendable, CustomStringConvertible {
-  package var within: Span?
-  package var notBefore: Span?
+  package var within: TimeSpan?
+  package var notBefore: TimeSpan?
   package var never = false
   package var atLeast: Int?
   package var atMost: Int?

@@ -17,7 +17,7 @@ package struct RunRecord: Equatable, Sendable {
   package var started: UnixTime
   package var ended: UnixTime?
   /// How long it took on its own clock.
-  package var duration: Span?
+  package var duration: TimeSpan?
   package var version: String
   package var host = ""
   /// The command line, without the program's name, and with the command first.

@@ -16,10 +16,10 @@ package struct Sample: Equatable, Sendable {
   package var pass: Int
   package var outcome: Outcome
   /// The time to the event, for a `measure` that was seen. Reports call it `seconds`.
-  package var time: Span?
-  package var bound: Span?
+  package var time: TimeSpan?
+  package var bound: TimeSpan?
   /// For a missed `measure`, how long the event is known not to have come: the time of censoring.
-  package var watched: Span?
+  package var watched: TimeSpan?
   /// A count, or the exit status of `verify`.
   package var value: Int?
   /// Whether it meets the rule. Nil with no rule, or when it does not count.

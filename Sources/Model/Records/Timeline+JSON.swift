@@ -26,7 +26,7 @@ extension Timeline {
       let events = json["events"].all(Event.init), let probes = json["probes"].all(Probe.init),
       let faults = json["faults"].all(Fault.init)
     else { return nil }
-    self.init(start: UnixTime(sinceEpoch: Span(nanoseconds: start)))
+    self.init(start: UnixTime(sinceEpoch: TimeSpan(nanoseconds: start)))
     self.events = events
     self.probes = probes
     self.faults = faults

@@ -11,7 +11,7 @@ package struct Timeline: Equatable, Sendable {
   package var probes: [Probe] = []
   package var faults: [Fault] = []
   /// The phone's log is known to be complete up to here, but for its faults.
-  package var logCompleteUntil: Span?
+  package var logCompleteUntil: TimeSpan?
   /// The phone was untethered, so the app's events are still to be read from a file.
   package var awaitsLog = false
 
@@ -32,9 +32,9 @@ package struct Event: Equatable, Sendable {
     case phone
   }
 
-  package var at: Span
+  package var at: TimeSpan
   /// The true time is within this of `at`.
-  package var bound: Span
+  package var bound: TimeSpan
   package var lane: Lane
   package var source: String
   package var name: String
@@ -42,10 +42,10 @@ package struct Event: Equatable, Sendable {
   /// A log line's message, or a note.
   package var text: String?
   /// When a live log line reached the host. It cannot be the effect of anything later.
-  package var arrived: Span?
+  package var arrived: TimeSpan?
 
   package init(
-    at: Span, bound: Span = .zero, lane: Lane, source: String, name: String, fields: Facts = [:],
+    at: TimeSpan, bound: TimeSpan = .zero, lane: Lane, source: String, name: String, fields: Facts = [:],
     text: String? = nil
   ) {
     self.at = at
@@ -101,7 +101,7 @@ package struct Probe: Equatable, Sendable {
   /// Nil for `verify`.
   package var event: EventName?
   /// The timeout, or how long a count lasts.
-  package var length: Span
+  package var length: TimeSpan
   /// Nil if the trial ended before this step.
   package var stimulus: Stimulus?
   /// The fields that the event must have.
@@ -111,7 +111,7 @@ package struct Probe: Equatable, Sendable {
   /// The exit status of `verify`.
   package var status: Int?
 
-  package init(kind: Kind, name: String, event: EventName?, length: Span) {
+  package init(kind: Kind, name: String, event: EventName?, length: TimeSpan) {
     self.kind = kind
     self.name = name
     self.event = event
@@ -123,17 +123,17 @@ package struct Probe: Equatable, Sendable {
 package struct Stimulus: Equatable, Sendable {
   /// Events count from here. It is before `start` only where an earlier command already acts on the
   /// phone, as the goodbye of a `disconnect` does.
-  package var opens: Span
+  package var opens: TimeSpan
   /// The last command was issued.
-  package var start: Span
+  package var start: TimeSpan
   /// It was confirmed. Times and timeouts run from here.
-  package var end: Span
+  package var end: TimeSpan
   /// False after `disconnect` or `notify` with nobody connected.
   package var hadPeer: Bool
   /// A role that was to advertise could not, because it was connected.
   package var isHeldOff = false
 
-  package init(opens: Span? = nil, start: Span, end: Span, hadPeer: Bool = true) {
+  package init(opens: TimeSpan? = nil, start: TimeSpan, end: TimeSpan, hadPeer: Bool = true) {
     self.opens = opens ?? start
     self.start = start
     self.end = end
@@ -149,12 +149,12 @@ package struct Fault: Equatable, Sendable {
 
   package var part: Part
   /// The last time that the part is known to have worked. Nothing after this proves anything.
-  package var since: Span
+  package var since: TimeSpan
   /// When it was noticed.
-  package var at: Span
+  package var at: TimeSpan
   package var cause: String
 
-  package init(part: Part, since: Span, at: Span? = nil, cause: String) {
+  package init(part: Part, since: TimeSpan, at: TimeSpan? = nil, cause: String) {
     self.part = part
     self.since = since
     self.at = at ?? since

@@ -16,10 +16,10 @@ import Glibc
     isatty(STDIN_FILENO) == 1 && [-1, getpgrp()].contains(tcgetpgrp(STDIN_FILENO))
   }
 
-  private let patience: Span
+  private let patience: TimeSpan
   private let oneAtATime = Turnstile()
 
-  package init(patience: Span = .minutes(10)) { self.patience = patience }
+  package init(patience: TimeSpan = .minutes(10)) { self.patience = patience }
 
   package func ask(_ text: String) async throws -> Interval {
     try await oneAtATime.pass {

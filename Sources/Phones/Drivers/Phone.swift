@@ -7,13 +7,13 @@ import PhoneLogs
 @Loop package final class Phone {
   package var onEvent: (@Loop (PhoneEvent) -> Void)?
 
-  private static let commandTimeout = Span.minutes(2)
+  private static let commandTimeout = TimeSpan.minutes(2)
 
   private let spec: PhoneSpec
   private let driver: any PhoneDriver
   private let person: (any Operator)?
   private let follower: LogFollower
-  private let journal: Journal
+  private let journal: UndoJournal
   private var app: String?
   private var details: PhoneDetails?
   /// What the operator last set up, while nothing has disturbed it.
@@ -31,7 +31,7 @@ import PhoneLogs
     self.driver = driver
     self.person = person
     follower = LogFollower(driver, recovery: recovery, logFile: logFile)
-    journal = Journal(key: "\(spec.folder)/\(spec.name)") {
+    journal = UndoJournal(key: "\(spec.folder)/\(spec.name)") {
       try await $0.output(timeout: Self.commandTimeout)
     }
     follower.onEvent = { [weak self] in self?.onEvent?($0) }

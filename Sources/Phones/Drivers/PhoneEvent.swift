@@ -4,13 +4,13 @@ package struct LogLine: Equatable, Sendable {
   /// On the host's clock.
   package var at: Instant
   /// The true time is within this of `at`.
-  package var bound: Span
+  package var bound: TimeSpan
   package var message: String
   /// The process on iOS, the tag on Android.
   package var process: String?
   package var isApp: Bool
 
-  package init(at: Instant, bound: Span, message: String, process: String?, isApp: Bool) {
+  package init(at: Instant, bound: TimeSpan, message: String, process: String?, isApp: Bool) {
     self.at = at
     self.bound = bound
     self.message = message

@@ -4,13 +4,13 @@ import YAML
 /// How long a rig waits for its parts: the `recovery:` key of a rig file.
 package struct Recovery: Equatable, Sendable {
   /// For late log lines.
-  package var drain = Span.seconds(1)
+  package var drain = TimeSpan.seconds(1)
   /// For a `command` phone's log program to attach. What a plain log prints until then is history.
-  package var logStart = Span.milliseconds(500)
+  package var logStart = TimeSpan.milliseconds(500)
   /// For a log to show life, or to start again.
-  package var logRestart = Span.seconds(5)
+  package var logRestart = TimeSpan.seconds(5)
   /// For a lost dongle to come back.
-  package var dongle = Span.seconds(10)
+  package var dongle = TimeSpan.seconds(10)
 
   package init() {}
 

@@ -15,7 +15,7 @@ package struct Advertisement: Equatable, Sendable {
   package var data = Bytes()
   package var scanResponse = Bytes()
   package var isConnectable = false
-  package var interval = Span.milliseconds(100)
+  package var interval = TimeSpan.milliseconds(100)
   /// Bits 0 to 2 stand for channels 37 to 39.
   package var channels: UInt8 = 7
   /// Set for extended PDUs; nil for the legacy ones, which every phone hears.

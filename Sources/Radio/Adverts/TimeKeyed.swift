@@ -2,11 +2,11 @@ import Basics
 
 /// Lengths of time laid end to end from an origin, which two devices can agree on by their clocks.
 package struct TimeWindows: Equatable, Sendable {
-  package let length: Span
+  package let length: TimeSpan
   package let origin: UnixTime
 
-  package init(length: Span, origin: UnixTime = UnixTime(sinceEpoch: .zero)) {
-    self.length = max(length, Span(nanoseconds: 1))
+  package init(length: TimeSpan, origin: UnixTime = UnixTime(sinceEpoch: .zero)) {
+    self.length = max(length, TimeSpan(nanoseconds: 1))
     self.origin = origin
   }
 

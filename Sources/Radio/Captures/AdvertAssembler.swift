@@ -51,7 +51,7 @@ struct AdvertAssembler {
         isCoded: report.isCoded, rssi: report.rssi)
       guard report.isExtended else { return advert }
       let key = Key.reported(report.address, set: report.set, isScanResponse: report.isScanResponse)
-      advert.data = (take(key)?.data ?? []) + report.data
+      advert.data = (removePending(key)?.data ?? []) + report.data
       return hold(advert, as: key, if: report.continues)
     }
   }
@@ -71,7 +71,7 @@ struct AdvertAssembler {
   private mutating func advert(in pdu: AdvertisingPDU.Extended, of packet: AirPacket) -> RecordedAdvert? {
     let key = Key.sniffed(dataID: pdu.dataID)
     let isPointer = pdu.continues && pdu.data.isEmpty
-    var earlier = take(key)
+    var earlier = removePending(key)
     if isPointer || pdu.address != nil, let dropped = earlier.take(), !dropped.data.isEmpty {
       omit(.unfinished)
     }
@@ -90,7 +90,7 @@ struct AdvertAssembler {
     return hold(advert, as: key, if: pdu.continues)
   }
 
-  private mutating func take(_ key: Key) -> RecordedAdvert? {
+  private mutating func removePending(_ key: Key) -> RecordedAdvert? {
     unfinished.firstIndex { $0.key == key }.map { unfinished.remove(at: $0).advert }
   }
 

@@ -9,8 +9,8 @@ package final class AdvertReader {
   private let source: any CaptureFormat
   private var assembler = AdvertAssembler()
   private var ready: ArraySlice<RecordedAdvert> = []
-  private var lastStamp: Span?
-  private var elapsed = Span.zero
+  private var lastStamp: TimeSpan?
+  private var elapsed = TimeSpan.zero
   private var clockSteps = 0
   private var damage: Damage?
   private var hasEnded = false
@@ -63,7 +63,7 @@ package final class AdvertReader {
   }
 
   /// Stamps a little out of order cost no time; after a step, time goes on from the new clock.
-  private func advance(to stamp: Span) {
+  private func advance(to stamp: TimeSpan) {
     let gap = stamp - (lastStamp ?? stamp)
     if gap < .seconds(-1) { clockSteps += 1 } else if gap < .zero { return }
     elapsed += max(gap, .zero)

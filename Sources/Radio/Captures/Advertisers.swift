@@ -4,26 +4,26 @@ import Basics
 /// What a capture holds of one address.
 package struct Advertiser: Sendable {
   /// A sniffer hears one advertising event on up to three channels within this time.
-  private static let oneEvent = Span.milliseconds(15)
+  private static let oneEvent = TimeSpan.milliseconds(15)
 
   /// The first that was heard, or its first scan response if there is nothing else.
   package private(set) var first: RecordedAdvert
   package private(set) var scanResponse: Bytes?
   package private(set) var count = 0
-  package private(set) var firstHeard: Span
-  package private(set) var lastHeard: Span
+  package private(set) var firstHeard: TimeSpan
+  package private(set) var lastHeard: TimeSpan
   /// How often its data differed from the time before.
   package private(set) var changes = 0
   package private(set) var rssi: ClosedRange<Int>?
-  private var latest: (at: Span, data: Bytes)?
-  private var gaps: [Span] = []
+  private var latest: (at: TimeSpan, data: Bytes)?
+  private var gaps: [TimeSpan] = []
 
   fileprivate init(_ advert: RecordedAdvert) {
     (first, firstHeard, lastHeard) = (advert, advert.at, advert.at)
   }
 
   /// The median of its first hundred gaps. It is too long where the recorder missed most packets.
-  package var interval: Span? { gaps.isEmpty ? nil : gaps.sorted()[(gaps.count - 1) / 2] }
+  package var interval: TimeSpan? { gaps.isEmpty ? nil : gaps.sorted()[(gaps.count - 1) / 2] }
 
   package var data: Bytes { first.isScanResponse ? [] : first.data }
   package var decoded: Facts { AdvertisingData(data, scanResponse: scanResponse ?? []).facts }

@@ -11,7 +11,7 @@ struct Frame {
   }
 
   /// On the capture's own clock.
-  let stamp: Span
+  let stamp: TimeSpan
   let content: Content
 }
 

@@ -4,7 +4,7 @@ import Basics
 /// One advertisement or scan response in a capture.
 package struct RecordedAdvert: Equatable, Sendable {
   /// From the capture's first; it never goes back.
-  package var at: Span
+  package var at: TimeSpan
   package var address: Address
   package var data: Bytes
   package var isScanResponse: Bool
@@ -15,7 +15,7 @@ package struct RecordedAdvert: Equatable, Sendable {
   package var rssi: Int?
 
   package init(
-    at: Span = .zero, address: Address, data: Bytes, isScanResponse: Bool = false,
+    at: TimeSpan = .zero, address: Address, data: Bytes, isScanResponse: Bool = false,
     isConnectable: Bool = false,
     isScannable: Bool = false, isExtended: Bool = false, isCoded: Bool = false, rssi: Int? = nil
   ) {

@@ -51,8 +51,8 @@ extension HCICommand {
 
   /// 7.8.10 and 7.8.64. The window fills the interval; with `coded`, the two PHYs take half each.
   package static func setScanParameters(active: Bool, extended: Bool, coded: Bool) -> Self {
-    let window = Span.milliseconds(60).slots
-    let timing = [active ? 1 : 0] + (coded ? Span.milliseconds(120).slots : window) + window
+    let window = TimeSpan.milliseconds(60).slots
+    let timing = [active ? 1 : 0] + (coded ? TimeSpan.milliseconds(120).slots : window) + window
     return extended
       ? Self(0x2041, "LE Set Extended Scan Parameters", [1, 0, coded ? 5 : 1], timing, coded ? timing : [])
       : Self(0x200B, "LE Set Scan Parameters", timing, [1, 0])
@@ -67,7 +67,7 @@ extension HCICommand {
 
   /// 7.8.12 and 7.8.66, from the random address.
   package static func connect(to peer: Address, _ link: LinkParameters, extended: Bool, coded: Bool) -> Self {
-    let scan = Span.milliseconds(60).slots + Span.milliseconds(60).slots
+    let scan = TimeSpan.milliseconds(60).slots + TimeSpan.milliseconds(60).slots
     let target = [peer.isRandom ? 1 : 0] + peer.wire
     return extended
       ? Self(
@@ -96,9 +96,9 @@ extension HCICommand {
   }
 }
 
-extension Span {
+extension TimeSpan {
   /// As 16 bits in units of 0.625 ms.
   var slots: Bytes { UInt16(clamping: count(of: .microseconds(625))).littleEndianBytes }
 
-  func count(of unit: Span) -> Int { Int((seconds / unit.seconds).rounded()) }
+  func count(of unit: TimeSpan) -> Int { Int((seconds / unit.seconds).rounded()) }
 }

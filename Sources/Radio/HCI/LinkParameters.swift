@@ -2,16 +2,16 @@ import Basics
 
 /// The timing of a connection, or a request for it.
 package struct LinkParameters: Equatable, Sendable {
-  package var shortest: Span
-  package var longest: Span
+  package var shortest: TimeSpan
+  package var longest: TimeSpan
   package var latency: Int
   /// The supervision timeout.
-  package var timeout: Span
+  package var timeout: TimeSpan
 
-  private static let intervalUnit = Span.microseconds(1250)
-  private static let timeoutUnit = Span.milliseconds(10)
+  private static let intervalUnit = TimeSpan.microseconds(1250)
+  private static let timeoutUnit = TimeSpan.milliseconds(10)
 
-  package init(shortest: Span, longest: Span, latency: Int, timeout: Span) {
+  package init(shortest: TimeSpan, longest: TimeSpan, latency: Int, timeout: TimeSpan) {
     self.shortest = shortest
     self.longest = longest
     self.latency = latency

@@ -6,7 +6,7 @@ import EventLoop
 package enum ATT {
   package static let largestValue = 512
   package static let mtus = 23...517
-  static let timeout = Span.seconds(30)
+  static let timeout = TimeSpan.seconds(30)
 
   /// A response's opcode is one more than its request's.
   enum Opcode: UInt8 {

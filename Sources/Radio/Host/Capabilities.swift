@@ -23,7 +23,7 @@ package struct Capabilities: Equatable, Sendable {
   /// How many advertisers can be on the air at once.
   package var slots: Int { max(1, advertisingSets) }
 
-  package func shortestInterval(connectable: Bool) -> Span {
+  package func shortestInterval(connectable: Bool) -> TimeSpan {
     .milliseconds(connectable || hciVersion >= 9 ? 20 : 100)
   }
 

@@ -12,7 +12,7 @@ struct Reply: Sendable {
 
 /// Sends commands one at a time, each only when the controller has given credit for it.
 @Loop final class CommandQueue {
-  static let timeout = Span.seconds(3)
+  static let timeout = TimeSpan.seconds(3)
 
   /// Once set, every command throws it.
   var fault: RigFault? { didSet { changed.signal() } }

@@ -6,7 +6,7 @@ import EventLoop
 
 extension Controller {
   /// A working link has carried its first data by then, unless the peer has nothing to say.
-  private static let grace = Span.seconds(1)
+  private static let grace = TimeSpan.seconds(1)
 
   /// Waits until data that is overdue in either direction has moved, or the dongle is found out.
   package func awaitOverdueData() async throws {

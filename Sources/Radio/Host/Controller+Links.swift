@@ -10,7 +10,8 @@ enum Connecting {
 
 extension Controller {
   /// Nil if the peer did not answer in time. Scanning must be off.
-  package func connect(to peer: AdvertisingReport, _ parameters: LinkParameters, timeout: Span) async throws
+  package func connect(to peer: AdvertisingReport, _ parameters: LinkParameters, timeout: TimeSpan)
+    async throws
     -> Link?
   {
     func isSettled() -> Bool { if case .waiting = connecting { false } else { true } }

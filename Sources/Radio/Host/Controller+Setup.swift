@@ -13,7 +13,7 @@ extension Controller {
 
   /// Learns what does not change, and sets the controller up.
   func identify() async throws {
-    chip = try await read(.readVersion) { try Chip(from: &$0) }
+    chip = try await read(.readVersion) { try ChipIdentity(from: &$0) }
     guard chip.hasLowEnergy else {
       throw RigFault("the dongle is older than Bluetooth 4.0, so it has no Low Energy")
     }

@@ -22,7 +22,7 @@ import HCI
   package var onInterruption: (@Loop () -> Void)?
 
   var links: [Link] = []
-  var chip = Chip()
+  var chip = ChipIdentity()
   var declaresLEHost = false
   var slots: [Int: AdvertisingSlot] = [:]
   var scanning = Scanning()

@@ -13,7 +13,7 @@ import EventLoop
   }
 
   /// Gives how long to hold back the answer, or nil to give none.
-  package var onAccess: (@Loop (Access, GATTCharacteristic, Instant) -> Span?)?
+  package var onAccess: (@Loop (Access, GATTCharacteristic, Instant) -> TimeSpan?)?
   /// Tells every peer that subscribes to Service Changed to drop its cache.
   package var announcesChange = false
   package var mtu: Int { bearer.mtu }

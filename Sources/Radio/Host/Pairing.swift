@@ -46,7 +46,7 @@ struct Bond: Equatable {
     known.last { $0.peer == peer || $0.irk.map(peer.resolves) == true }
   }
 
-  func keep(_ bond: Bond) {
+  func storeBond(_ bond: Bond) {
     guard !known.contains(bond) else { return }
     known = known.filter { $0.peer != bond.peer }.suffix(Self.limit - 1) + [bond]
     guard let path else { return }

@@ -174,7 +174,7 @@ import EventLoop
   private func keepBond() {
     guard var bond else { return }
     (bond.layout, bond.subscriptions) = (server.table.layout, server.subscriptions)
-    pairing?.keep(bond)
+    pairing?.storeBond(bond)
   }
 
   private func expect(_ body: Bytes, size: Int) throws(Failure) {

@@ -14,7 +14,7 @@ import Synchronization
 }
 
 /// Longer than the kernel's own timeouts for a dead device.
-private let patience = Span.seconds(30)
+private let patience = TimeSpan.seconds(30)
 
 private final class Job: Sendable {
   let run: @Sendable () -> Void

@@ -11,7 +11,7 @@ import HCI
     let address: Bytes
   }
 
-  private static let patience = Span.seconds(5)
+  private static let patience = TimeSpan.seconds(5)
 
   private let host: String
   private let port: UInt16

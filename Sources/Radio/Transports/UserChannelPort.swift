@@ -29,7 +29,7 @@ import HCI
     pinToPort()
     let adapter = try findAdapter()
     if sysfs.isBlocked(adapter) { throw RigFault("rfkill has switched \(adapter) off; \(Advice.unblock)") }
-    let (socket, wasUp) = try await offLoop { try Self.take(adapter) }
+    let (socket, wasUp) = try await offLoop { try Self.openUserChannel(adapter) }
     return DescriptorTransport(socket, medium: .userChannel) { [self] in
       // After an unplugging, the number may have passed to another dongle.
       let restores = wasUp && (try? findAdapter()) == adapter
@@ -62,7 +62,7 @@ import HCI
     }
   }
 
-  private nonisolated static func take(_ adapter: Adapter) throws -> (socket: Int32, wasUp: Bool) {
+  private nonisolated static func openUserChannel(_ adapter: Adapter) throws -> (socket: Int32, wasUp: Bool) {
     var wasUp = false
     // A new adapter is busy while it gets its firmware, and bluetoothd may then bring it up again.
     var tries = 100

@@ -4,10 +4,10 @@ import Records
 /// One thing to say, and all the cells that it is true of.
 struct Finding {
   let text: String
-  let entries: [Matrix.Entry]
+  let entries: [ResultMatrix.Entry]
 }
 
-extension Matrix {
+extension ResultMatrix {
   /// The reasons for one verdict, each once. A known issue is one reason, whatever each cell scored.
   func findings(_ verdict: Verdict) -> [Finding] {
     entries.filter { $0.cell.verdict == verdict }.grouped { entry in
@@ -69,7 +69,7 @@ extension [Comparison.Pair] {
   }
 }
 
-extension Matrix.Row {
+extension ResultMatrix.Row {
   /// Each rule that a measure has in this row, the commonest first, with the phones that it is for.
   func expectations(of measure: String) -> [(rule: String, phones: [String])] {
     entries.compactMap { entry in
@@ -95,7 +95,7 @@ extension CellRecord {
     var name: String { "trial \(number)" + (attempt > 1 ? ", attempt \(attempt)" : "") }
     var isBroken: Bool { samples.contains { $0.sample.meetsRule == false } }
     var isSpoiled: Bool { samples.contains { !$0.sample.outcome.isCounted } }
-    var slowest: Span { samples.compactMap { $0.sample.time ?? $0.sample.watched }.max() ?? .zero }
+    var slowest: TimeSpan { samples.compactMap { $0.sample.time ?? $0.sample.watched }.max() ?? .zero }
   }
 
   /// In the order in which they ran.
@@ -109,7 +109,7 @@ extension CellRecord {
 
   /// Those that explain the verdict best come first, and then the slowest.
   var tellingTrials: [Trial] {
-    func rank(_ trial: Trial) -> (Int, Span) {
+    func rank(_ trial: Trial) -> (Int, TimeSpan) {
       ((trial.isBroken ? 2 : 0) + (trial.isSpoiled ? (verdict == .error ? 4 : 1) : 0), trial.slowest)
     }
     return trials.map { (rank: rank($0), trial: $0) }.sorted { $0.rank > $1.rank }.map(\.trial)

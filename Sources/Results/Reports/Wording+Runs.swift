@@ -23,7 +23,7 @@ extension RunRecord {
   }
 }
 
-extension Matrix {
+extension ResultMatrix {
   var title: String {
     isGathered
       ? "Newest results of \(runs.count) runs" + (isSimulated ? " (simulated)" : "")

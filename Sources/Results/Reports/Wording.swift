@@ -47,7 +47,7 @@ extension [Verdict: Int] {
   var text: String { isEmpty ? "no cells" : listed.map { "\($1) \($0.rawValue)" }.joined(separator: ", ") }
 }
 
-extension Span {
+extension TimeSpan {
   /// To about three figures: `48 ms`, `1.20 s`, `31.4 s`, `12 min`.
   var figure: String {
     switch seconds {
@@ -198,7 +198,7 @@ extension String {
   }
 }
 
-extension Matrix.Entry {
+extension ResultMatrix.Entry {
   /// The command that prints this cell.
   var showCommand: String {
     let words =

@@ -12,7 +12,7 @@ final class Database {
   let path: String
   private var handle: OpaquePointer?
   private var statements: [String: OpaquePointer] = [:]
-  private static let patience = Span.seconds(30)
+  private static let patience = TimeSpan.seconds(30)
 
   init(path: String, create: Bool) throws {
     self.path = path

@@ -25,7 +25,7 @@ extension Double: Bindable {
   }
 }
 
-extension Span: Bindable {
+extension TimeSpan: Bindable {
   func bind(to statement: OpaquePointer?, at index: Int32) -> Int32 {
     sqlite3_bind_int64(statement, index, nanoseconds)
   }
@@ -79,7 +79,7 @@ struct Row {
   }
   mutating func optionalNumber() -> Double? { nextIsNull() ? nil : sqlite3_column_double(statement, column) }
   mutating func optionalFlag() -> Bool? { optionalInteger().map { $0 != 0 } }
-  mutating func optionalSpan() -> Span? { optionalInteger().map { Span(nanoseconds: Int64($0)) } }
+  mutating func optionalSpan() -> TimeSpan? { optionalInteger().map { TimeSpan(nanoseconds: Int64($0)) } }
 
   mutating func optionalText() -> String? {
     guard !nextIsNull(), let start = sqlite3_column_text(statement, column) else { return nil }

@@ -85,7 +85,7 @@ package enum Files {
   }
 
   package static func modified(_ path: String) -> UnixTime? {
-    status(of: path).map { UnixTime(sinceEpoch: Span($0.st_mtim)) }
+    status(of: path).map { UnixTime(sinceEpoch: TimeSpan($0.st_mtim)) }
   }
   package static func inode(of path: String) -> UInt? { status(of: path)?.st_ino }
 

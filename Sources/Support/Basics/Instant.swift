@@ -1,16 +1,16 @@
 /// A moment on the event loop's clock, which never steps.
 package struct Instant: Hashable, Comparable, Sendable {
-  package var sinceOrigin: Span
+  package var sinceOrigin: TimeSpan
 
-  package init(sinceOrigin: Span) { self.sinceOrigin = sinceOrigin }
+  package init(sinceOrigin: TimeSpan) { self.sinceOrigin = sinceOrigin }
 
   package static func < (left: Instant, right: Instant) -> Bool { left.sinceOrigin < right.sinceOrigin }
-  package static func + (left: Instant, right: Span) -> Instant {
+  package static func + (left: Instant, right: TimeSpan) -> Instant {
     .init(sinceOrigin: left.sinceOrigin + right)
   }
-  package static func - (left: Instant, right: Span) -> Instant { left + -right }
-  package static func - (left: Instant, right: Instant) -> Span { left.sinceOrigin - right.sinceOrigin }
-  package static func += (left: inout Instant, right: Span) { left = left + right }
+  package static func - (left: Instant, right: TimeSpan) -> Instant { left + -right }
+  package static func - (left: Instant, right: Instant) -> TimeSpan { left.sinceOrigin - right.sinceOrigin }
+  package static func += (left: inout Instant, right: TimeSpan) { left = left + right }
 }
 
 /// From a command being issued to its being confirmed. Its effect began somewhere between.

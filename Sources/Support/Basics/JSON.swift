@@ -25,7 +25,7 @@ package enum JSON: Equatable, Sendable {
   package init(_ value: Double?) { self = value.map(JSON.number) ?? .null }
   package init(_ value: Bool?) { self = value.map(JSON.bool) ?? .null }
   /// In seconds.
-  package init(_ value: Span?) { self.init(value?.seconds) }
+  package init(_ value: TimeSpan?) { self.init(value?.seconds) }
   package init(_ facts: Facts) { self = .object(facts.map { Member($0.name, .string($0.value)) }) }
 
   /// The member, or `null`.
@@ -39,7 +39,7 @@ package enum JSON: Equatable, Sendable {
   package var number: Double? {
     if case .number(let value) = self { value } else { integer.map(Double.init) }
   }
-  package var span: Span? { number.map(Span.init(seconds:)) }
+  package var span: TimeSpan? { number.map(TimeSpan.init(seconds:)) }
 }
 
 extension JSON: ExpressibleByDictionaryLiteral, ExpressibleByArrayLiteral, ExpressibleByStringLiteral {

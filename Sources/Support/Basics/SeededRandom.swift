@@ -25,7 +25,7 @@ package struct SeededRandom: RandomNumberGenerator, Sendable {
   /// Uniform in 0..<1.
   package mutating func fraction() -> Double { Double(next() >> 11) * 0x1p-53 }
 
-  package mutating func span(in range: ClosedRange<Span>) -> Span {
-    range.lowerBound + Span(seconds: (range.upperBound - range.lowerBound).seconds * fraction())
+  package mutating func span(in range: ClosedRange<TimeSpan>) -> TimeSpan {
+    range.lowerBound + TimeSpan(seconds: (range.upperBound - range.lowerBound).seconds * fraction())
   }
 }

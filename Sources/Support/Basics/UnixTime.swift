@@ -2,23 +2,23 @@ import Glibc
 
 /// A reading of somebody's wall clock: the host's or a phone's.
 package struct UnixTime: Hashable, Comparable, Sendable {
-  package var sinceEpoch: Span
+  package var sinceEpoch: TimeSpan
 
-  package init(sinceEpoch: Span) { self.sinceEpoch = sinceEpoch }
+  package init(sinceEpoch: TimeSpan) { self.sinceEpoch = sinceEpoch }
 
   /// The host's real clock. Code on the loop asks the loop instead, which may keep virtual time.
   package static var host: UnixTime {
     var time = timespec()
     clock_gettime(CLOCK_REALTIME, &time)
-    return UnixTime(sinceEpoch: Span(time))
+    return UnixTime(sinceEpoch: TimeSpan(time))
   }
 
   package static func < (left: UnixTime, right: UnixTime) -> Bool { left.sinceEpoch < right.sinceEpoch }
-  package static func + (left: UnixTime, right: Span) -> UnixTime {
+  package static func + (left: UnixTime, right: TimeSpan) -> UnixTime {
     .init(sinceEpoch: left.sinceEpoch + right)
   }
-  package static func - (left: UnixTime, right: Span) -> UnixTime { left + -right }
-  package static func - (left: UnixTime, right: UnixTime) -> Span { left.sinceEpoch - right.sinceEpoch }
+  package static func - (left: UnixTime, right: TimeSpan) -> UnixTime { left + -right }
+  package static func - (left: UnixTime, right: UnixTime) -> TimeSpan { left.sinceEpoch - right.sinceEpoch }
 
   /// `2026-03-04T09:15:02Z`
   package var iso8601: String { formatted("%Y-%m-%dT%H:%M:%SZ", local: false) }
@@ -36,8 +36,8 @@ package struct UnixTime: Hashable, Comparable, Sendable {
   }
 }
 
-extension Span {
+extension TimeSpan {
   package init(_ time: timespec) {
-    self = .seconds(time.tv_sec) + Span(nanoseconds: Int64(time.tv_nsec))
+    self = .seconds(time.tv_sec) + TimeSpan(nanoseconds: Int64(time.tv_nsec))
   }
 }

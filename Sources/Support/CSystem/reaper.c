@@ -53,8 +53,8 @@ void reaper_start(void) {
   pthread_once(&once, start);
 }
 
-static void tell(pid_t news) { send(channel, &news, sizeof news, MSG_NOSIGNAL); }
+static void sendToReaper(pid_t news) { send(channel, &news, sizeof news, MSG_NOSIGNAL); }
 
-void reaper_watch(pid_t group) { tell(group); }
+void reaper_watch(pid_t group) { sendToReaper(group); }
 
-void blerig_forget(pid_t group) { tell(-group); }
+void blerig_forget(pid_t group) { sendToReaper(-group); }

@@ -56,12 +56,12 @@ import Glibc
   }
 
   /// Whether it ended within `timeout` of real time.
-  package func wait(upTo timeout: Span) async throws -> Bool {
+  package func wait(upTo timeout: TimeSpan) async throws -> Bool {
     try await RealTimeout.wait(on: changed, upTo: timeout) { status != nil }
   }
 
   /// Asks it to end, and kills it if it has not after `grace`. Works in a cancelled task too.
-  package func stop(grace: Span = .seconds(1)) async {
+  package func stop(grace: TimeSpan = .seconds(1)) async {
     guard status == nil else { return }
     sparesLeftovers = false
     kill(-pid, SIGTERM)

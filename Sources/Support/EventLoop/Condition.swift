@@ -24,12 +24,12 @@ import Basics
   }
 
   @discardableResult
-  package func wait(upTo timeout: Span, for isMet: () -> Bool) async throws -> Bool {
+  package func wait(upTo timeout: TimeSpan, for isMet: () -> Bool) async throws -> Bool {
     try await wait(until: Loop.now + timeout, for: isMet)
   }
 
   /// The same, but deaf to cancellation. It is cheaper than `Loop.shielded`, which starts a task.
-  package func insist(upTo timeout: Span, on isMet: () -> Bool) async -> Bool {
+  package func insist(upTo timeout: TimeSpan, on isMet: () -> Bool) async -> Bool {
     let deadline = Loop.now + timeout
     while !isMet() {
       if Loop.now >= deadline { return false }

@@ -44,7 +44,7 @@ final class Executor: SerialExecutor, TaskExecutor, @unchecked Sendable {
   private static var monotonic: Instant {
     var time = timespec()
     clock_gettime(CLOCK_MONOTONIC, &time)
-    return Instant(sinceOrigin: Span(time))
+    return Instant(sinceOrigin: TimeSpan(time))
   }
 
   var now: Instant { isVirtual ? virtualNow : Self.monotonic }

@@ -4,7 +4,7 @@ import CSystem
 /// Measures how long the host keeps the loop waiting, by how late a steady timer fires. Packets and
 /// lines wait as long before they are stamped.
 @Loop package final class Lateness {
-  private static let period = Span.milliseconds(20)
+  private static let period = TimeSpan.milliseconds(20)
 
   /// By lateness in microseconds, rounded up to two figures.
   private var counts: [Int: Int] = [:]
@@ -19,7 +19,7 @@ import CSystem
 
   package func pause() { timer.take()?.cancel() }
 
-  package func add(_ lateness: Span) {
+  package func add(_ lateness: TimeSpan) {
     let microseconds = Int(max(0, lateness.nanoseconds) / 1000)
     var step = 1
     while microseconds > step * 100 { step *= 10 }
@@ -27,7 +27,7 @@ import CSystem
   }
 
   /// Nil if nothing has been measured.
-  package func percentile(_ percent: Int) -> Span? {
+  package func percentile(_ percent: Int) -> TimeSpan? {
     var rank = (counts.values.reduce(0, +) * percent + 99) / 100
     for (microseconds, count) in counts.sorted(by: { $0.key < $1.key }) {
       rank -= count

@@ -71,7 +71,7 @@ extension Loop {
   }
 
   @Loop @discardableResult
-  package static func after(_ delay: Span, _ action: @escaping @Loop () -> Void) -> Timer {
+  package static func after(_ delay: TimeSpan, _ action: @escaping @Loop () -> Void) -> Timer {
     at(now + delay, action)
   }
 
@@ -79,10 +79,10 @@ extension Loop {
     try await Condition().wait(until: deadline) { false }
   }
 
-  @Loop package static func sleep(for span: Span) async throws { try await sleep(until: now + span) }
+  @Loop package static func sleep(for span: TimeSpan) async throws { try await sleep(until: now + span) }
 
   /// How early to get ready for a deadline that must be met exactly. Virtual time needs no allowance.
-  @Loop package static var runUp: Span { Executor.current.isVirtual ? .zero : .milliseconds(2) }
+  @Loop package static var runUp: TimeSpan { Executor.current.isVirtual ? .zero : .milliseconds(2) }
 
   /// Like `sleep`, for the last `runUp` before a deadline. It keeps the processor busy, since an idle one
   /// takes tenths of a millisecond to wake. Input is served meanwhile.

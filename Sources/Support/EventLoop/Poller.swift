@@ -89,7 +89,7 @@ func makeTimerDescriptor() throws(SystemError) -> Int32 {
 }
 
 /// Zero disarms it.
-func setTimerDescriptor(_ descriptor: Int32, to time: Span, absolute: Bool) throws(SystemError) {
+func setTimerDescriptor(_ descriptor: Int32, to time: TimeSpan, absolute: Bool) throws(SystemError) {
   let (whole, part) = Int(time.nanoseconds).quotientAndRemainder(dividingBy: 1_000_000_000)
   var setting = itimerspec(it_interval: timespec(), it_value: timespec(tv_sec: whole, tv_nsec: part))
   try systemCall("set a timer") {

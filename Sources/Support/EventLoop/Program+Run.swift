@@ -18,7 +18,7 @@ extension Program {
   private static let outputLimit = 16 << 20
 
   /// Runs to its end. A program that cannot start, or outlasts `timeout`, is a `RigFault`.
-  @Loop package func run(timeout: Span, input: Bytes = []) async throws -> Result {
+  @Loop package func run(timeout: TimeSpan, input: Bytes = []) async throws -> Result {
     var output = Bytes()
     var errors = Bytes()
     let child: ChildProcess
@@ -44,7 +44,7 @@ extension Program {
 
   /// Its standard output. Any status but 0 is a `RigFault` too.
   @Loop @discardableResult
-  package func output(timeout: Span, input: Bytes = []) async throws -> String {
+  package func output(timeout: TimeSpan, input: Bytes = []) async throws -> String {
     let result = try await run(timeout: timeout, input: input)
     guard result.status == 0 else { throw RigFault("\(self) \(result.complaint)") }
     return result.output

@@ -28,7 +28,7 @@ struct TimerHeap {
   var nextDeadline: Instant? {
     mutating get {
       while let first = entries.first {
-        if first.timer.action != nil { return Instant(sinceOrigin: Span(nanoseconds: first.deadline)) }
+        if first.timer.action != nil { return Instant(sinceOrigin: TimeSpan(nanoseconds: first.deadline)) }
         removeFirst()
       }
       return nil

@@ -46,7 +46,7 @@ import Glibc
 
   /// Whether `isMet` came true within `timeout` of real time.
   @discardableResult
-  package static func wait(on changed: Condition, upTo timeout: Span, for isMet: () -> Bool) async throws
+  package static func wait(on changed: Condition, upTo timeout: TimeSpan, for isMet: () -> Bool) async throws
     -> Bool
   {
     let limit = try RealTimeout(changed)

@@ -45,9 +45,9 @@ package struct Field {
     do { return try parse(text) } catch { return refuse("\(error)") }
   }
 
-  package func span() -> Span? { parsed(Span.init(parsing:)) }
+  package func span() -> TimeSpan? { parsed(TimeSpan.init(parsing:)) }
 
-  package func positiveSpan() -> Span? {
+  package func positiveSpan() -> TimeSpan? {
     span().flatMap { $0 > .zero ? $0 : refuse("\(name.quoted) must be longer than zero") }
   }
 

@@ -10,7 +10,7 @@ extension Node {
     var parser = yaml_parser_t()
     yaml_parser_initialize(&parser)
     defer { yaml_parser_delete(&parser) }
-    let bytes = Slips.joiningSurrogates(in: text) + [0]
+    let bytes = YAMLTypos.joiningSurrogates(in: text) + [0]
     self = bytes.withUnsafeBufferPointer { buffer in
       withUnsafeMutablePointer(to: &parser) { parser in
         yaml_parser_set_input_string(parser, buffer.baseAddress, buffer.count - 1)
@@ -115,12 +115,12 @@ private struct Builder {
   private func scalar(_ event: Event) -> Node.Value {
     guard event.isPlain else { return .text(event.text) }
     if ["", "~", "null", "Null", "NULL"].contains(event.text) { return .null }
-    if let first = event.text.first, Slips.curlyQuotes.contains(first) {
+    if let first = event.text.first, YAMLTypos.curlyQuotes.contains(first) {
       problems.error("\(event.text.quoted) is in curly quotes; use straight ones", at: event.location)
       return .spoiled
     }
     if event.text.first == "\u{A0}" {
-      problems.error(Slips.noBreakSpace, at: event.location)
+      problems.error(YAMLTypos.noBreakSpace, at: event.location)
       return .spoiled
     }
     return .text(event.text)
@@ -144,7 +144,9 @@ private struct Builder {
           }
           all += (source.entries ?? []).map { ($0, true) }
         }
-      } else if value.isNull, let last = all.last, let whole = Slips.rejoining(last.entry.value, with: key) {
+      } else if value.isNull, let last = all.last,
+        let whole = YAMLTypos.rejoining(last.entry.value, with: key)
+      {
         all[all.count - 1].entry.value.value = .text(whole)
       } else if let first = own[name] {
         problems.error("duplicate key \(name.quoted); it is first on line \(first.line)", at: key.location)
@@ -190,7 +192,7 @@ private struct Builder {
     }
     let lines = text.split(omittingEmptySubsequences: false, whereSeparator: \.isNewline)
     let line = lines.dropFirst(place.line - 1).first ?? ""
-    if let slip = Slips.cause(in: lines, at: place) {
+    if let slip = YAMLTypos.cause(in: lines, at: place) {
       return Refusal(message: slip.message, location: slip.place)
     }
     var message = state.problem.map { String(cString: $0) } ?? "this is not YAML"
@@ -199,7 +201,7 @@ private struct Builder {
     }
     let before = lines.prefix(place.line - 1).last ?? ""
     let start = state.context == nil ? "" : lines.dropFirst(state.context_mark.line).first ?? ""
-    if let advice = Slips.advice(on: message, line: line, before: before, start: start) {
+    if let advice = YAMLTypos.advice(on: message, line: line, before: before, start: start) {
       message += "; \(advice)"
     }
     return Refusal(message: message, location: place)

@@ -8,7 +8,11 @@ import Testing
 private func samples(_ seconds: [Double], timeout: Double = 1e6) -> [Sample] {
   seconds.enumerated().map { index, time in
     var sample = Sample(trial: index + 1, outcome: time > timeout ? .missed : .seen)
-    if time > timeout { sample.watched = Span(seconds: timeout) } else { sample.time = Span(seconds: time) }
+    if time > timeout {
+      sample.watched = TimeSpan(seconds: timeout)
+    } else {
+      sample.time = TimeSpan(seconds: time)
+    }
     return sample
   }
 }

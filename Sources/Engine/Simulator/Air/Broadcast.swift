@@ -8,18 +8,18 @@ import EventLoop
   var data: Bytes { didSet { parsed = nil } }
   /// Nil if it answers no scan request.
   var scanResponse: Bytes? { didSet { parsed = nil } }
-  let interval: Span
+  let interval: TimeSpan
   /// It uses the PDUs of Bluetooth 5, which older scanners cannot hear.
   var isExtended = false
   var isCoded = false
   /// Takes a central's link, and gives the peripheral's end of it. Nil if it is not connectable.
-  var accept: (@Loop (Link) -> any LinkEnd)?
+  var accept: (@Loop (SimulatedLink) -> any LinkEnd)?
 
   private let start = Loop.now
   private let delays: UInt64
-  private var parsed: Payload?
+  private var parsed: SimulatedPayload?
 
-  init(address: Address, data: Bytes, scanResponse: Bytes? = nil, interval: Span, seed: UInt64) {
+  init(address: Address, data: Bytes, scanResponse: Bytes? = nil, interval: TimeSpan, seed: UInt64) {
     self.address = address
     self.data = data
     self.scanResponse = scanResponse
@@ -30,8 +30,8 @@ import EventLoop
   var isConnectable: Bool { accept != nil }
 
   /// What an active scanner learns.
-  var payload: Payload {
-    let payload = parsed ?? Payload(data, scanResponse)
+  var payload: SimulatedPayload {
+    let payload = parsed ?? SimulatedPayload(data, scanResponse)
     parsed = payload
     return payload
   }
@@ -42,7 +42,7 @@ import EventLoop
     var index = max(0, (time - start).nanoseconds / period)
     while true {
       var random = SeededRandom(seed: delays &+ UInt64(index))
-      let event = start + Span(nanoseconds: index * period + Int64(random.next() % 5_000_000))
+      let event = start + TimeSpan(nanoseconds: index * period + Int64(random.next() % 5_000_000))
       if event >= time { return event }
       index += 1
     }
@@ -51,12 +51,12 @@ import EventLoop
 
 /// When a receiver is on: for `window` at the start of every `period`.
 struct Duty: Equatable, Sendable {
-  var window: Span
-  var period: Span
+  var window: TimeSpan
+  var period: TimeSpan
 
   static let always = Duty(window: .seconds(1), period: .seconds(1))
 
-  init(window: Span, period: Span) {
+  init(window: TimeSpan, period: TimeSpan) {
     self.window = window
     self.period = period
   }
@@ -69,6 +69,6 @@ struct Duty: Equatable, Sendable {
   /// `time` if the receiver is then on, else when it next is.
   func open(from time: Instant, phase: Int64) -> Instant {
     let into = (time.sinceOrigin.nanoseconds + phase) % period.nanoseconds
-    return into < window.nanoseconds ? time : time + Span(nanoseconds: period.nanoseconds - into)
+    return into < window.nanoseconds ? time : time + TimeSpan(nanoseconds: period.nanoseconds - into)
   }
 }

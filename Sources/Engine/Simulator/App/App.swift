@@ -103,13 +103,13 @@ import EventLoop
   func didEnter(_ region: BluetoothUUID) { log("didEnterRegion: \(region)") }
   func didExit(_ region: BluetoothUUID) { log("didExitRegion: \(region)") }
 
-  func didRange(_ beacon: Payload.Beacon) {
+  func didRange(_ beacon: SimulatedPayload.Beacon) {
     log("didRange: major=\(beacon.major) minor=\(beacon.minor)")
     if flaws.contains(.trustsAnyBeacon) || isContact(beacon) { log("identified: \(beacon.minor)") }
   }
 
   /// The two clocks may differ, so the windows on either side count too.
-  private func isContact(_ beacon: Payload.Beacon) -> Bool {
+  private func isContact(_ beacon: SimulatedPayload.Beacon) -> Bool {
     guard let key = settings.contactKey else { return false }
     let now = TimeWindows(length: settings.rotationPeriod).number(at: phone.log.time)
     return (now - 1...now + 1).contains {

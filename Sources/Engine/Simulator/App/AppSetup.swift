@@ -36,7 +36,7 @@ struct AppSettings {
   /// What a known contact gives when read.
   let token: Bytes?
   let contactKey: Bytes?
-  let rotationPeriod: Span
+  let rotationPeriod: TimeSpan
   let logsOverflow: Bool
   let hostedCharacteristic: BluetoothUUID
   let commandCharacteristic: BluetoothUUID?
@@ -64,7 +64,7 @@ struct AppSettings {
     advertises = setup.advertises
     token = vars["token"].flatMap { try? Bytes(hex: $0) }
     contactKey = vars["contact-key"].flatMap { try? Bytes(hex: $0) }
-    rotationPeriod = vars["rotation-period"].flatMap { try? Span(parsing: $0) } ?? .minutes(15)
+    rotationPeriod = vars["rotation-period"].flatMap { try? TimeSpan(parsing: $0) } ?? .minutes(15)
     logsOverflow = isOn("logs-overflow-data")
     hostedCharacteristic = uuids("hosted-characteristic").first ?? BluetoothUUID(0xFFF1)
     commandCharacteristic = uuids("command-characteristic").first

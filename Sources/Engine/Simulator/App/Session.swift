@@ -57,7 +57,7 @@ import EventLoop
     stopTimers()
     guard isWanted, !has(.noReconnect) else { return }
     let delay =
-      Span.seconds(min(30, 1 << min(failures, 5))) + phone.random.span(in: .zero...(.milliseconds(500)))
+      TimeSpan.seconds(min(30, 1 << min(failures, 5))) + phone.random.span(in: .zero...(.milliseconds(500)))
     failures += 1
     retry = Loop.after(has(.tightLoop) ? .zero : delay) { [self] in
       retry = nil
@@ -74,7 +74,7 @@ import EventLoop
     }
   }
 
-  private func use(_ services: [Service], _ client: GATTClient) {
+  private func use(_ services: [Service], _ client: SimulatedGATTClient) {
     let settings = app.settings
     // An app that has no token to check takes any peer that it found for a contact.
     let own = services.filter { settings.token == nil || settings.services.contains($0.uuid) }
@@ -113,7 +113,7 @@ import EventLoop
     }
   }
 
-  private func write(to characteristic: Characteristic, _ client: GATTClient) {
+  private func write(to characteristic: Characteristic, _ client: SimulatedGATTClient) {
     let settings = app.settings
     switch characteristic.uuid {
     case settings.commandCharacteristic: sendCommand(to: characteristic, client)
@@ -126,7 +126,7 @@ import EventLoop
     }
   }
 
-  private func sendCommand(to characteristic: Characteristic, _ client: GATTClient) {
+  private func sendCommand(to characteristic: Characteristic, _ client: SimulatedGATTClient) {
     let command = (has(.retriesWithNewBytes) ? nil : openCommand) ?? phone.random.bytes(8)
     openCommand = command
     client.write(command, to: characteristic) { [self] in
@@ -141,7 +141,7 @@ import EventLoop
     }
   }
 
-  private func stream(from first: Int, to characteristic: Characteristic, _ client: GATTClient) {
+  private func stream(from first: Int, to characteristic: Characteristic, _ client: SimulatedGATTClient) {
     for number in first..<max(first, app.settings.streamLength) {
       guard client.hasRoom || has(.noFlowControl) else {
         return client.whenThereIsRoom { [self] in stream(from: number, to: characteristic, client) }

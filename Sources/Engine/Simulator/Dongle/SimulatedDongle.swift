@@ -27,7 +27,7 @@ package struct SimulatedDongle: Sendable {
   private(set) var sets = 4
   private(set) var quirks: Set<Quirk> = []
   private(set) var mishaps: [(mishap: Mishap, timing: Timing)] = []
-  private(set) var replugDelay = Span.seconds(2)
+  private(set) var replugDelay = TimeSpan.seconds(2)
   /// The advertising data of somebody else's devices nearby.
   private(set) var foreigners: [Bytes] = []
   /// Nil if they are always there.
@@ -63,12 +63,16 @@ package struct SimulatedDongle: Sendable {
         throw InputError("'sets' is for sim:extended, and takes a number from 1 to 64")
       }
       sets = count
-    case "replug": replugDelay = try Span(parsing: option.required(like: "2s"))
+    case "replug": replugDelay = try TimeSpan(parsing: option.required(like: "2s"))
     case "foreign":
-      foreigners.append(Payload.flags + Payload.services([try .init(parsing: option.required(like: "UUID"))]))
+      foreigners.append(
+        SimulatedPayload.flags
+          + SimulatedPayload.services([try .init(parsing: option.required(like: "UUID"))]))
     case "foreign-beacon":
       let uuid = try BluetoothUUID(parsing: option.required(like: "UUID"))
-      foreigners.append(Payload.flags + Payload.apple([2, 21] + uuid.full + [0xFF, 0xFF, 0xFF, 0xFF, 0xC5]))
+      foreigners.append(
+        SimulatedPayload.flags
+          + SimulatedPayload.apple([2, 21] + uuid.full + [0xFF, 0xFF, 0xFF, 0xFF, 0xC5]))
     case "foreign-comes": foreignersCome = try option.timing()
     default:
       let names = Quirk.allCases.map(\.rawValue) + Mishap.allCases.map(\.rawValue) + Self.settings

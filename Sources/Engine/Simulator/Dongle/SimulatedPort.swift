@@ -5,7 +5,7 @@ import HCI
 /// A USB port with a simulated dongle in it. The chip keeps its state between opens, as a real one does.
 @Loop final class SimulatedPort: DonglePort {
   private let dongle: SimulatedDongle
-  private let chip: Chip
+  private let chip: SimulatedChip
   private var pipe: Pipe?
   private var opens = 0
   private var isPluggedIn = true
@@ -13,7 +13,7 @@ import HCI
   private var isWedged = false
   private var replug: Timer?
 
-  init(_ dongle: SimulatedDongle, chip: Chip) {
+  init(_ dongle: SimulatedDongle, chip: SimulatedChip) {
     self.dongle = dongle
     self.chip = chip
   }
@@ -77,14 +77,14 @@ import HCI
 }
 
 @Loop private final class Pipe: Transport {
-  private let chip: Chip
+  private let chip: SimulatedChip
   private(set) var isOpen = true
   private var listener: (packet: @Loop (Packet, Instant) -> Void, lost: @Loop (RigFault) -> Void)?
   /// What came before anybody listened.
   private var backlog: [Packet] = []
   private var loss: RigFault?
 
-  init(_ chip: Chip) { self.chip = chip }
+  init(_ chip: SimulatedChip) { self.chip = chip }
 
   func listen(packet: @escaping @Loop (Packet, Instant) -> Void, lost: @escaping @Loop (RigFault) -> Void) {
     Loop.after(.zero) { [self] in
@@ -112,7 +112,7 @@ import HCI
   }
 
   func send(_ packet: Packet) {
-    if isOpen { chip.take(packet) }
+    if isOpen { chip.receivePacket(packet) }
   }
 
   func close() async {

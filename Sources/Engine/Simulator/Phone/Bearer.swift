@@ -16,11 +16,11 @@ import EventLoop
   /// Ends with the link.
   var timeout: Timer?
 
-  private let link: Link
-  private let side: Link.Side
+  private let link: SimulatedLink
+  private let side: SimulatedLink.Side
   private var frame = Bytes()
 
-  init(_ link: Link, side: Link.Side, behaviour: Behaviour) {
+  init(_ link: SimulatedLink, side: SimulatedLink.Side, behaviour: Behaviour) {
     self.link = link
     self.side = side
     self.behaviour = behaviour
@@ -51,7 +51,7 @@ import EventLoop
     onEnd.take()?(reason)
   }
 
-  func received(_ message: Link.Message) {
+  func received(_ message: SimulatedLink.Message) {
     if case .keyWanted = message { link.send(.keyGiven(nil), from: side) }
     guard isOpen, case .data(let piece, let isStart) = message else { return }
     guard isStart || !frame.isEmpty else { return }
@@ -98,7 +98,7 @@ import EventLoop
     let accepts = isLegal && timeout <= 3200 && (suitsApple || !behaviour.isIOS)
     send([0x13, identifier, 2, 0, accepts ? 0 : 1, 0], channel: 5)
     guard accepts else { return }
-    let parameters = Link.Parameters(
+    let parameters = SimulatedLink.Parameters(
       interval: .slots(most * 2), latency: latency, timeout: .milliseconds(timeout * 10))
     link.send(.updated(parameters), from: side)
   }

@@ -7,16 +7,16 @@ struct Behaviour {
   /// The share of advertisements that a phone fails to decode (assumed).
   static let packetLoss = 0.1
   /// From a Bluetooth or region event to the first code of an app relaunched for it (assumed).
-  static let relaunchTime = Span.milliseconds(800)...Span.milliseconds(1800)
+  static let relaunchTime = TimeSpan.milliseconds(800)...TimeSpan.milliseconds(1800)
   /// Writes without response that the system queues; it drops any more (P; the number is assumed).
   static let writeQueue = 8
   /// A pending connect listens like this, in any state and for ever (A, P; the duty is assumed).
   static let connecting = Duty(30, every: 60)
   /// Region monitoring away from the foreground. With `regionDelay`, entry takes 5 to 25 s (R: 5 to 30).
   static let regionScan = Duty(1000, every: 20_000)
-  static let regionDelay = Span.seconds(5)
+  static let regionDelay = TimeSpan.seconds(5)
   /// From a beacon's last packet to the exit (R: 20 to 60 s).
-  static let regionExit = Span.seconds(25)...Span.seconds(45)
+  static let regionExit = TimeSpan.seconds(25)...TimeSpan.seconds(45)
   /// Low Power Mode stretches the gaps of scans (R: up to 10 times) and of regions (R: within 60 s).
   static let lowPowerStretch = (scan: 5, region: 2)
 
@@ -27,14 +27,14 @@ struct Behaviour {
   /// iOS reads overflow areas in the background only while it ranges beacons on a lit screen (Y, C).
   var rangingScan: Duty?
   /// Background results stop after this long with no Bluetooth event and no waking of the screen.
-  var cutoff: Span?
+  var cutoff: TimeSpan?
   /// Android demotes a scan that has run this long.
-  var demotion: Span?
+  var demotion: TimeSpan?
   /// Android silently refuses a scan after this many starts in this time.
-  var scanQuota: (starts: Int, per: Span)?
-  var link: Link.Parameters
+  var scanQuota: (starts: Int, per: TimeSpan)?
+  var link: SimulatedLink.Parameters
   var mtu: UInt16
-  var advertisingInterval: (foreground: Span, background: Span)
+  var advertisingInterval: (foreground: TimeSpan, background: TimeSpan)
   var overflowIsInScanResponse = false
   /// An app in the background cannot change what it advertises.
   var overflowIsFrozen = false
@@ -52,7 +52,7 @@ struct Behaviour {
       )
       demotion = .minutes(major >= 14 ? 10 : 30)
       scanQuota = (5, .seconds(30))
-      (link, mtu) = (Link.Parameters(interval: .milliseconds(45), timeout: .seconds(5)), 517)
+      (link, mtu) = (SimulatedLink.Parameters(interval: .milliseconds(45), timeout: .seconds(5)), 517)
       advertisingInterval = (.milliseconds(250), .milliseconds(250))
       return
     }
@@ -72,7 +72,7 @@ struct Behaviour {
       rangingScan = Duty(300, every: 1000)
     }
     // Air captures of iPhones.
-    (link, mtu) = (Link.Parameters(interval: .milliseconds(30), timeout: .milliseconds(720)), 185)
+    (link, mtu) = (SimulatedLink.Parameters(interval: .milliseconds(30), timeout: .milliseconds(720)), 185)
     advertisingInterval = (.milliseconds(30), .milliseconds(major >= 16 ? 270 : 180))
     overflowIsInScanResponse = major >= 16
     overflowIsFrozen = major >= 14  // Y

@@ -5,7 +5,7 @@ import EventLoop
 /// What a scan tells an app.
 struct Sighting {
   var address: Address
-  var payload: Payload
+  var payload: SimulatedPayload
   var isConnectable: Bool
 }
 
@@ -25,7 +25,7 @@ struct Sighting {
   private let overflowScanner: Receiver
   private let initiator: Receiver
   private(set) var filter: Filter?
-  private(set) var links: [(address: Address, client: GATTClient)] = []
+  private(set) var links: [(address: Address, client: SimulatedGATTClient)] = []
   private(set) var pending: [(address: Address, from: Instant)] = []
   /// Repeats are merged into the first discovery.
   private var reported: [Address: Bytes] = [:]
@@ -137,7 +137,7 @@ struct Sighting {
   private func hasOverflowBit(_ broadcast: Broadcast) -> Bool {
     guard let filter, !filter.services.isEmpty else { return false }
     let payload =
-      phone.behaviour.isIOS || filter.readsScanResponse ? broadcast.payload : Payload(broadcast.data)
+      phone.behaviour.isIOS || filter.readsScanResponse ? broadcast.payload : SimulatedPayload(broadcast.data)
     return payload.overflow != nil
       && (filter.takesAnyOverflow || filter.services.contains(where: payload.overflows))
   }
@@ -169,16 +169,16 @@ struct Sighting {
     client(address)?.bearer.drop(sayingGoodbye: true)
   }
 
-  func client(_ address: Address) -> GATTClient? { links.first { $0.address == address }?.client }
+  func client(_ address: Address) -> SimulatedGATTClient? { links.first { $0.address == address }?.client }
 
   private func join(_ broadcast: Broadcast) {
     let address = broadcast.address
     pending.removeAll { $0.address == address }
     refreshInitiator()
-    let link = Link(from: phone.peripheral.address, to: address, phone.behaviour.link)
+    let link = SimulatedLink(from: phone.peripheral.address, to: address, phone.behaviour.link)
     let bearer = Bearer(link, side: .central, behaviour: phone.behaviour)
     link.join(bearer, to: broadcast)
-    let client = GATTClient(bearer)
+    let client = SimulatedGATTClient(bearer)
     links.append((address, client))
     client.onValue = { [unowned self] value in deliver { $0.didReceive(value, from: address) } }
     client.onServicesChanged = { [unowned self] in deliver { $0.didModifyServices(of: address) } }

@@ -115,11 +115,12 @@ import EventLoop
     app.didLaunch()
   }
 
-  private func announceProcess(pid: Int, age: Span = .zero) {
+  private func announceProcess(pid: Int, age: TimeSpan = .zero) {
     guard !behaviour.isIOS else { return }
     let id = settings.id.printable
     log.write(
-      "[0,\(pid),10211,\(id),activity,{\(id)/.CommandLineTool}]", by: .init(name: "am_proc_start", pid: 900), age: age)
+      "[0,\(pid),10211,\(id),activity,{\(id)/.CommandLineTool}]", by: .init(name: "am_proc_start", pid: 900),
+      age: age)
   }
 
   /// iOS keeps the scan, the links and the advertising of an app that opted in to restoration. It keeps

@@ -33,11 +33,12 @@ import EventLoop
       return
     }
     let flags: Bytes = [2, 1, behaviour.isIOS ? 0x1A : 0x02]
-    var data = flags + Payload.services([advertised])
-    var response = Payload.field(0x09, Bytes(App.processName.utf8))
+    var data = flags + SimulatedPayload.services([advertised])
+    var response = SimulatedPayload.field(0x09, Bytes(App.processName.utf8))
     if behaviour.isIOS, !phone.isForeground {
-      let nearbyInfo = Payload.field(0x0A, [12]) + Payload.apple([0x10, 5, 0x09, 0x1C, 0x0B, 0x85, 0x33])
-      let overflow = Payload.overflow(advertised)
+      let nearbyInfo =
+        SimulatedPayload.field(0x0A, [12]) + SimulatedPayload.apple([0x10, 5, 0x09, 0x1C, 0x0B, 0x85, 0x33])
+      let overflow = SimulatedPayload.overflow(advertised)
       (data, response) =
         behaviour.overflowIsInScanResponse ? (flags + nearbyInfo, overflow) : (flags + overflow, [])
     }
@@ -52,7 +53,7 @@ import EventLoop
     phone.air.add(new)
   }
 
-  private func accept(_ link: Link) -> Bearer {
+  private func accept(_ link: SimulatedLink) -> Bearer {
     let bearer = Bearer(link, side: .peripheral, behaviour: phone.behaviour)
     bearers.append(bearer)
     bearer.onEnd = { [unowned self] _ in bearers.removeAll { $0 === bearer } }

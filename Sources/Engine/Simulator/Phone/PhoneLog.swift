@@ -21,7 +21,7 @@ import PhoneLogs
 
   let format: LogFormat
   private var random: SeededRandom
-  private var offset: Span
+  private var offset: TimeSpan
   private let drift: Double
   private let boot = Loop.now
   /// What a new stream replays.
@@ -38,10 +38,10 @@ import PhoneLogs
   }
 
   var time: UnixTime {
-    Loop.unixTime(at: Loop.now) + offset + Span(seconds: (Loop.now - boot).seconds * drift)
+    Loop.unixTime(at: Loop.now) + offset + TimeSpan(seconds: (Loop.now - boot).seconds * drift)
   }
 
-  func write(_ message: String, by process: Process, age: Span = .zero) {
+  func write(_ message: String, by process: Process, age: TimeSpan = .zero) {
     guard !isLosingLines else { return }
     let line = Bytes(render(message, by: process, at: time - age).utf8)
     if history.count == 16 { history.removeFirst() }
@@ -94,7 +94,7 @@ import PhoneLogs
   }
 
   /// With `losing`, it stays down for that long, and no line is kept until it is followed again.
-  func die(losing: Span? = nil) {
+  func die(losing: TimeSpan? = nil) {
     guard let stream = stream.take(), stream.output.take() != nil else { return }
     if let losing { (isLosingLines, downUntil) = (true, Loop.now + losing) }
     stream.ended.take()?("read: unexpected EOF")

@@ -11,7 +11,7 @@ import EventLoop
   private var inside: Set<BluetoothUUID> = []
   private var exits: [BluetoothUUID: Timer] = [:]
   private var entries: [BluetoothUUID: Timer] = [:]
-  private var ranged: [Address: Payload.Beacon] = [:]
+  private var ranged: [Address: SimulatedPayload.Beacon] = [:]
 
   var isRanging = false { didSet { ranged = [:] } }
 

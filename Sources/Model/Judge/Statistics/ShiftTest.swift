@@ -42,10 +42,10 @@ package struct ShiftTest: Sendable {
   /// Each trial's mean log-rank score; higher is slower. Whole sixteenths let sums be counted, and a
   /// permutation test is exact with any scores.
   private static func trialScores(_ before: [Sample], _ after: [Sample]) -> (old: [Int], new: [Int]) {
-    func time(_ sample: Sample) -> Span { sample.time ?? sample.watched ?? .zero }
+    func time(_ sample: Sample) -> TimeSpan { sample.time ?? sample.watched ?? .zero }
     let runs = [before, after].map { $0.filter(\.outcome.isCounted) }
     let pooled = runs.joined().sorted { time($0) < time($1) }
-    var hazards: [Span: Double] = [:]
+    var hazards: [TimeSpan: Double] = [:]
     var hazard = 0.0
     var rest = pooled[...]
     while let first = rest.first {

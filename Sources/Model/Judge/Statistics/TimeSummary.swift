@@ -7,18 +7,18 @@ package struct TimeSummary: Sendable {
   /// The shortest time within which a given share of the samples was seen.
   package struct Quantile: Equatable, Sendable {
     /// Nil if that share was never seen.
-    package let value: Span?
+    package let value: TimeSpan?
     /// What it is at least, whenever the missed events came.
-    package let floor: Span
+    package let floor: TimeSpan
     /// The 95% interval for the true quantile. An end is nil where these samples cannot bound it.
-    package let low: Span?
-    package let high: Span?
+    package let low: TimeSpan?
+    package let high: TimeSpan?
   }
 
   /// The times that were seen, shortest first.
-  package let times: [Span]
+  package let times: [TimeSpan]
   /// The same, with each miss at the earliest time that its event could have come.
-  private let floors: [Span]
+  private let floors: [TimeSpan]
 
   package init(_ samples: [Sample]) {
     times = samples.filter { $0.outcome == .seen }.compactMap(\.time).sorted()
@@ -44,5 +44,5 @@ package struct TimeSummary: Sendable {
       high: high.flatMap(time))
   }
 
-  private func time(at rank: Int) -> Span? { rank <= times.count ? times[rank - 1] : nil }
+  private func time(at rank: Int) -> TimeSpan? { rank <= times.count ? times[rank - 1] : nil }
 }

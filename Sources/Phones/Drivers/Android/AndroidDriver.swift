@@ -169,7 +169,7 @@ import PhoneLogs
     if let left = await settings.journal.close() { warnings.add(left) }
   }
 
-  func takeWarnings() -> [String] { warnings.take() }
+  func takeWarnings() -> [String] { warnings.takeUntold() }
 }
 
 extension AndroidDriver {

@@ -4,11 +4,11 @@ import EventLoop
 /// Every lasting change that is made to an Android phone, each noted in the journal first.
 @Loop struct AndroidSettings {
   let adb: ADB
-  let journal: Journal
+  let journal: UndoJournal
 
   init(_ adb: ADB) {
     self.adb = adb
-    journal = Journal(key: "android \(adb.serial)") { undo in
+    journal = UndoJournal(key: "android \(adb.serial)") { undo in
       try await ADB.run(undo)
       if Self.bluetoothCommands.contains(where: { adb.command($0 + ["enable"]) == undo }) {
         try await adb.awaitBluetooth()

@@ -19,7 +19,7 @@ extension ClockSync {
         // Trips that disagree have a step between them, and the later one is right.
         if tightLow <= tightHigh { (low, high) = (tightLow, tightHigh) }
       }
-      let half = (high - low + Span(nanoseconds: 1)) / 2
+      let half = (high - low + TimeSpan(nanoseconds: 1)) / 2
       best = ClockSync(host: back, offset: low + half, bound: half)
       if trip >= 2, Loop.now - start > .seconds(1) { break }
     }

@@ -7,10 +7,10 @@ import PhoneLogs
   var onEvent: (@Loop (PhoneEvent) -> Void)?
 
   /// How often the clock is read and a silent log is tested, when nothing else has done so.
-  private static let watchPeriod = Span.minutes(1)
+  private static let watchPeriod = TimeSpan.minutes(1)
   /// Between tries to start a log.
-  private static let pause = Span.milliseconds(500)
-  private static let longestDrain = Span.minutes(1)
+  private static let pause = TimeSpan.milliseconds(500)
+  private static let longestDrain = TimeSpan.minutes(1)
 
   private let driver: any PhoneDriver
   private let recovery: Recovery
@@ -109,7 +109,7 @@ import PhoneLogs
 
   private var flowedUntil: Instant { max(provenUntil, reader?.flow?.earliest ?? provenUntil) }
 
-  private var clockAge: Span {
+  private var clockAge: TimeSpan {
     reader?.timer.clock.map { Loop.unixTime(at: Loop.now) - $0.latest.host } ?? .zero
   }
 
@@ -161,7 +161,7 @@ import PhoneLogs
     return failure == nil && (isAlive || !canProvoke)
   }
 
-  private func restart(extraPatience: Span = .zero) async throws {
+  private func restart(extraPatience: TimeSpan = .zero) async throws {
     let deadline = Loop.now + recovery.logRestart
     while true {
       do {
@@ -185,14 +185,14 @@ import PhoneLogs
     stream = try await driver.followLog { [weak self] bytes, at in
       guard let self, generation == mine else { return }
       keepRaw { try $0.append(bytes) }
-      if let cause = reader.take(bytes, at: at) { fail(cause) }
+      if let cause = reader.readBytes(bytes, at: at) { fail(cause) }
       changed.signal()
     } ended: { [weak self] cause in
       if self?.generation == mine { self?.fail(cause) }
     }
     stream?.onErrorLine { [weak self] in self?.onEvent?(.errorLine($0)) }
     let isAlive = try await showsLife(by: max(deadline, Loop.now + Self.pause))
-    if !canProvoke { try await settle() }
+    if !canProvoke { try await waitForLogStart() }
     if let failure { throw RigFault(failure) }
     guard isAlive else { throw RigFault("it showed no new line within \(recovery.logRestart)") }
     (reader.isSettling, reader.provesItsFlow) = (false, canProvoke)
@@ -201,7 +201,7 @@ import PhoneLogs
 
   /// Lets a log that cannot be provoked start, replay its history, or fail. On a busy host a program may
   /// need longer, and would miss the first trial's lines.
-  private func settle() async throws {
+  private func waitForLogStart() async throws {
     try await changed.wait(upTo: recovery.logStart) { failure != nil }
     let deadline = Loop.now + recovery.logRestart
     while failure == nil, stream?.isStarting == true, Loop.now < deadline {

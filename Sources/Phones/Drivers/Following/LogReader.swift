@@ -10,7 +10,7 @@ import PhoneLogs
   /// Whether the phone can be made to log a line, whose arrival shows that none is held back.
   var provesItsFlow = true
   /// The longest that a line is known to have been on its way, in a log that cannot prove its flow.
-  var lag = Span.zero
+  var lag = TimeSpan.zero
   /// The newest line's arrival, and the earliest and latest times at which it can have been written.
   private(set) var flow: (arrived: Instant, earliest: Instant, latest: Instant)?
 
@@ -40,9 +40,9 @@ import PhoneLogs
   }
 
   /// Gives the cause if the tool says that the stream is broken.
-  func take(_ bytes: Bytes, at arrived: Instant) -> String? {
+  func readBytes(_ bytes: Bytes, at arrived: Instant) -> String? {
     var lines: [ArraySlice<UInt8>] = []
-    splitter.take(bytes) { lines.append($0) }
+    splitter.splitLines(bytes) { lines.append($0) }
     if splitter.hasCut { distrust("a log \(LineSplitter.complaint), so the rest of it is lost") }
     noteBacklog(of: bytes.count, at: arrived)
     let phoneTime = Loop.unixTime(at: arrived) + (timer.clock?.latest.offset ?? .zero)

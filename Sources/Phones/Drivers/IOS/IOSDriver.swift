@@ -157,7 +157,7 @@ import PhoneLogs
   }
 
   func restore() {}
-  func takeWarnings() -> [String] { warnings.take() }
+  func takeWarnings() -> [String] { warnings.takeUntold() }
 }
 
 extension IOSDriver {

@@ -58,7 +58,7 @@ import PhoneLogs
 
   /// An error that is logged counts, whatever the exit status.
   @discardableResult
-  static func run(_ program: Program, timeout: Span = .seconds(60)) async throws -> String {
+  static func run(_ program: Program, timeout: TimeSpan = .seconds(60)) async throws -> String {
     let result = try await program.run(timeout: timeout)
     let lines = (result.errors + "\n" + result.output.prefix(200)).lines
     if let line = lines.first(where: { $0.mentions("] ERROR ") || $0.hasPrefix("ERROR:") }) {

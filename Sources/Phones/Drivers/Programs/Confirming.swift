@@ -3,7 +3,7 @@ import EventLoop
 
 extension PhoneDriver {
   /// Gives the phone `patience` to stop contradicting a state that it has just been put into.
-  func awaitState(_ state: PhoneState, upTo patience: Span) async throws -> StateCheck {
+  func awaitState(_ state: PhoneState, upTo patience: TimeSpan) async throws -> StateCheck {
     var found = StateCheck.unknown
     _ = try await poll(upTo: patience) {
       found = try await check(state, justEntered: true)
@@ -13,7 +13,7 @@ extension PhoneDriver {
   }
 
   /// Throws if the phone contradicts the state. False if it does not say.
-  func confirmEntry(to state: PhoneState, of name: String, upTo patience: Span) async throws -> Bool {
+  func confirmEntry(to state: PhoneState, of name: String, upTo patience: TimeSpan) async throws -> Bool {
     let found = try await awaitState(state, upTo: patience)
     if case .contradicted(let text) = found { throw RigFault(name, isNotIn: state, text) }
     return found == .confirmed
@@ -31,7 +31,7 @@ extension RigFault {
 }
 
 /// Asks a phone again and again until it says yes, or the time is up.
-@Loop func poll(upTo patience: Span, _ isMet: @Loop () async throws -> Bool) async throws -> Bool {
+@Loop func poll(upTo patience: TimeSpan, _ isMet: @Loop () async throws -> Bool) async throws -> Bool {
   let deadline = Loop.now + patience
   while try await !isMet() {
     guard Loop.now < deadline else { return false }

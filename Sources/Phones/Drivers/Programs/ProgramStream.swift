@@ -29,7 +29,7 @@ import PhoneLogs
       } errors: { [heard] bytes, _ in
         heard.errors = (heard.errors + bytes).suffix(2000)
         var lines: [String] = []
-        heard.splitter.take(bytes) { lines.append($0.text) }
+        heard.splitter.splitLines(bytes) { lines.append($0.text) }
         for line in lines { heard.onErrorLine?(line) }
       }
     } catch {

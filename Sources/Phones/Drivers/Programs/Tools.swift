@@ -48,7 +48,7 @@ struct Warnings {
 
   mutating func add(_ text: String) { if given.insert(text).inserted { pending.append(text) } }
 
-  mutating func take() -> [String] {
+  mutating func takeUntold() -> [String] {
     defer { pending = [] }
     return pending
   }

@@ -3,9 +3,9 @@ import Basics
 package struct ClockReading: Hashable, Sendable {
   package var time: UnixTime
   /// The clock's true time was between `time` and `time + resolution`.
-  package var resolution: Span
+  package var resolution: TimeSpan
 
-  package init(time: UnixTime, resolution: Span) {
+  package init(time: UnixTime, resolution: TimeSpan) {
     self.time = time
     self.resolution = resolution
   }

@@ -4,11 +4,11 @@ import Basics
 package struct ClockSync: Equatable, Sendable {
   package var host: UnixTime
   /// The phone's time minus the host's.
-  package var offset: Span
+  package var offset: TimeSpan
   /// The true offset is within this of `offset`.
-  package var bound: Span
+  package var bound: TimeSpan
 
-  package init(host: UnixTime, offset: Span, bound: Span) {
+  package init(host: UnixTime, offset: TimeSpan, bound: TimeSpan) {
     self.host = host
     self.offset = offset
     self.bound = bound
@@ -18,11 +18,11 @@ package struct ClockSync: Equatable, Sendable {
   package static let assumedDrift = 200e-6
 
   /// The least by which the offset must have changed between two readings.
-  func leastChange(since earlier: ClockSync) -> Span {
+  func leastChange(since earlier: ClockSync) -> TimeSpan {
     max(.zero, (offset - earlier.offset).magnitude - bound - earlier.bound)
   }
 }
 
-extension Span {
-  package func scaled(by factor: Double) -> Span { Span(seconds: seconds * factor) }
+extension TimeSpan {
+  package func scaled(by factor: Double) -> TimeSpan { TimeSpan(seconds: seconds * factor) }
 }

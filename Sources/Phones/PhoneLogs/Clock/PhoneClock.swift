@@ -13,7 +13,7 @@ package struct PhoneClock {
   package init(_ first: ClockSync) { (latest, anchor) = (first, first) }
 
   /// Gives the jump, if the clock has gone outside the bounds that its lines were given.
-  package mutating func update(_ sync: ClockSync) -> Span? {
+  package mutating func update(_ sync: ClockSync) -> TimeSpan? {
     let (previous, allowed) = (latest, drift)
     func rate(since earlier: ClockSync) -> Double {
       sync.leastChange(since: earlier).seconds / max((sync.host - earlier.host).seconds, 1e-6)

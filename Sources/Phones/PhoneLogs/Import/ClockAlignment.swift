@@ -18,7 +18,7 @@ struct ClockAlignment {
     return "the phone's clock moved by \(change) during the run, which widens every bound"
   }
 
-  func hostTime(of stamp: ClockReading) -> (at: UnixTime, bound: Span) {
+  func hostTime(of stamp: ClockReading) -> (at: UnixTime, bound: TimeSpan) {
     let half = stamp.resolution / 2
     let shown = stamp.time + half
     let before = syncs.last { $0.host + $0.offset <= shown }

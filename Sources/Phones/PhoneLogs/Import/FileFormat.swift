@@ -78,7 +78,7 @@ enum FileFormat {
       // As seconds, these would be past the year 5000.
       let isMilliseconds = number > 1e11
       found = ClockReading(
-        time: UnixTime(sinceEpoch: Span(seconds: isMilliseconds ? number / 1000 : number)),
+        time: UnixTime(sinceEpoch: TimeSpan(seconds: isMilliseconds ? number / 1000 : number)),
         resolution: isMilliseconds || time.integer == nil ? .milliseconds(1) : .seconds(1))
     }
     guard let found, let message = object.message ?? object.eventMessage else {

@@ -3,7 +3,7 @@ import Basics
 package struct ImportedLine: Equatable, Sendable {
   /// On the host's clock.
   package var at: UnixTime
-  package var bound: Span
+  package var bound: TimeSpan
   package var message: String
   package var process: String?
   package var isApp: Bool
@@ -65,7 +65,7 @@ package struct LogImport {
       alignment: ClockAlignment(clock),
       reference: near + (clock.first?.offset ?? .zero))
     try TextFile.readLines(of: path) { line, isCut in
-      if let imported = try state.take(line, isCut: isCut) { try each(imported) }
+      if let imported = try state.importLine(line, isCut: isCut) { try each(imported) }
     }
     return try state.summary()
   }
@@ -74,7 +74,7 @@ package struct LogImport {
 
   private static let formats = "logcat (threadtime or epoch), an iOS log, Herald's contacts.csv or JSON Lines"
 
-  private mutating func take(_ line: ArraySlice<UInt8>, isCut: Bool) throws -> ImportedLine? {
+  private mutating func importLine(_ line: ArraySlice<UInt8>, isCut: Bool) throws -> ImportedLine? {
     lineNumber += 1
     // Each of logcat's buffers goes back a different way, and apps write to the main one.
     if !hasSeenMainBuffer, line.starts(with: "--------- beginning of ".utf8), line.text.hasSuffix("main") {

@@ -26,7 +26,7 @@ struct TextFile {
     while true {
       let count = try attempt { read(descriptor, &chunk, 65_536) }
       var lines: [ArraySlice<UInt8>] = []
-      splitter.take(file.text(from: chunk[..<count])) { lines.append($0) }
+      splitter.splitLines(file.text(from: chunk[..<count])) { lines.append($0) }
       if count == 0 { splitter.finish { lines.append($0) } }
       for line in lines { try each(line, count == 0) }
       if count == 0 { return }

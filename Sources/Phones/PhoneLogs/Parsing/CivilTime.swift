@@ -5,7 +5,7 @@ import Glibc
 package enum LogZone: Equatable, Sendable {
   case host
   /// Ahead of UTC by this much.
-  case fixed(Span)
+  case fixed(TimeSpan)
   /// Whichever zone puts the line nearest to the present. Only for a live log.
   case nearest
 
@@ -26,9 +26,9 @@ package struct CivilTime {
   package var year: Int?
   package var month: Int
   package var day: Int
-  package var sinceMidnight: Span
-  package var resolution: Span
-  package var zoneOffset: Span?
+  package var sinceMidnight: TimeSpan
+  package var resolution: TimeSpan
+  package var zoneOffset: TimeSpan?
 
   /// What is left out is chosen to come nearest to `reference`.
   package func resolved(in zone: LogZone, near reference: UnixTime) -> ClockReading? {
@@ -61,7 +61,7 @@ package struct CivilTime {
     times.min { ($0 - reference).magnitude < ($1 - reference).magnitude }
   }
 
-  private static func hostOffset(at time: UnixTime) -> Span {
+  private static func hostOffset(at time: UnixTime) -> TimeSpan {
     var (whole, parts) = (time_t(time.sinceEpoch.nanoseconds / 1_000_000_000), tm())
     localtime_r(&whole, &parts)
     return .seconds(parts.tm_gmtoff)
@@ -99,7 +99,7 @@ extension Cursor {
     return time
   }
 
-  fileprivate mutating func zoneOffset() -> Span? {
+  fileprivate mutating func zoneOffset() -> TimeSpan? {
     if skip("Z") { return .zero }
     let isBehind = skip("-")
     guard isBehind || skip("+"), let hours = number(digits: 2...2), hours <= 14 else { return nil }

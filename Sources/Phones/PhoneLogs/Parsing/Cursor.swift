@@ -45,7 +45,7 @@ package struct Cursor {
   }
 
   /// An optional `.123`, and the worth of its last digit.
-  package mutating func fraction() -> (value: Span, resolution: Span) {
+  package mutating func fraction() -> (value: TimeSpan, resolution: TimeSpan) {
     var (value, unit): (Int64, Int64) = (0, 1_000_000_000)
     if skip(".") {
       while let digit = number(digits: 1...1) {
@@ -55,7 +55,7 @@ package struct Cursor {
         }
       }
     }
-    return (Span(nanoseconds: value), Span(nanoseconds: unit))
+    return (TimeSpan(nanoseconds: value), TimeSpan(nanoseconds: unit))
   }
 
   /// `1772615702.123456`

@@ -13,7 +13,7 @@ package struct LineSplitter {
 
   package init() {}
 
-  package mutating func take(_ bytes: Bytes, each: (ArraySlice<UInt8>) -> Void) {
+  package mutating func splitLines(_ bytes: Bytes, each: (ArraySlice<UInt8>) -> Void) {
     var rest = bytes[...]
     hasCut = false
     while let end = rest.firstIndex(of: 0x0A) {

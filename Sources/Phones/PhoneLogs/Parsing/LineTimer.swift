@@ -3,9 +3,9 @@ import Basics
 /// Puts a live log's lines on the host's clock, and holds back those that are not new.
 package struct LineTimer {
   package enum Timing: Equatable {
-    case new(at: UnixTime, bound: Span)
+    case new(at: UnixTime, bound: TimeSpan)
     /// From before the log was first followed.
-    case old(by: Span)
+    case old(by: TimeSpan)
     /// Delivered once already, before the stream was restarted.
     case repeated
     /// Its time cannot be true.
@@ -13,7 +13,7 @@ package struct LineTimer {
   }
 
   /// Beyond this, a line's time and its arrival disagree.
-  private static let slack = Span.seconds(2)
+  private static let slack = TimeSpan.seconds(2)
 
   /// Nil if the phone's clock cannot be read. It is then taken to be the host's.
   package var clock: PhoneClock?
@@ -43,7 +43,7 @@ package struct LineTimer {
     guard isNew(entry, at: stamp.time) else { return .repeated }
     // No line was written after it arrived.
     let (low, high) = (min(range.lowerBound, arrived), min(range.upperBound, arrived))
-    let half = (high - low + Span(nanoseconds: 1)) / 2
+    let half = (high - low + TimeSpan(nanoseconds: 1)) / 2
     guard clock == nil else { return .new(at: low + half, bound: max(half, range.lowerBound - arrived)) }
     guard arrived - high <= Self.slack else {
       return .misdated(

@@ -21,7 +21,7 @@ struct Playback {
   private let loops: Bool
   private var origin: Instant?
   /// The furthest that a change has been behind its recorded time.
-  private(set) var lag = Span.zero
+  private(set) var lag = TimeSpan.zero
 
   /// `addresses` has one for each of the replay's tracks. It stands at its first packet.
   init(_ replay: Replay, addresses: [Address], connectable: Bool, capabilities: Capabilities) {

@@ -19,7 +19,7 @@ extension Player {
     stage.turn = 0
     if let deadline { try await Loop.stayAwake(until: deadline) }
     if controller.isScanning { _ = try await controller.stopScanning() }
-    let enable = try await settle()
+    let enable = try await updateAdvertising()
     context.emit(RoleEvent(at: enable?.start ?? Loop.now, name: "rotated", fields: identity))
     return enable
   }
@@ -76,7 +76,7 @@ extension Player {
   }
 
   /// Deadlines are absolute, and those that passed while the role was away are skipped.
-  private func keepRotating(every: Span) async throws {
+  private func keepRotating(every: TimeSpan) async throws {
     while let identity = current, var deadline = nextRotation {
       if let windows = spec.rotation.windows {
         deadline = Loop.instant(at: windows.end(ofWindowAt: identity.time))
@@ -93,7 +93,7 @@ extension Player {
     }
   }
 
-  private func keepTurning(every turn: Span, from start: Instant) async throws {
+  private func keepTurning(every turn: TimeSpan, from start: Instant) async throws {
     noteTurns(of: turn)
     var deadline = start
     while true {
@@ -102,13 +102,13 @@ extension Player {
       try await Loop.sleep(until: deadline)
       try await turnstile.pass {
         stage.turn += 1
-        _ = try await settle()
+        _ = try await updateAdvertising()
       }
     }
   }
 
   private func keepReplaying() async throws {
-    let turn = Span.milliseconds(300)
+    let turn = TimeSpan.milliseconds(300)
     var turnEnds = Loop.now + turn
     while let change = playback?.nextChange {
       if stage.isOverfull { noteTurns(of: turn) }
@@ -117,7 +117,7 @@ extension Player {
         if Loop.now >= turnEnds { (stage.turn, turnEnds) = (stage.turn + 1, Loop.now + turn) }
         playback?.advance(to: Loop.now)
         stage.extras = playback?.adverts ?? []
-        _ = try await settle()
+        _ = try await updateAdvertising()
         playback?.shown(at: Loop.now)
       }
     }
@@ -126,7 +126,7 @@ extension Player {
       "the replay has ended" + (lag > .milliseconds(100) ? "; it ran up to \(lag) behind the capture" : ""))
   }
 
-  private func noteTurns(of turn: Span) {
+  private func noteTurns(of turn: TimeSpan) {
     guard !hasNotedTurns else { return }
     hasNotedTurns = true
     let share = stage.slots > 1 ? "the contact has a set to itself" : "the contact has every other turn"

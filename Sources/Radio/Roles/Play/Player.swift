@@ -9,10 +9,10 @@ import Host
   let controller: Controller
   let context: RoleContext
   let identities: Identities
-  let stage: Stage
-  let guests: Guests
+  let stage: AdvertisingSlots
+  let guests: RoleConnections
   let listener: Listener?
-  let chores: Chores
+  let chores: RoleTasks
   /// Steps and chores take turns, so that none sees another half done.
   let turnstile = Turnstile()
 
@@ -32,10 +32,10 @@ import Host
   package init(_ spec: RoleSpec, on controller: Controller, context: RoleContext) {
     (self.spec, self.controller, self.context) = (spec, controller, context)
     identities = Identities(spec, context: context)
-    stage = Stage(controller)
-    guests = Guests(spec, context: context)
+    stage = AdvertisingSlots(controller)
+    guests = RoleConnections(spec, context: context)
     listener = spec.scan.map { Listener($0, context: context) }
-    chores = Chores(fault: context.fault)
+    chores = RoleTasks(fault: context.fault)
     controller.onAir = { address, isOn, at in
       context.emit(
         RoleEvent(at: at, name: isOn ? "on-air" : "off-air", fields: ["address": address.description]))
@@ -62,7 +62,7 @@ import Host
       if current == nil { try await getReady(newIdentity: false) }
       let wasStarted = isStarted
       isStarted = true
-      let enable = try await settle()
+      let enable = try await updateAdvertising()
       if !wasStarted { startTimers(at: enable?.end ?? Loop.now) }
       return airing(enable, at: "start")
     }
@@ -91,7 +91,7 @@ import Host
       let goodbyes = try await Loop.all(guests.peers.map(\.link), controller.disconnect).map { try $0.get() }
       guard let last = goodbyes.max(by: { $0.end < $1.end }) else { return RoleStimulus(nil, hadPeer: false) }
       stage.turn = 0
-      let enable = try await settle()
+      let enable = try await updateAdvertising()
       return RoleStimulus(enable ?? last, opens: goodbyes.map(\.start).min())
     }
   }
@@ -126,7 +126,7 @@ import Host
       await chores.end()
       try? await turnstile.pass {
         // Off the air first, or the phone would come straight back.
-        if !guests.peers.isEmpty { _ = try? await settle() }
+        if !guests.peers.isEmpty { _ = try? await updateAdvertising() }
         // A phone that has left would hold the goodbye up for its whole timeout.
         let goodbyes = guests.peers.map { peer in
           Loop.spawn { _ = try? await self.controller.disconnect(peer.link) }
@@ -144,7 +144,7 @@ import Host
   var wantsLead: Bool { guests.peers.isEmpty || spec.link.keepsAdvertising }
 
   /// Brings the controller in line with the role's state. Gives the first enable that this took.
-  func settle() async throws -> Interval? {
+  func updateAdvertising() async throws -> Interval? {
     if listener != nil { return try await settleScan() }
     return try await stage.show { (wantsLead, isStarted && (wantsLead || playback == nil)) }.on
   }
@@ -165,7 +165,7 @@ import Host
       // The start that follows puts the new identity on the air, and is timed from that.
       guard newIdentity else { return }
       standDown()
-      _ = try await settle()
+      _ = try await updateAdvertising()
     }
     rewind()
     if listener == nil { try await stage.preload() } else { try await prepareScan() }
@@ -195,7 +195,7 @@ import Host
   }
 
   private func settleSoon() {
-    chores.run { _ = try await self.turnstile.pass { try await self.settle() } }
+    chores.run { _ = try await self.turnstile.pass { try await self.updateAdvertising() } }
   }
 
   private func drop(_ link: Link, _ drop: LinkSpec.Drop) {
@@ -204,7 +204,7 @@ import Host
       try await turnstile.pass {
         guard link.isOpen else { return }
         _ = drop.saysGoodbye ? try await controller.disconnect(link) : try await silence()
-        _ = try await settle()
+        _ = try await updateAdvertising()
       }
     }
   }

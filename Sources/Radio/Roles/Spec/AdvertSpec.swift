@@ -94,7 +94,7 @@ struct AdvertSpec: Sendable {
     payload.advertisement.insert(.flags(isApple ? 0x1A : 0x06), at: 0)
   }
 
-  private mutating func readRadio(_ keys: Table, interval: Span) {
+  private mutating func readRadio(_ keys: Table, interval: TimeSpan) {
     template.interval = keys["interval"]?.span(in: .milliseconds(20) ... .milliseconds(10_240)) ?? interval
     template.radioPower = keys["radio-power"]?.integer(in: -127...20).map(Int8.init)
     if let field = keys["channels"] {

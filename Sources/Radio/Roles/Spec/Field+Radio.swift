@@ -23,7 +23,7 @@ extension Field {
     integer(in: Int(Value.min)...Int(Value.max)).map { Value($0) }
   }
 
-  func span(in range: ClosedRange<Span>) -> Span? {
+  func span(in range: ClosedRange<TimeSpan>) -> TimeSpan? {
     span().flatMap {
       range.contains($0)
         ? $0 : refuse("\(name.quoted) must be from \(range.lowerBound) to \(range.upperBound)")

@@ -9,7 +9,7 @@ struct LinkSpec: Sendable {
     var event: String
     var characteristic: String?
     var times: Int
-    var delay: Span
+    var delay: TimeSpan
     var saysGoodbye: Bool
   }
 
@@ -49,7 +49,7 @@ struct LinkSpec: Sendable {
     guard let keys = field.table(["interval", "latency", "timeout"]) else { return nil }
     let range = keys["interval"]?.parsed { text in
       let ends = try text.split(separator: "..", maxSplits: 1, omittingEmptySubsequences: false)
-        .map { try Span(parsing: String($0)) }
+        .map { try TimeSpan(parsing: String($0)) }
       return (ends[0], ends[ends.count - 1])
     }
     let parameters = LinkParameters(

@@ -9,7 +9,7 @@ enum ReadyMadeDevice: String, CaseIterable, Sendable {
 
   var isApple: Bool { self != .android }
 
-  var interval: Span {
+  var interval: TimeSpan {
     switch self {
     case .foregroundPhone: .milliseconds(30)
     case .backgroundPhone: .microseconds(182_500)

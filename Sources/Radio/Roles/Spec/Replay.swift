@@ -9,8 +9,8 @@ struct Replay: Sendable {
   /// A stretch in which an advertiser's packets stayed the same.
   struct Segment: Sendable {
     var advert: Advertisement
-    var start: Span
-    var end: Span
+    var start: TimeSpan
+    var end: TimeSpan
   }
 
   /// One list for each advertiser, in the order of their first packets.
@@ -62,12 +62,12 @@ private struct Cutter {
   private struct Track {
     var segments: [Replay.Segment] = []
     /// The first gaps between the packets of the last segment.
-    var gaps: [Span] = []
+    var gaps: [TimeSpan] = []
     /// The last segment's scan response was heard in it, not carried over.
     var heardResponse = false
 
     /// Gives the last segment its interval and its end.
-    mutating func close(next: Span?) {
+    mutating func close(next: TimeSpan?) {
       guard var last = segments.popLast() else { return }
       let usual =
         gaps.isEmpty ? segments.last?.advert.interval ?? .milliseconds(100) : gaps.sorted()[gaps.count / 2]
@@ -80,13 +80,13 @@ private struct Cutter {
   }
 
   /// Past the longest advertising interval, the advertiser had gone.
-  private static let longestGap = Span.seconds(11)
+  private static let longestGap = TimeSpan.seconds(11)
   private static let limit = 200_000
 
   private var tracks: [Track] = []
   private var positions: [Address: Int] = [:]
   private var count = 0
-  private var origin: Span?
+  private var origin: TimeSpan?
 
   mutating func add(_ packet: RecordedAdvert) throws(InputError) {
     guard packet.data.count <= (packet.isExtended ? Advertisement.extendedSize : Advertisement.legacySize),

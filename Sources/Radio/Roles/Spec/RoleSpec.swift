@@ -55,7 +55,7 @@ package struct RoleSpec: Sendable {
   }
 
   package var advertises: Bool { advert != nil }
-  package var interval: Span? { advert?.replay == nil ? advert?.template.interval : nil }
+  package var interval: TimeSpan? { advert?.replay == nil ? advert?.template.interval : nil }
   package var notifiable: [String] {
     table.characteristics.filter(\.attribute.canNotify).map(\.attribute.name)
   }

@@ -10,7 +10,7 @@ struct RotationSpec: Sendable {
     case keyed(Bytes)
   }
 
-  private(set) var every: Span?
+  private(set) var every: TimeSpan?
   private(set) var changesAddress = true
   private(set) var sources: [(field: IdentityField, source: Source)] = []
   private(set) var program: Program?
@@ -21,7 +21,7 @@ struct RotationSpec: Sendable {
 
   init(_ field: Field?, advert: AdvertSpec, hasCode: Bool) {
     let keys = field?.table(["every", "address", "window", "from"] + IdentityField.allCases.map(\.rawValue))
-    let lengths = Span.milliseconds(20)...Span.longest
+    let lengths = TimeSpan.milliseconds(20)...TimeSpan.longest
     every = keys?["every"]?.span(in: lengths)
     changesAddress = keys?["address"]?.bool() ?? true
     program = keys?["from"]?.program()
@@ -98,7 +98,7 @@ struct CrowdSpec: Sendable {
   /// The fields in which strangers differ from the role.
   let varied: [IdentityField]
   let hasContact: Bool
-  let turn: Span
+  let turn: TimeSpan
 
   init?(_ field: Field, advert: AdvertSpec) {
     guard let keys = field.valueOrTable(["strangers", "vary", "contact", "turn"]),
@@ -113,7 +113,7 @@ struct CrowdSpec: Sendable {
       ?? present.filter { [.minor, .instance, .name].contains($0) || ($0 == .data && !advert.isRaw) }
     hasContact = keys["contact"]?.bool() ?? true
     let interval = max(advert.template.interval, .milliseconds(100))
-    turn = keys["turn"]?.span(in: (interval + .milliseconds(10))...Span.hours(1)) ?? interval * 3
+    turn = keys["turn"]?.span(in: (interval + .milliseconds(10))...TimeSpan.hours(1)) ?? interval * 3
   }
 }
 

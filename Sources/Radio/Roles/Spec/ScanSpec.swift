@@ -13,7 +13,7 @@ struct ScanSpec: Sendable {
   private(set) var isActive = true
   private(set) var isCoded = false
   /// The least time between events for a packet that has not changed.
-  private(set) var spacing = Span.zero
+  private(set) var spacing = TimeSpan.zero
   private(set) var connect: ConnectSpec?
 
   init?(_ field: Field, connect beside: Field?) {

@@ -16,7 +16,7 @@ struct Sink: Sendable {
   }
 
   /// The fields that a write's event gains.
-  mutating func take(_ value: Bytes, isOversize: Bool) -> Facts {
+  mutating func checkWrite(_ value: Bytes, isOversize: Bool) -> Facts {
     guard value.count >= size else { return ["sink": "bad too-short"] }
     let digits = isBigEndian ? Bytes(value[..<size]) : value[..<size].reversed()
     let number = digits.reduce(0) { $0 << 8 | Int($1) }

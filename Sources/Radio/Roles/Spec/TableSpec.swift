@@ -11,7 +11,7 @@ struct TableSpec: Sendable {
 
     var attribute: GATTCharacteristic
     /// How long reads and writes wait for their answer; nil for ever.
-    var delay: Span? = .zero
+    var delay: TimeSpan? = .zero
     var code: CodePlace?
     var sink: Sink?
 

@@ -8,7 +8,7 @@ package enum CSVReport {
     measure,trial,attempt,pass,outcome,seconds,bound,watched,value,meets_rule,marginal,note
     """
 
-  package static func render(_ matrix: Matrix) -> String {
+  package static func render(_ matrix: ResultMatrix) -> String {
     var output = header + "\r\n"
     for entry in matrix.entries {
       let (run, cell, facts) = (entry.run, entry.cell, entry.phone.facts)

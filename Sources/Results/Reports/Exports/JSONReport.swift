@@ -5,7 +5,7 @@ import Records
 package enum JSONReport {
   static let format = 1
 
-  package static func render(_ matrix: Matrix) -> String {
+  package static func render(_ matrix: ResultMatrix) -> String {
     let pairs = matrix.changes?.byCell ?? [:]
     let report: JSON = [
       "format": .integer(format), "run": matrix.newest.json,
@@ -16,7 +16,7 @@ package enum JSONReport {
     return report.text(brokenTo: 3) + "\n"
   }
 
-  private static func json(_ entry: Matrix.Entry, pair: Comparison.Pair?) -> JSON {
+  private static func json(_ entry: ResultMatrix.Entry, pair: Comparison.Pair?) -> JSON {
     let cell = entry.cell
     return cell.key.json.merging([
       "verdict": .string(cell.verdict.rawValue), "reason": JSON(cell.reason), "run": .integer(entry.run.id),

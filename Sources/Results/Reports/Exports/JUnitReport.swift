@@ -3,7 +3,7 @@ import Records
 
 /// A suite for each plan, and a case for each cell.
 package enum JUnitReport {
-  package static func render(_ matrix: Matrix) -> String {
+  package static func render(_ matrix: ResultMatrix) -> String {
     let label = matrix.isSimulated ? " (simulated)" : ""
     let suites: [Markup] = matrix.entries.grouped(by: \.cell.key.plan).map { plan, entries in
       let properties =
@@ -36,14 +36,14 @@ package enum JUnitReport {
     }
   }
 
-  private static func totals(_ entries: [Matrix.Entry]) -> Markup {
+  private static func totals(_ entries: [ResultMatrix.Entry]) -> Markup {
     func count(_ name: String) -> Int { entries.count { element(for: $0.cell.verdict) == name } }
     return """
       tests="\(entries.count)" failures="\(count("failure"))" errors="\(count("error"))" skipped="\(count("skipped"))"
       """
   }
 
-  private static func testCase(_ entry: Matrix.Entry, label: String) -> Markup {
+  private static func testCase(_ entry: ResultMatrix.Entry, label: String) -> Markup {
     let cell = entry.cell
     let verdict = cell.verdict.rawValue
     let result: Markup? = element(for: cell.verdict).map {

@@ -3,7 +3,7 @@ import Records
 
 /// GitHub-flavoured Markdown: a table for each plan, and then the reasons.
 package enum MarkdownReport {
-  package static func render(_ matrix: Matrix) -> String {
+  package static func render(_ matrix: ResultMatrix) -> String {
     var blocks = ["# \(matrix.title)"]
     if matrix.isSimulated { blocks.append("> **\(simulatedNotice)**") }
     blocks.append("**\(matrix.counts.text)** · \(escape(matrix.circumstances))")
@@ -27,7 +27,9 @@ package enum MarkdownReport {
     return blocks.joined(separator: "\n\n") + "\n"
   }
 
-  private static func table(_ plan: Matrix.Plan, of matrix: Matrix, pairs: [CellKey: Comparison.Pair])
+  private static func table(
+    _ plan: ResultMatrix.Plan, of matrix: ResultMatrix, pairs: [CellKey: Comparison.Pair]
+  )
     -> String
   {
     let phones = matrix.phones(in: plan)
@@ -64,13 +66,13 @@ package enum MarkdownReport {
     return verdict.needsAttention ? "**\(text)**" : text
   }
 
-  private static func section(_ verdict: Verdict, of matrix: Matrix) -> [String] {
+  private static func section(_ verdict: Verdict, of matrix: ResultMatrix) -> [String] {
     list(
       matrix.findings(verdict).map { item($0, of: matrix) },
       titled: "\(verdict.sign) \(verdict.rawValue): \(verdict.meaning)")
   }
 
-  private static func item(_ finding: Finding, of matrix: Matrix) -> String {
+  private static func item(_ finding: Finding, of matrix: ResultMatrix) -> String {
     "**\(escape(matrix.places(of: finding.entries, limit: 1000)))**: \(escape(finding.text))"
   }
 

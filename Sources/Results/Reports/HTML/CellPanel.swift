@@ -5,13 +5,13 @@ import Records
 struct CellPanel {
   private static let trialLimit = 200
 
-  private let entry: Matrix.Entry
+  private let entry: ResultMatrix.Entry
   private let top: Markup
   /// The most telling first.
   private var trials: [(trial: CellRecord.Trial, line: Markup, lanes: Markup?)]
   private let unlisted: Int
 
-  init(_ entry: Matrix.Entry, id: String, pair: Comparison.Pair?) {
+  init(_ entry: ResultMatrix.Entry, id: String, pair: Comparison.Pair?) {
     self.entry = entry
     let cell = entry.cell
     let all = cell.tellingTrials

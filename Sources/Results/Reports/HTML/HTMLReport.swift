@@ -2,7 +2,7 @@ import Basics
 import Records
 
 /// Finds the timeline of a cell's trial and attempt, unless it is stored in over `limit` bytes.
-package typealias TimelineSource = (Matrix.Entry, _ trial: Int, _ attempt: Int, _ limit: Int) throws ->
+package typealias TimelineSource = (ResultMatrix.Entry, _ trial: Int, _ attempt: Int, _ limit: Int) throws ->
   Timeline?
 
 /// One page that loads nothing. Cells open and verdicts filter by CSS alone; the script adds search.
@@ -10,11 +10,12 @@ package struct HTMLReport {
   /// Timelines are left out, least telling first, to keep a page under this many bytes.
   package static let sizeLimit = 9_000_000
 
-  let matrix: Matrix
+  let matrix: ResultMatrix
   let pairs: [CellKey: Comparison.Pair]
   private let places: [CellKey: Int]
 
-  package static func render(_ matrix: Matrix, sizeLimit: Int = sizeLimit, timelines: TimelineSource) throws
+  package static func render(_ matrix: ResultMatrix, sizeLimit: Int = sizeLimit, timelines: TimelineSource)
+    throws
     -> String
   {
     let report = HTMLReport(
@@ -42,9 +43,9 @@ package struct HTMLReport {
     return page.text
   }
 
-  func id(of entry: Matrix.Entry) -> String { "c\(places[entry.cell.key, default: 0] + 1)" }
+  func id(of entry: ResultMatrix.Entry) -> String { "c\(places[entry.cell.key, default: 0] + 1)" }
 
-  func link(to entry: Matrix.Entry) -> Markup {
+  func link(to entry: ResultMatrix.Entry) -> Markup {
     "<a href=\"#\(id(of: entry))\">\(entry.cell.key.row) <span>on</span> \(entry.cell.key.phone)</a>"
   }
 
@@ -90,14 +91,14 @@ package struct HTMLReport {
   }
 
   private var attention: Markup? {
-    func item(_ entry: Matrix.Entry) -> Markup {
+    func item(_ entry: ResultMatrix.Entry) -> Markup {
       let pair = pairs[entry.cell.key]
       let reason =
         entry.cell.verdict.needsAttention ? entry.cell.reason : pair?.descriptions.joined(separator: "; ")
       return
         "<li>\(entry.cell.verdict.pill)<p>\(link(to: entry)) \(badge(pair))</p><p>\(reason ?? "")</p></li>\n"
     }
-    func rank(_ entry: Matrix.Entry) -> Int {
+    func rank(_ entry: ResultMatrix.Entry) -> Int {
       let isRegression = pairs[entry.cell.key]?.isRegression == true
       return entry.cell.verdict == .fail
         ? (isRegression ? 0 : 1) : isRegression ? 2 : entry.cell.verdict == .error ? 3 : 4
@@ -147,7 +148,7 @@ package struct HTMLReport {
       """
   }
 
-  private func table(_ plan: Matrix.Plan) -> Markup {
+  private func table(_ plan: ResultMatrix.Plan) -> Markup {
     let phones = matrix.phones(in: plan)
     let heads: [Markup] = phones.map {
       """
@@ -179,7 +180,7 @@ package struct HTMLReport {
   }
 
   /// It ends with a line for each of the row's measures, level with their names in the row's heading.
-  private func cell(_ entry: Matrix.Entry?, on phone: Device, measures names: [String]) -> Markup {
+  private func cell(_ entry: ResultMatrix.Entry?, on phone: Device, measures names: [String]) -> Markup {
     guard let entry else { return "<td data-phone=\"\(phone.name)\"></td>" }
     let (cell, pair) = (entry.cell, pairs[entry.cell.key])
     let figures: [Markup] = (cell.attempts == 0 ? [] : names).map { name in

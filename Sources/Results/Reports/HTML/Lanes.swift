@@ -16,7 +16,7 @@ struct Lanes {
   }
 
   /// Each measure's stretch, from its stimulus to its event or to the end of the watch.
-  private var stretches: [(name: String, start: Span, end: Span, kind: String)] {
+  private var stretches: [(name: String, start: TimeSpan, end: TimeSpan, kind: String)] {
     var passes: [String: Int] = [:]
     return timeline.probes.compactMap { probe in
       passes[probe.name, default: 0] += 1
@@ -69,7 +69,7 @@ struct Lanes {
       --y:\(names.lastIndex(of: $0.name) ?? 0)"></u>
       """
     }
-    var rows: [(at: Span, markup: Markup)] = events.map { event in
+    var rows: [(at: TimeSpan, markup: Markup)] = events.map { event in
       let detail = event.detail
       let text =
         detail.utf8.count > Self.textLimit

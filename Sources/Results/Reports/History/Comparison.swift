@@ -24,8 +24,8 @@ package struct Comparison: Sendable {
   }
 
   struct Pair: Sendable {
-    let before: Matrix.Entry
-    let after: Matrix.Entry
+    let before: ResultMatrix.Entry
+    let after: ResultMatrix.Entry
     var shifts: [Shift] = []
 
     var isVerdictChanged: Bool { before.cell.verdict != after.cell.verdict }
@@ -48,10 +48,10 @@ package struct Comparison: Sendable {
   /// How many measures had enough samples to show a shift.
   let testCount: Int
   /// Cells that were tested only the first time, and only the second.
-  let dropped: [Matrix.Entry]
-  let added: [Matrix.Entry]
+  let dropped: [ResultMatrix.Entry]
+  let added: [ResultMatrix.Entry]
 
-  package init(before: [Matrix.Entry], after: [Matrix.Entry]) {
+  package init(before: [ResultMatrix.Entry], after: [ResultMatrix.Entry]) {
     var earlier = Dictionary(before.filter { $0.cell.attempts > 0 }.map { ($0.cell.key, $0) }) { first, _ in
       first
     }
@@ -84,7 +84,7 @@ package struct Comparison: Sendable {
 
   /// Steady times can prove a shift that nobody cares about, or that the clocks' error explains.
   private static func isWorthSaying(fast: MeasureRecord, slow: MeasureRecord) -> Bool {
-    func typicalBound(_ measure: MeasureRecord) -> Span {
+    func typicalBound(_ measure: MeasureRecord) -> TimeSpan {
       let bounds = measure.samples.compactMap(\.bound).sorted()
       return bounds.isEmpty ? .zero : bounds[bounds.count / 2]
     }

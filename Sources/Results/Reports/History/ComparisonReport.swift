@@ -11,7 +11,7 @@ package struct ComparisonReport {
     try before.requireSameKind(as: after)
     self.before = before
     self.after = after
-    comparison = Comparison(before: Matrix(before).entries, after: Matrix(after).entries)
+    comparison = Comparison(before: ResultMatrix(before).entries, after: ResultMatrix(after).entries)
     guard !comparison.pairs.isEmpty else {
       throw InputError(
         "runs \(before.id) and \(after.id) tested no cell in common; a cell is a plan's scenario on a phone of one name"
@@ -37,10 +37,10 @@ package struct ComparisonReport {
     for difference in differences { page.paragraph([Piece(difference)], indent: 2) }
     for (run, entries) in [(before, comparison.dropped), (after, comparison.added)] where !entries.isEmpty {
       page.heading(Piece("Tested only in run \(run.id)", .bold))
-      page.paragraph([Piece(Matrix(run).places(of: entries, limit: 6))], indent: 2)
+      page.paragraph([Piece(ResultMatrix(run).places(of: entries, limit: 6))], indent: 2)
     }
-    page.list(comparison.otherChanges.findings, of: Matrix(after), titled: Piece("Changes", .bold))
-    page.list(comparison.regressions.findings, of: Matrix(after), titled: Piece("Regressions", .red))
+    page.list(comparison.otherChanges.findings, of: ResultMatrix(after), titled: Piece("Changes", .bold))
+    page.list(comparison.regressions.findings, of: ResultMatrix(after), titled: Piece("Regressions", .red))
     page.heading(
       Piece(
         hasRegression ? comparison.regressions.count.counted("regression") : "No regression",

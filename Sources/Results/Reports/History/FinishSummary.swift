@@ -5,8 +5,8 @@ import Records
 package enum FinishSummary {
   /// `earlier` holds each cell's last result before the run, and `reports` the files that were written.
   package static func json(of run: RunRecord, earlier: [RunRecord], reports: Facts, status: Int) -> JSON {
-    let matrix = Matrix(run)
-    let regressions = Comparison(before: earlier.flatMap { Matrix($0).entries }, after: matrix.entries)
+    let matrix = ResultMatrix(run)
+    let regressions = Comparison(before: earlier.flatMap { ResultMatrix($0).entries }, after: matrix.entries)
       .regressions
     let counts = Verdict.allCases.compactMap { verdict in
       matrix.counts[verdict].map { (name: verdict.rawValue, count: $0) }

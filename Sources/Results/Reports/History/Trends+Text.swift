@@ -59,7 +59,7 @@ extension Trends {
       start += strip(item) { Piece($0.verdict.sign, $0.verdict.ink) }
       var isWritten = false
       for measure in item.points.flatMap(\.measures).filter({ $0.median != nil }).map(\.name).distinct {
-        func median(_ point: Point) -> Span? { point.measures.first { $0.name == measure }?.median }
+        func median(_ point: Point) -> TimeSpan? { point.measures.first { $0.name == measure }?.median }
         func hasSamples(_ point: Point) -> Bool {
           point.measures.contains { $0.name == measure && $0.counted > 0 }
         }

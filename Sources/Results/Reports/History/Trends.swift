@@ -7,7 +7,7 @@ package struct Trends {
     /// A place in `runs`.
     let run: Int
     let verdict: Verdict
-    let measures: [(name: String, median: Span?, seen: Int, counted: Int)]
+    let measures: [(name: String, median: TimeSpan?, seen: Int, counted: Int)]
   }
 
   struct Series {

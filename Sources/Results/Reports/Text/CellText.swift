@@ -3,12 +3,12 @@ import Records
 
 /// A run, or some of its cells, in full.
 package struct CellText {
-  private let matrix: Matrix
+  private let matrix: ResultMatrix
   private let folder: String
   private var page: Page
 
   /// `folder` holds the run's captures and logs.
-  package init(_ matrix: Matrix, folder: String, color: Bool, width: Int?) {
+  package init(_ matrix: ResultMatrix, folder: String, color: Bool, width: Int?) {
     self.matrix = matrix
     self.folder = folder
     page = Page(color: color, width: width)
@@ -38,7 +38,7 @@ package struct CellText {
   }
 
   /// With every attempt at `trial`, or else at each cell's most telling one.
-  package consuming func cells(_ entries: [Matrix.Entry], trial: Int?, timelines: TimelineSource) throws
+  package consuming func cells(_ entries: [ResultMatrix.Entry], trial: Int?, timelines: TimelineSource) throws
     -> String
   {
     for entry in entries {
@@ -56,7 +56,7 @@ package struct CellText {
     return finish(phones: entries.map(\.phone).grouped(by: \.name).map { $0.items[0] })
   }
 
-  private mutating func describe(_ entry: Matrix.Entry) {
+  private mutating func describe(_ entry: ResultMatrix.Entry) {
     let cell = entry.cell
     page.heading(
       Piece("\(cell.key.plan): \(cell.key)", .bold), "  ",

@@ -60,7 +60,9 @@ struct Grid {
   private var width: Int { (noteWidths + columnWidths).reduce(labelWidth) { $0 + $1 + form.gap } }
 
   /// More than one if the phones do not fit side by side.
-  static func fitting(_ plan: Matrix.Plan, of matrix: Matrix, phones: [Device], width: Int?) -> [Grid] {
+  static func fitting(_ plan: ResultMatrix.Plan, of matrix: ResultMatrix, phones: [Device], width: Int?)
+    -> [Grid]
+  {
     var narrowest: [Grid] = []
     for form in Form.all {
       for foldsNames in [false, true] {
@@ -77,7 +79,8 @@ struct Grid {
   }
 
   private init(
-    _ plan: Matrix.Plan, of matrix: Matrix, phones: [Device], form: Form, foldsNames: Bool, limit: Int?
+    _ plan: ResultMatrix.Plan, of matrix: ResultMatrix, phones: [Device], form: Form, foldsNames: Bool,
+    limit: Int?
   ) {
     self.form = form
     title = Piece(plan.name, .bold)
@@ -110,7 +113,9 @@ struct Grid {
     }
   }
 
-  private mutating func add(_ row: Matrix.Row, label: Piece, indent: Int, phones: [Device], isDated: Bool) {
+  private mutating func add(
+    _ row: ResultMatrix.Row, label: Piece, indent: Int, phones: [Device], isDated: Bool
+  ) {
     let entries = phones.map { row[$0.name] }
     let names = row.verdict == .skipped || row.measureNames.isEmpty ? [""] : row.measureNames
     let margin = String(repeating: " ", count: indent)

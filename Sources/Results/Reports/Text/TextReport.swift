@@ -5,10 +5,10 @@ import Records
 package enum TextReport {
   /// `width` is nil for a pipe.
   package static func render(_ run: RunRecord, color: Bool, width: Int?) -> String {
-    render(Matrix(run), color: color, width: width)
+    render(ResultMatrix(run), color: color, width: width)
   }
 
-  package static func render(_ matrix: Matrix, color: Bool, width: Int?) -> String {
+  package static func render(_ matrix: ResultMatrix, color: Bool, width: Int?) -> String {
     var page = Page(color: color, width: width)
     page.heading(Piece(matrix.title, .bold), Piece(": \(matrix.circumstances)"))
     page.table(matrix.phones.map { [Piece($0.name), Piece($0.details, .dim)] }, indent: 2)
@@ -66,7 +66,7 @@ package enum TextReport {
 }
 
 extension Page {
-  mutating func list(_ findings: [Finding], of matrix: Matrix, titled title: Piece, limit: Int = 1000) {
+  mutating func list(_ findings: [Finding], of matrix: ResultMatrix, titled title: Piece, limit: Int = 1000) {
     guard !findings.isEmpty else { return }
     heading(title)
     for finding in findings {
@@ -76,7 +76,7 @@ extension Page {
   }
 
   /// A timeline's row: the time, the lane, and what happened.
-  static func row(at time: Span, lane: String, ink: Piece.Ink, label: String, detail: String) -> [Piece] {
+  static func row(at time: TimeSpan, lane: String, ink: Piece.Ink, label: String, detail: String) -> [Piece] {
     let time = Piece("\(time.seconds.fixed(places: 3)) s")
     return [.spaces(11 - time.width), time, "  "] + [Piece(lane, .dim)].padded(to: 9)
       + [Piece(label, ink), Piece(detail.isEmpty ? "" : "  " + detail)]

@@ -21,7 +21,7 @@ struct Service {
 }
 
 /// A phone's GATT client. A procedure that the link's end cuts short never calls back.
-@Loop final class GATTClient {
+@Loop final class SimulatedGATTClient {
   let bearer: Bearer
   var onValue: (@Loop (Bytes) -> Void)?
   var onServicesChanged: (@Loop () -> Void)?
@@ -33,7 +33,7 @@ struct Service {
 
   init(_ bearer: Bearer) {
     self.bearer = bearer
-    bearer.onResponse = { [self] in take($0) }
+    bearer.onResponse = { [self] in receiveResponse($0) }
     // What waits for an answer holds this client, and would do so for ever.
     bearer.onClose = { [self] in abandonRequests() }
   }
@@ -62,7 +62,7 @@ struct Service {
     bearer.timeout = Loop.after(.seconds(30)) { [bearer] in bearer.drop(sayingGoodbye: true) }
   }
 
-  private func take(_ pdu: Bytes) {
+  private func receiveResponse(_ pdu: Bytes) {
     if pdu[0] == 0x1B || pdu[0] == 0x1D, pdu.count >= 3 {
       if pdu[0] == 0x1D { bearer.send([0x1E]) }
       let isChange = UInt16(pdu[2]) << 8 | UInt16(pdu[1]) == serviceChanged

@@ -3,13 +3,13 @@ import PhoneLogs
 import Records
 
 /// One attempt's share of a pulled log.
-struct Window {
+struct PulledLogSlice {
   let position: Int
   let index: Int
   let span: ClosedRange<UnixTime>
   private var recorder: Recorder
   /// The steps are known to have gone on until then.
-  private let stepsEnd: Span
+  private let stepsEnd: TimeSpan
 
   init(_ position: Int, _ index: Int, _ stored: Timeline) {
     self.position = position
@@ -76,7 +76,7 @@ struct Window {
   }
 }
 
-extension [Window] {
+extension [PulledLogSlice] {
   /// The windows that the line may belong to. They are sorted, and do not overlap.
   func indices(near line: ImportedLine) -> [Int] {
     var (low, high) = (0, count)

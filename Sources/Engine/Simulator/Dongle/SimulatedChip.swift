@@ -5,7 +5,7 @@ import HCI
 
 /// A controller, written from the Core specification (Vol 4, Part E). It refuses what a strict chip
 /// would, and reports each refusal that was the host's mistake.
-@Loop final class Chip {
+@Loop final class SimulatedChip {
   /// A command's failure. With a `rule`, the host could have known better.
   struct Refusal: Error {
     let status: UInt8
@@ -99,7 +99,7 @@ import HCI
 
   func violation(_ rule: String) { report(rule) }
 
-  func take(_ packet: Packet) {
+  func receivePacket(_ packet: Packet) {
     guard !isHung else { return }
     guard packet.kind.packetSize(packet.bytes[...]) == packet.bytes.count else {
       return violation("a packet's length field does not match its size")
@@ -192,7 +192,7 @@ import HCI
   }
 }
 
-extension Span {
+extension TimeSpan {
   /// From HCI's units of 0.625 ms.
-  static func slots(_ count: some BinaryInteger) -> Span { .microseconds(625) * Int(count) }
+  static func slots(_ count: some BinaryInteger) -> TimeSpan { .microseconds(625) * Int(count) }
 }

@@ -1,5 +1,5 @@
 /// A length of time, in nanoseconds. Arithmetic saturates, since phones and files supply operands.
-package struct Span: Hashable, Comparable, Sendable, AdditiveArithmetic {
+package struct TimeSpan: Hashable, Comparable, Sendable, AdditiveArithmetic {
   package var nanoseconds: Int64
 
   package init(nanoseconds: Int64) { self.nanoseconds = min(max(nanoseconds, -.max), .max) }
@@ -9,36 +9,36 @@ package struct Span: Hashable, Comparable, Sendable, AdditiveArithmetic {
     self.init(nanoseconds: scaled.isNaN ? 0 : Int64(exactly: scaled) ?? (scaled < 0 ? -.max : .max))
   }
 
-  package static let zero = Span(nanoseconds: 0)
-  package static func microseconds(_ count: Int) -> Span { Span(nanoseconds: 1_000) * count }
-  package static func milliseconds(_ count: Int) -> Span { Span(nanoseconds: 1_000_000) * count }
-  package static func seconds(_ count: Int) -> Span { Span(nanoseconds: 1_000_000_000) * count }
-  package static func minutes(_ count: Int) -> Span { .seconds(60) * count }
-  package static func hours(_ count: Int) -> Span { .seconds(3600) * count }
+  package static let zero = TimeSpan(nanoseconds: 0)
+  package static func microseconds(_ count: Int) -> TimeSpan { TimeSpan(nanoseconds: 1_000) * count }
+  package static func milliseconds(_ count: Int) -> TimeSpan { TimeSpan(nanoseconds: 1_000_000) * count }
+  package static func seconds(_ count: Int) -> TimeSpan { TimeSpan(nanoseconds: 1_000_000_000) * count }
+  package static func minutes(_ count: Int) -> TimeSpan { .seconds(60) * count }
+  package static func hours(_ count: Int) -> TimeSpan { .seconds(3600) * count }
 
   package var seconds: Double { Double(nanoseconds) / 1e9 }
-  package var magnitude: Span { Span(nanoseconds: abs(nanoseconds)) }
+  package var magnitude: TimeSpan { TimeSpan(nanoseconds: abs(nanoseconds)) }
 
-  package static func < (left: Span, right: Span) -> Bool { left.nanoseconds < right.nanoseconds }
-  package static prefix func - (span: Span) -> Span { Span(nanoseconds: -span.nanoseconds) }
-  package static func - (left: Span, right: Span) -> Span { left + -right }
+  package static func < (left: TimeSpan, right: TimeSpan) -> Bool { left.nanoseconds < right.nanoseconds }
+  package static prefix func - (span: TimeSpan) -> TimeSpan { TimeSpan(nanoseconds: -span.nanoseconds) }
+  package static func - (left: TimeSpan, right: TimeSpan) -> TimeSpan { left + -right }
 
-  package static func + (left: Span, right: Span) -> Span {
+  package static func + (left: TimeSpan, right: TimeSpan) -> TimeSpan {
     let (sum, overflow) = left.nanoseconds.addingReportingOverflow(right.nanoseconds)
-    return Span(nanoseconds: overflow ? (right < .zero ? -.max : .max) : sum)
+    return TimeSpan(nanoseconds: overflow ? (right < .zero ? -.max : .max) : sum)
   }
 
-  package static func * (span: Span, factor: Int) -> Span {
+  package static func * (span: TimeSpan, factor: Int) -> TimeSpan {
     let (product, overflow) = span.nanoseconds.multipliedReportingOverflow(by: Int64(factor))
-    return Span(nanoseconds: overflow ? ((span < .zero) != (factor < 0) ? -.max : .max) : product)
+    return TimeSpan(nanoseconds: overflow ? ((span < .zero) != (factor < 0) ? -.max : .max) : product)
   }
 
-  package static func / (span: Span, divisor: Int) -> Span {
-    Span(nanoseconds: span.nanoseconds / Int64(divisor))
+  package static func / (span: TimeSpan, divisor: Int) -> TimeSpan {
+    TimeSpan(nanoseconds: span.nanoseconds / Int64(divisor))
   }
 }
 
-extension Span: CustomStringConvertible {
+extension TimeSpan: CustomStringConvertible {
   /// For people: `250 ms`, `1.5 s`, `90 s`, `10 min`, `2 h 5 min`.
   package var description: String {
     if self < .zero { return "-\(magnitude)" }
@@ -54,9 +54,9 @@ extension Span: CustomStringConvertible {
   }
 }
 
-extension Span {
+extension TimeSpan {
   /// The longest duration that input may give.
-  package static let longest = Span.hours(24 * 366)
+  package static let longest = TimeSpan.hours(24 * 366)
 
   private static let units: [Substring: Double] = [
     "ms": 0.001, "s": 1, "sec": 1, "m": 60, "min": 60, "h": 3600, "d": 86_400,

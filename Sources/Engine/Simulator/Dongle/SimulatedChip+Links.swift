@@ -6,10 +6,10 @@ import HCI
 /// A controller's end of a link.
 @Loop final class Connection: LinkEnd {
   let handle: UInt16
-  let link: Link
-  let side: Link.Side
+  let link: SimulatedLink
+  let side: SimulatedLink.Side
   /// Nil once the connection is gone.
-  var chip: Chip?
+  var chip: SimulatedChip?
   /// The host's packets that the peer has yet to acknowledge.
   var buffered = 0
   var isClosing = false
@@ -17,7 +17,7 @@ import HCI
   /// Tells the host of the connection, while that is being held back.
   var announce: (@Loop () -> Void)?
 
-  init(handle: UInt16, link: Link, side: Link.Side, chip: Chip) {
+  init(handle: UInt16, link: SimulatedLink, side: SimulatedLink.Side, chip: SimulatedChip) {
     self.handle = handle
     self.link = link
     self.side = side
@@ -27,7 +27,7 @@ import HCI
   var handleBytes: Bytes { handle.littleEndianBytes }
   var peer: Address { side == .central ? link.peripheral : link.central }
 
-  func received(_ message: Link.Message) {
+  func received(_ message: SimulatedLink.Message) {
     guard let chip else { return }
     switch message {
     case .data where chip.dongle.quirks.contains(.noDataIn): break
@@ -57,7 +57,7 @@ import HCI
   }
 }
 
-extension Link.Parameters {
+extension SimulatedLink.Parameters {
   fileprivate var wire: Bytes {
     [interval.nanoseconds / 1_250_000, Int64(latency), timeout.nanoseconds / 10_000_000].flatMap {
       UInt16($0).littleEndianBytes
@@ -65,8 +65,8 @@ extension Link.Parameters {
   }
 }
 
-extension Chip {
-  func connected(_ link: Link, as side: Link.Side, set: UInt8?) -> Connection {
+extension SimulatedChip {
+  func connected(_ link: SimulatedLink, as side: SimulatedLink.Side, set: UInt8?) -> Connection {
     // Handles are any 12-bit number, and a host must not count on small ones.
     repeat {
       lastHandle = (lastHandle + 1) % 0xF0
@@ -87,7 +87,8 @@ extension Chip {
   }
 
   func connectionComplete(
-    status: UInt8, handle: UInt16, side: Link.Side, peer: Address, _ parameters: Link.Parameters
+    status: UInt8, handle: UInt16, side: SimulatedLink.Side, peer: Address,
+    _ parameters: SimulatedLink.Parameters
   ) {
     let head =
       [status] + handle.littleEndianBytes + [UInt8(side.rawValue), peer.isRandom ? 1 : 0] + peer.wire
@@ -147,13 +148,14 @@ extension Chip {
     connection.link.terminate(from: connection.side, reason: reason)
   }
 
-  func linkParameters(_ input: inout ByteReader) throws -> Link.Parameters {
+  func linkParameters(_ input: inout ByteReader) throws -> SimulatedLink.Parameters {
     let values = try (0..<4).map { _ in Int(try input.little(UInt16.self)) }
     let (least, most, latency, timeout) = (values[0], values[1], values[2], values[3])
     try require(
       6 <= least && least <= most && most <= 3200 && latency <= 499 && (10...3200).contains(timeout)
         && timeout * 4 > (1 + latency) * most, "the connection parameters are out of range")
-    return Link.Parameters(interval: .slots(most * 2), latency: latency, timeout: .milliseconds(timeout * 10))
+    return SimulatedLink.Parameters(
+      interval: .slots(most * 2), latency: latency, timeout: .milliseconds(timeout * 10))
   }
 
   private func central(_ input: inout ByteReader) throws -> Connection {
@@ -164,7 +166,7 @@ extension Chip {
 
   func updateConnection(_ input: inout ByteReader) throws {
     let connection = try central(&input)
-    let message = Link.Message.updated(try linkParameters(&input))
+    let message = SimulatedLink.Message.updated(try linkParameters(&input))
     connection.link.send(message, from: .central) { connection.received(message) }
   }
 

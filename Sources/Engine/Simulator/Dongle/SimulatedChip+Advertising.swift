@@ -10,7 +10,7 @@ import EventLoop
   var isScannable = true
   var usesLegacyPDUs = true
   var isCoded = false
-  var interval = Span.slots(0x800)
+  var interval = TimeSpan.slots(0x800)
   var ownAddressType: UInt8 = 0
   var randomAddress: Address?
   var data = Bytes()
@@ -24,7 +24,7 @@ import EventLoop
   init(handle: UInt8) { self.handle = handle }
 }
 
-extension Chip {
+extension SimulatedChip {
   var legacySet: AdvertisingSet {
     if state.sets.isEmpty { state.sets = [AdvertisingSet(handle: 0)] }
     return state.sets[0]
@@ -47,7 +47,7 @@ extension Chip {
     let floor: UInt16 = type != 0 && !dongle.isExtended ? 0xA0 : 0x20
     try require(
       floor <= least && least <= most && most <= 0x4000,
-      "this advertising needs an interval from \(Span.slots(floor)) to 10.24 s")
+      "this advertising needs an interval from \(TimeSpan.slots(floor)) to 10.24 s")
     try require((1...7).contains(try input.byte()), "the channel map must name a channel")
     (set.isConnectable, set.isScannable) = (type == 0, type != 3)
     (set.interval, set.ownAddressType) = (.slots(least), ownAddressType)

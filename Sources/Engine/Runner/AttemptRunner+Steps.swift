@@ -5,7 +5,7 @@ import Plans
 import Records
 import Roles
 
-extension Trial {
+extension AttemptRunner {
   func perform(_ step: Step) async throws {
     switch step {
     case .start(let starts):
@@ -114,7 +114,7 @@ extension Trial {
     }
   }
 
-  private func verify(_ subjects: [Subject], with program: Program, timeout: Span) async throws {
+  private func verify(_ subjects: [PhoneAttempt], with program: Program, timeout: TimeSpan) async throws {
     for subject in subjects {
       try await subject.drain()
       let input = Bytes(subject.timeline.jsonText.utf8)
@@ -136,7 +136,7 @@ extension Trial {
 
 /// Looks through a growing timeline for a probe's event, at each event only once.
 @Loop private struct Search {
-  let subject: Subject
+  let subject: PhoneAttempt
   let probe: Probe
   var cursor = 0
 

@@ -5,7 +5,7 @@ import Glibc
 
 /// The commands that undo our changes to one phone. Each is on disk before its change is made, so
 /// the next start can undo what a crash left behind.
-@Loop final class Journal {
+@Loop final class UndoJournal {
   typealias Runner = @Loop (Program) async throws -> Void
 
   private struct Entry: Codable {

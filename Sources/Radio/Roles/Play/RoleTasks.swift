@@ -2,7 +2,7 @@ import Basics
 import EventLoop
 
 /// The tasks that a role runs between steps. A failure of one is a fault of the rig.
-@Loop final class Chores {
+@Loop final class RoleTasks {
   private let fault: @Loop (RigFault) -> Void
   private var tasks: [Int: Task<Void, Never>] = [:]
   private var count = 0

@@ -9,7 +9,7 @@ import Simulator
 import Transports
 
 /// A rig, wired to its transports and drivers. Nothing that uses it can tell what is built in.
-@Loop package final class Bench {
+@Loop package final class WiredRig {
   package struct Slot: Sendable {
     package let spec: DongleSpec
     package let port: any DonglePort

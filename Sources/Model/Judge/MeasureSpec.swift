@@ -2,7 +2,7 @@ import Basics
 import Records
 
 /// One measure of a cell, and what the plan expects of it on this phone.
-package struct Question: Sendable {
+package struct MeasureSpec: Sendable {
   package enum Expectation: Equatable, Sendable {
     case nothing
     case rule(Rule)

@@ -1,7 +1,7 @@
 import Basics
 
 /// What editors, web pages and habits do to a file, and libyaml cannot name.
-enum Slips {
+enum YAMLTypos {
   static let curlyQuotes = "“”„‘’"
   static let noBreakSpace = "this line has a no-break space where a plain space belongs"
 

@@ -5,7 +5,7 @@ import HCI
 import Host
 
 /// A role's connections: serves them, and turns what happens on them into events.
-@Loop final class Guests {
+@Loop final class RoleConnections {
   let table = GATTTable(deviceName: "", services: [])
   var pairing: Pairing?
   private(set) var peers: [Peer] = []
@@ -82,7 +82,7 @@ import Host
   private func isDoomed(_ link: Link) -> Bool { doomed.contains { $0 === link } }
 
   private func accessed(_ access: GATTServer.Access, _ target: GATTCharacteristic, by link: Link, at: Instant)
-    -> Span?
+    -> TimeSpan?
   {
     var delay = behaviours[target.name]?.delay
     var fields: Facts = ["characteristic": target.name, "uuid": "\(target.uuid)"]
@@ -92,7 +92,7 @@ import Host
       emit("read", fields, on: link, at: at)
     case .written(let value, let isOversize):
       fields = describe(written: value, name: target.name, uuid: target.uuid)
-      for fact in sinks[target.name]?.take(value, isOversize: isOversize) ?? [:] {
+      for fact in sinks[target.name]?.checkWrite(value, isOversize: isOversize) ?? [:] {
         fields[fact.name] = fact.value
       }
       emit("written", fields, on: link, at: at)

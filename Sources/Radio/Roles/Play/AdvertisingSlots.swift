@@ -4,7 +4,7 @@ import EventLoop
 import Host
 
 /// Shares a controller's advertising slots between a role and the others that it plays.
-@Loop final class Stage {
+@Loop final class AdvertisingSlots {
   /// The role's own advertisement, which gets the most air.
   var lead: Advertisement?
   /// Strangers, or the advertisers of a replay.

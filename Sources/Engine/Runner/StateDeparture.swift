@@ -4,7 +4,7 @@ import Records
 
 extension Timeline {
   /// The first time, up to `end`, that the log shows the phone leaving its state with no step to explain it.
-  func departure(by end: Span) -> Fault? {
+  func departure(by end: TimeSpan) -> Fault? {
     for change in events where change.lane == .phone && change.name == "screen" && change.at <= end {
       guard let screen = change.fields["became"].flatMap(ScreenChange.init(rawValue:)),
         let entry = events.last(where: {

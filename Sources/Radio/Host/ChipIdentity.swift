@@ -1,7 +1,7 @@
 import Basics
 
 /// Who made a controller, and what is known to be wrong with it.
-struct Chip: Equatable {
+struct ChipIdentity: Equatable {
   var hciVersion = 0
   var revision: UInt16 = 0
   var manufacturer: UInt16 = 0
@@ -52,7 +52,7 @@ struct Chip: Equatable {
   }
 }
 
-extension Chip {
+extension ChipIdentity {
   init(from reader: inout ByteReader) throws(ByteReader.Truncated) {
     (hciVersion, revision) = (Int(try reader.byte()), try reader.little())
     try reader.skip(1)

@@ -3,7 +3,7 @@ import Judge
 import Records
 
 /// A run's cells and what their attempts have shown. It is the same for a live run and a stored one.
-package struct Ledger: Sendable {
+package struct RunScoreboard: Sendable {
   package private(set) var cells: [Cell]
   /// Cells that have begun, but cannot go on in this run.
   var held: Set<Int> = []

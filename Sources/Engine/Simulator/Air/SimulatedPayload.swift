@@ -2,7 +2,7 @@ import Adverts
 import Basics
 
 /// Advertising data, read and written apart from the host's code so that each checks the other.
-struct Payload {
+struct SimulatedPayload {
   struct Beacon: Equatable {
     var uuid: BluetoothUUID
     var major: UInt16

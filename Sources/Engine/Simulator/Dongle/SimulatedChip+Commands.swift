@@ -1,7 +1,7 @@
 import Adverts
 import Basics
 
-extension Chip {
+extension SimulatedChip {
   func supports(_ command: ChipCommand) -> Bool { dongle.isExtended || command.traits.family != .extended }
 
   /// The size and number of the buffers that LE data goes into.

@@ -6,9 +6,9 @@ import Records
 import Roles
 
 /// One attempt at a scenario, on one phone or on several at once. It records, and judges nothing.
-@Loop final class Trial {
-  let subjects: [Subject]
-  let stage: Stage
+@Loop final class AttemptRunner {
+  let subjects: [PhoneAttempt]
+  let stage: AttemptRadios
   let changed = Condition()
   var random: SeededRandom
   private(set) var origin = Loop.now
@@ -22,14 +22,14 @@ import Roles
   /// What `exec` steps left running. It is part of this trial, and must not reach into the next.
   var leftovers: [Leftovers] = []
   /// From the first role's start until all have fallen silent.
-  private(set) var airing: ClosedRange<Span>?
+  private(set) var airing: ClosedRange<TimeSpan>?
   private let scenario: Scenario
   private var hasBegun = false
 
   /// `live` sees each event from the start of the steps on.
   init(
-    _ scenario: Scenario, subjects: [Subject], stage: Stage, random: SeededRandom,
-    live: @escaping (Subject, Event) -> Void
+    _ scenario: Scenario, subjects: [PhoneAttempt], stage: AttemptRadios, random: SeededRandom,
+    live: @escaping (PhoneAttempt, Event) -> Void
   ) {
     self.scenario = scenario
     self.subjects = subjects
@@ -49,7 +49,7 @@ import Roles
     stage.onFault = { [weak self] in self?.fault($0, since: $1, $2) }
   }
 
-  var active: [Subject] { subjects.filter(\.isActive) }
+  var active: [PhoneAttempt] { subjects.filter(\.isActive) }
   var isOver: Bool { !subjects.contains(where: \.isActive) }
 
   /// Throws only when cancelled, and the dongles are silent then too.
@@ -87,7 +87,9 @@ import Roles
   }
 
   @discardableResult
-  func each<Value: Sendable>(_ subjects: [Subject], _ body: @escaping @Loop (Subject) async throws -> Value)
+  func each<Value: Sendable>(
+    _ subjects: [PhoneAttempt], _ body: @escaping @Loop (PhoneAttempt) async throws -> Value
+  )
     async throws -> [Value]
   {
     if subjects.count == 1 { return [try await body(subjects[0])] }

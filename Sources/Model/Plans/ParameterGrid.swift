@@ -2,7 +2,7 @@ import Basics
 import YAML
 
 /// Every combination of a scenario's `matrix` values. The first name varies slowest.
-struct Matrix {
+struct ParameterGrid {
   struct Row {
     var labels: Facts = [:]
     var values: [String: Node] = [:]
@@ -12,8 +12,8 @@ struct Matrix {
   /// The labels that each name takes.
   private(set) var choices: [String: [String]] = [:]
 
-  static func read(_ field: Field?, room: Int, owner: Field) -> Matrix? {
-    var matrix = Matrix()
+  static func read(_ field: Field?, room: Int, owner: Field) -> ParameterGrid? {
+    var matrix = ParameterGrid()
     for axis in field?.entries() ?? [] {
       let values = axis.oneOrMany().map(\.node)
       let labels = values.map(label)
@@ -42,7 +42,7 @@ struct Matrix {
       ?? (node.items ?? node.entries?.map(\.value) ?? []).map(label).joined(separator: "/")
   }
 
-  private static func tooMany(_ field: Field) -> Matrix? {
+  private static func tooMany(_ field: Field) -> ParameterGrid? {
     field.refuse(
       "the plan passes the limit of \(PlanReader.rowLimit) scenarios, counting each set of matrix values")
   }

@@ -10,8 +10,8 @@ import Testing
     var undone: [String] = []
     var isUnplugged = false
 
-    func journal() -> Journal {
-      Journal(key: "phone", folder: folder) { [self] in
+    func journal() -> UndoJournal {
+      UndoJournal(key: "phone", folder: folder) { [self] in
         if isUnplugged { throw RigFault("unplugged") }
         undone += $0.arguments
       }

@@ -2,7 +2,7 @@ import Basics
 import Records
 
 /// Scenarios by phones, from one run, or from several with the newest result of each cell.
-package struct Matrix: Sendable {
+package struct ResultMatrix: Sendable {
   package struct Entry: Sendable {
     package let cell: CellRecord
     /// Its run, without the cells.
@@ -61,7 +61,7 @@ package struct Matrix: Sendable {
   /// nor does a trigger.
   package mutating func add(_ run: RunRecord) throws(InputError) {
     try newest.requireSameKind(as: run)
-    let other = Matrix(run)
+    let other = ResultMatrix(run)
     var best = Dictionary(entries.map { ($0.cell.key, $0) }) { first, _ in first }
     let candidates = hidden + entries + other.entries
     for entry in other.entries where best[entry.cell.key]?.yields(to: entry) ?? true {

@@ -1,7 +1,7 @@
 import Basics
 import Records
 
-extension Matrix {
+extension ResultMatrix {
   /// The results that a reader might expect here, and will not find.
   var omissions: [String] {
     let shown = Dictionary(entries.map { ($0.cell.key, $0.run) }) { first, _ in first }

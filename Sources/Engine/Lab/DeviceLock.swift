@@ -23,7 +23,7 @@ package struct Resource: Hashable, Sendable {
 }
 
 /// This process's hold on some dongles and phones, all or none, and its place in the queue for them.
-package final class Claim {
+package final class DeviceLock {
   private let folder: LockFolder
   private let resources: [Resource]
   private var notice: Notice
@@ -51,7 +51,7 @@ package final class Claim {
   deinit { release() }
 
   /// One try. Throws `Busy` if a resource is held, or somebody who came earlier waits for it.
-  package func take() throws {
+  package func acquireLocks() throws {
     let others = folder.notices.filter { $0.name != notice.name }
     func holder(of resource: Resource) -> Notice? {
       others.first { !$0.isWaiting && $0.devices.contains(resource.key) }
@@ -102,7 +102,7 @@ package final class Claim {
 
 /// Tries again while `take` throws `Busy`, for at most `patience` of real time. `waiting` hears each new cause.
 @Loop package func queue(
-  for patience: Span, every pause: Span, waiting: (Busy) -> Void, take: @Loop () async throws -> Void
+  for patience: TimeSpan, every pause: TimeSpan, waiting: (Busy) -> Void, take: @Loop () async throws -> Void
 ) async throws {
   let deadline = UnixTime.host + patience
   var last: Busy?

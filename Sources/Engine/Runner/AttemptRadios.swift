@@ -7,14 +7,14 @@ import Records
 import Roles
 
 /// The dongles' side of one attempt: the roles, the witness, and the proof that all of them worked.
-@Loop final class Stage {
+@Loop final class AttemptRadios {
   var onEvent: (Event.Lane, _ source: String, RoleEvent) -> Void = { _, _, _ in }
   var onFault: (Fault.Part, _ since: Instant, String) -> Void = { _, _, _ in }
 
   /// Two advertisements of a backgrounded iPhone.
-  private static let lookout = Span.milliseconds(600)
+  private static let lookout = TimeSpan.milliseconds(600)
 
-  private let cast: Cast
+  private let cast: DongleAssignment
   private let roles: [RoleSpec]
   private var players: [String: Player] = [:]
   /// The role behind each address that has been on the air. Kept only if some role scans.
@@ -28,7 +28,8 @@ import Roles
 
   /// `label` names the attempt, so that each draws its own identities.
   init(
-    _ cast: Cast, roles: [RoleSpec], marks: [BluetoothUUID], advertisingPhones: Int, random: SeededRandom,
+    _ cast: DongleAssignment, roles: [RoleSpec], marks: [BluetoothUUID], advertisingPhones: Int,
+    random: SeededRandom,
     label: String, bondFolder: String?
   ) {
     self.cast = cast
@@ -38,7 +39,7 @@ import Roles
       var context = RoleContext(
         payloads: random.fork(role.name), addresses: part.dongle.slot.addresses.fork("\(label)/\(role.name)"),
         bondFolder: bondFolder,
-        emit: { [weak self] in self?.take($0, from: role.name) },
+        emit: { [weak self] in self?.recordEvent($0, from: role.name) },
         fault: { [weak self] in self?.fail(part, $0) })
       context.roleAt = { [weak self] in self?.ownAddresses[$0] }
       players[role.name] = Player(role, on: part.controller, context: context)
@@ -127,12 +128,13 @@ import Roles
     onFault(.witness, doubt.since, doubt.cause)
   }
 
-  private func part(of role: String) -> Cast.Part? {
+  private func part(of role: String) -> DongleAssignment.Part? {
     roles.firstIndex { $0.name == role }.map { cast.players[$0] }
   }
 
   @discardableResult
-  private func guarded<Value>(_ part: Cast.Part, _ body: @Loop () async throws -> Value) async throws
+  private func guarded<Value>(_ part: DongleAssignment.Part, _ body: @Loop () async throws -> Value)
+    async throws
     -> Value?
   {
     do {
@@ -144,12 +146,12 @@ import Roles
     }
   }
 
-  private func fail(_ part: Cast.Part, _ error: any Error) {
+  private func fail(_ part: DongleAssignment.Part, _ error: any Error) {
     if part.controller.fault == nil || part.controller.hasDataFault { part.dongle.distrust() }
     onFault(.dongle, part.controller.lastSignOfLife, "the dongle \(part.dongle.name.quoted): \(error)")
   }
 
-  private func take(_ event: RoleEvent, from role: String) {
+  private func recordEvent(_ event: RoleEvent, from role: String) {
     onEvent(.role, role, event)
     if event.name == "connected" { part(of: role)?.dongle.isHearingSettled = true }
     if hasScanner, event.name == "on-air", let address = event.fields["address"] {

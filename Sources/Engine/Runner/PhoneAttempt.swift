@@ -5,8 +5,8 @@ import Records
 import Rigs
 
 /// One phone's side of one attempt: its state, its log and its timeline.
-@Loop final class Subject {
-  let handset: Bench.Handset
+@Loop final class PhoneAttempt {
+  let handset: WiredRig.Handset
   /// Told of each event that is kept, and with nil of a fault.
   var onChange: (Event?) -> Void = { _ in }
   /// An `await` has missed, so the rest of the trial is not for this phone.
@@ -17,7 +17,7 @@ import Rigs
   private var confirmed: (state: PhoneState, at: Instant)?
   private var isListening = false
 
-  init(_ handset: Bench.Handset, probes: [Probe], matcher: LineMatcher) {
+  init(_ handset: WiredRig.Handset, probes: [Probe], matcher: LineMatcher) {
     var timeline = Timeline(start: Loop.unixTime(at: origin))
     timeline.probes = probes
     timeline.awaitsLog = !handset.spec.hasLiveLog
@@ -119,7 +119,7 @@ import Rigs
     }
   }
 
-  func take(_ event: PhoneEvent) {
+  func recordEvent(_ event: PhoneEvent) {
     switch event {
     case .line(let line):
       do {

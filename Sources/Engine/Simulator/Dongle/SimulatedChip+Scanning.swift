@@ -2,7 +2,7 @@ import Adverts
 import Basics
 import EventLoop
 
-extension Chip {
+extension SimulatedChip {
   struct ScanSettings {
     var isActive = false
     var duty = Duty.always
@@ -14,7 +14,7 @@ extension Chip {
   struct Initiation {
     var peer: Address
     var own: Address
-    var parameters: Link.Parameters
+    var parameters: SimulatedLink.Parameters
   }
 
   private var isExtendedFamily: Bool { state.family == .extended }
@@ -119,7 +119,7 @@ extension Chip {
     initiator.heard = { [self] broadcast in
       guard let initiation = state.initiation.take() else { return }
       initiator.close()
-      let link = Link(from: initiation.own, to: peer, initiation.parameters)
+      let link = SimulatedLink(from: initiation.own, to: peer, initiation.parameters)
       link.join(connected(link, as: .central, set: nil), to: broadcast)
     }
     initiator.listen(window)

@@ -3,13 +3,13 @@ import Basics
 import EventLoop
 
 @Loop protocol LinkEnd: AnyObject, Sendable {
-  func received(_ message: Link.Message)
+  func received(_ message: SimulatedLink.Message)
   /// With the HCI error code that a controller would report.
   func ended(reason: UInt8)
 }
 
 /// A connection. Messages cross at connection events, which cost nothing while there is nothing to send.
-@Loop final class Link {
+@Loop final class SimulatedLink {
   enum Side: Int, Sendable {
     case central, peripheral
 
@@ -17,9 +17,9 @@ import EventLoop
   }
 
   struct Parameters: Sendable {
-    var interval: Span
+    var interval: TimeSpan
     var latency = 0
-    var timeout: Span
+    var timeout: TimeSpan
   }
 
   enum Message: Sendable {
