@@ -2,8 +2,13 @@
 SWIFT_FILES = Package.swift Sources Tests
 VENV = .venv/bin
 PREFIX ?= /usr/local
+# Unoptimised, but a whole module at a time, which compiles in about half the time of a debug build.
+UNIT_TEST = swift test --scratch-path .build/quick -c release -debug-info-format none --disable-xctest \
+	-Xswiftc -Onone -Xswiftc -enable-testing
+# System tests that run at once. Most of them wait more than they compute.
+JOBS ?= 4
 
-.PHONY: build demo install package test unit-test system-test fuzz bench lint format clean
+.PHONY: build demo install package quick test unit-test system-test fuzz bench lint format clean
 
 build:
 	@scripts/setup build
@@ -20,15 +25,23 @@ package: build
 	@scripts/setup package
 	scripts/package .build/release/blerig .build
 
+# The loop for small edits. ONLY chooses unit test targets: make quick ONLY=Plans,Judge
+quick:
+	@scripts/setup lint
+	@scripts/setup build
+	scripts/lint --changed
+	BLERIG_TESTS=$(ONLY) $(UNIT_TEST) --quiet
+
 test: unit-test system-test
 
 unit-test:
 	@scripts/setup build
-	swift test
+	BLERIG_TESTS=$(ONLY) $(UNIT_TEST)
 
+# TIER chooses by marker: make system-test TIER="rootcanal or guest"
 system-test: build
 	@scripts/setup test
-	$(VENV)/pytest Tests/system
+	$(VENV)/pytest Tests/system -m "$(TIER)" --numprocesses $(JOBS) --dist loadfile --no-loadscope-reorder
 
 fuzz:
 	@scripts/setup build
@@ -42,11 +55,7 @@ bench: build
 
 lint:
 	@scripts/setup lint
-	swift format lint --strict --parallel --recursive $(SWIFT_FILES)
-	scripts/lint-tasks
-	$(VENV)/ruff check .
-	$(VENV)/ruff format --check .
-	git grep -lE '^#!.*sh$$' | xargs shellcheck
+	scripts/lint
 
 format:
 	@scripts/setup lint

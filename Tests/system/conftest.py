@@ -12,6 +12,26 @@ ROOT = Path(__file__).resolve().parents[2]
 BINARY = Path(os.environ.get("BLERIG", ROOT / ".build/release/blerig")).resolve()
 
 
+def tier(test):
+    """The marker of a test's tier. It follows from what the test uses, so that none can be forgotten."""
+    names = vars(test.module)
+    if "guest" in test.path.stem:
+        return "guest"
+    if "browser" in test.fixturenames:
+        return "browser"
+    if "air" in test.fixturenames:
+        return "rootcanal"
+    return "stand_ins" if "PhoneBench" in names else "simulated"
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for test in items:
+        test.add_marker(tier(test))
+    # The guest's tests take longest, so they start first and the others run beside them.
+    items.sort(key=lambda test: tier(test) != "guest")
+
+
 def cannot_run(reason):
     """Skips loudly on a developer's machine, and fails in CI."""
     if os.environ.get("CI") == "true":

@@ -1,7 +1,7 @@
 """Many runs: comparing, gathering, and the database's safety."""
 
 import json
-import os
+import random
 import shutil
 import signal
 import sqlite3
@@ -22,28 +22,38 @@ def sql(blerig, statement):
 
 
 def test_compare_is_quiet_on_chance_and_catches_a_phone_twice_as_slow(blerig):
-    pairs = int(os.environ.get("COMPARE_PAIRS", "40"))
+    """Two stored runs get fresh times again and again, dealt from one long simulated run.
+
+    At the promised 1 in 40, 800 pairs go over 5% less than once in 10,000 tries, whatever the simulator draws.
+    """
     states = ["foreground", "background", "locked"]
-    write(
-        blerig,
-        {state: scenario(state=state, trials=30, timeout="90s") for state in states},
-        {"a": phone("18.1")},
-    )
-    for seed in range(2 * pairs):
-        run(blerig, "--seed", seed)
+    write(blerig, {state: scenario(state=state, timeout="90s") for state in states}, {"a": phone("18.1")})
+    for seed, trials in enumerate([30, 30, 600]):
+        run(blerig, "--seed", seed, "--trials", trials)
+    assert sql(blerig, "SELECT DISTINCT outcome FROM raw_sample") == [("seen",)]
+    cells = [cell for (cell,) in sql(blerig, "SELECT id FROM raw_cell ORDER BY id")]
+    pools = [sql(blerig, f"SELECT time_ns FROM raw_sample WHERE cell = {cell}") for cell in cells[6:]]
+    draw = random.Random(1)
 
-    def regressions():
-        statuses = [blerig("compare", n, n + pairs, status=None).returncode for n in range(1, pairs + 1)]
-        assert set(statuses) <= {0, 1}
-        return sum(statuses)
+    def is_regression(slowdown):
+        rows = []
+        for earlier, later, pool in zip(cells[:3], cells[3:6], pools, strict=True):
+            times = [time_ns for (time_ns,) in draw.sample(pool, 60)]
+            rows += [(time_ns, earlier, n) for n, time_ns in enumerate(times[:30], 1)]
+            rows += [(time_ns * slowdown, later, n) for n, time_ns in enumerate(times[30:], 1)]
+        with closing(sqlite3.connect(blerig.folder / "results/blerig.sqlite")) as database, database:
+            database.execute("PRAGMA synchronous = OFF")
+            update = "UPDATE raw_sample SET time_ns = ? WHERE cell = ? AND trial = ?"
+            assert database.executemany(update, rows).rowcount == 180
+        status = blerig("compare", 1, 2, status=None).returncode
+        assert status in (0, 1)
+        return status
 
-    by_chance = regressions()
-    later = f"SELECT id FROM raw_cell WHERE run > {pairs}"
-    sql(blerig, f"UPDATE raw_sample SET time_ns = 2 * time_ns WHERE cell IN ({later})")
-    caught = regressions()
-    print(f"of {pairs} pairs: {by_chance} regressions by chance, {caught} with the times doubled")
-    assert by_chance <= pairs * 0.05
-    assert caught >= pairs * 0.95
+    by_chance = sum(is_regression(1) for _ in range(800))
+    caught = sum(is_regression(2) for _ in range(200))
+    print(f"{by_chance} of 800 pairs regressed by chance, and {caught} of 200 with the times doubled")
+    assert by_chance <= 800 * 0.05
+    assert caught >= 200 * 0.95
 
 
 def test_compare_and_trends_name_the_upgrade_that_slowed_a_phone(blerig):
