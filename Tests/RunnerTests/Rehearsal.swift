@@ -37,9 +37,12 @@ struct Rehearsal: Sendable {
       let bench = try WiredRig(rig, seed: seed, folder: nil, person: nil)
       defer { bench.close() }
       let run = Run(plans, on: bench, options: options)
-      run.curfew = curfew
+      run.deadline = curfew
       var rehearsal = Rehearsal()
-      run.onResult = { attempts, cell, _ in rehearsal.attempts += attempts.map { (cell.key, $0) } }
+      run.onUpdate = { update in
+        guard case .trialEnded(_, let attempts, let cell) = update else { return }
+        rehearsal.attempts += attempts.map { (cell.key, $0) }
+      }
       let task = Loop.spawn {
         await Result(running: {
           try await run.open()
@@ -52,7 +55,7 @@ struct Rehearsal: Sendable {
       await run.close()
       #expect(bench.violations.isEmpty)
       if limit == nil { try outcome.get() }
-      rehearsal.cells = run.ledger.records
+      rehearsal.cells = run.scoreboard.records
       rehearsal.warnings = run.warnings
       rehearsal.duration = Loop.now.sinceOrigin
       return rehearsal

@@ -70,7 +70,7 @@ import Store
   /// Throws what stopped the run, unless that was a signal.
   func end(_ run: Run, outcome: Result<Void, any Error>) throws -> RunRecord {
     if case .failure(let error) = outcome, !(error is CancellationError) {
-      // The ledger may hold a trial that the store refused, so the stored cells stay as they are.
+      // The scoreboard may hold a trial that the store refused, so the stored cells stay as they are.
       throw RigFault(
         "run \(record.id) was stopped: \(error)\nIts finished trials are kept. \(record.resumeHint(results: store.folder))"
       )
@@ -96,7 +96,7 @@ import Store
     record.dongles = run.dongleDevices.map(filed)
     record.phones = run.phoneDevices.map(filed)
     record.warnings = run.warnings
-    record.cells = run.ledger.records
+    record.cells = run.scoreboard.records
     record.duration = earlier + (Loop.now - start)
   }
 }

@@ -85,11 +85,11 @@ struct RunSession: Sendable {
       try await run.open()
       try keeper.begin(run)
       if let until, let end {
-        run.curfew = RunDeadline(
+        run.deadline = RunDeadline(
           label: until.description, at: Loop.now + (end - .host), lastRun: try keeper.lastRuns())
       }
       progress.begin(
-        keeper.record, open: run.ledger.openCount, results: store.folder,
+        keeper.record, open: run.scoreboard.openCount, results: store.folder,
         estimate: rig.isVirtual ? nil : run.timeLeft)
       try await run.perform()
     })
@@ -102,16 +102,21 @@ struct RunSession: Sendable {
   }
 
   @Loop private func connect(_ run: Run, to keeper: RunKeeper, progress: ProgressView) {
-    run.onWarning = { progress.say("warning: \($0.printable)") }
-    run.onTrial = progress.show
-    run.onResult = keeper.add
-    run.onCellEnd = { [unowned run] cell in
-      progress.finish(cell)
-      try keeper.checkpoint(run)
+    run.onUpdate = { [unowned run] update in
+      switch update {
+      case .warning(let text): progress.say("warning: \(text.printable)")
+      case .trialBegan(let trial) where showsTimeline:
+        progress.say("\n" + trial.cells.map(\.description.printable).joined(separator: ", "))
+      case .trialBegan(let trial): progress.show(trial)
+      case .event(_, let event):
+        if showsTimeline { progress.say(TextReport.line(for: event, color: Console.errors.usesColor)) }
+      case .trialEnded(let position, let attempts, let cell):
+        try keeper.add(attempts, cell: cell, at: position)
+      case .cellEnded(let cell):
+        progress.finish(cell)
+        try keeper.checkpoint(run)
+      }
     }
-    guard showsTimeline else { return }
-    run.onTrial = { progress.say("\n" + $0.cells.map(\.description.printable).joined(separator: ", ")) }
-    run.onEvent = { _, event in progress.say(TextReport.line(for: event, color: Console.errors.usesColor)) }
   }
 }
 

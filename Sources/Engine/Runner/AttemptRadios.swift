@@ -14,7 +14,7 @@ import Roles
   /// Two advertisements of a backgrounded iPhone.
   private static let lookout = TimeSpan.milliseconds(600)
 
-  private let cast: DongleAssignment
+  private let assignment: DongleAssignment
   private let roles: [RoleSpec]
   private var players: [String: Player] = [:]
   /// The role behind each address that has been on the air. Kept only if some role scans.
@@ -28,14 +28,14 @@ import Roles
 
   /// `label` names the attempt, so that each draws its own identities.
   init(
-    _ cast: DongleAssignment, roles: [RoleSpec], marks: [BluetoothUUID], advertisingPhones: Int,
+    _ assignment: DongleAssignment, roles: [RoleSpec], marks: [BluetoothUUID], advertisingPhones: Int,
     random: SeededRandom,
     label: String, bondFolder: String?
   ) {
-    self.cast = cast
+    self.assignment = assignment
     self.roles = roles
     hasScanner = roles.contains { $0.events["heard"] != nil }
-    for (role, part) in zip(roles, cast.players) {
+    for (role, part) in zip(roles, assignment.players) {
       var context = RoleContext(
         payloads: random.fork(role.name), addresses: part.dongle.slot.addresses.fork("\(label)/\(role.name)"),
         bondFolder: bondFolder,
@@ -44,7 +44,7 @@ import Roles
       context.roleAt = { [weak self] in self?.ownAddresses[$0] }
       players[role.name] = Player(role, on: part.controller, context: context)
     }
-    guard let listener = cast.witness else { return }
+    guard let listener = assignment.witness else { return }
     let audible = roles.filter { $0.advertises && $0.isAudible(to: listener.controller.capabilities) }
     let intervals = audible.reduce(into: [:]) { $0[$1.name] = $1.interval ?? .seconds(3) }
     witness = Witness(marks: marks, intervals: intervals, allowance: advertisingPhones)
@@ -53,8 +53,8 @@ import Roles
   var identities: [String: Facts] { players.mapValues(\.identity) }
 
   func open() async throws {
-    for part in cast.all { part.controller.onFault = { [weak self] in self?.fail(part, $0) } }
-    if let listener = cast.witness {
+    for part in assignment.all { part.controller.onFault = { [weak self] in self?.fail(part, $0) } }
+    if let listener = assignment.witness {
       try await guarded(listener) {
         // A scan request takes the moment after an advertisement in which the phone sends its own, or
         // asks to connect. So scan responses are asked for only before the roles are on the air.
@@ -86,10 +86,12 @@ import Roles
 
   /// The last proof, while the roles are still on the air.
   func conclude() async throws {
-    if let patience = witness?.patience, cast.all.allSatisfy({ $0.controller.fault == nil }) {
+    if let patience = witness?.patience, assignment.all.allSatisfy({ $0.controller.fault == nil }) {
       try await changed.wait(upTo: patience) { witness?.isWaiting == false }
     }
-    for part in cast.players { try await guarded(part) { try await part.controller.awaitOverdueData() } }
+    for part in assignment.players {
+      try await guarded(part) { try await part.controller.awaitOverdueData() }
+    }
     try await check(isEnd: true)
   }
 
@@ -99,9 +101,9 @@ import Roles
     await monitor?.value
     await Loop.shielded {
       _ = await Loop.all(self.roles.compactMap { self.players[$0.name] }) { await $0.finish() }
-      _ = try? await self.cast.witness?.controller.silence()
+      _ = try? await self.assignment.witness?.controller.silence()
     }
-    for part in cast.all { part.controller.onFault = nil }
+    for part in assignment.all { part.controller.onFault = nil }
   }
 
   /// A hung dongle says nothing, so each is asked: every second at first, less often in a long trial.
@@ -116,9 +118,11 @@ import Roles
   }
 
   private func check(isEnd: Bool) async throws {
-    for part in cast.all { try await guarded(part) { try await part.controller.ping() } }
-    guard let listener = cast.witness, let doubt = witness?.doubt(at: Loop.now, isEnd: isEnd) else { return }
-    if let speaker = doubt.role.flatMap(part), cast.all.allSatisfy({ $0.controller.fault == nil }) {
+    for part in assignment.all { try await guarded(part) { try await part.controller.ping() } }
+    guard let listener = assignment.witness, let doubt = witness?.doubt(at: Loop.now, isEnd: isEnd) else {
+      return
+    }
+    if let speaker = doubt.role.flatMap(part), assignment.all.allSatisfy({ $0.controller.fault == nil }) {
       // Either may be the one at fault, and spares will show which.
       for part in [speaker, listener] where !blamed.contains(part.dongle.name) {
         blamed.insert(part.dongle.name)
@@ -129,7 +133,7 @@ import Roles
   }
 
   private func part(of role: String) -> DongleAssignment.Part? {
-    roles.firstIndex { $0.name == role }.map { cast.players[$0] }
+    roles.firstIndex { $0.name == role }.map { assignment.players[$0] }
   }
 
   @discardableResult
@@ -171,7 +175,7 @@ import Roles
 
   private func confirm(_ role: String, at time: Instant, _ fields: Facts) {
     part(of: role)?.dongle.strikes = 0
-    cast.witness?.dongle.strikes = 0
+    assignment.witness?.dongle.strikes = 0
     onEvent(.witness, role, RoleEvent(at: time, name: "heard", fields: fields))
   }
 }

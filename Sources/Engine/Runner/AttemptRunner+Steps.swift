@@ -10,12 +10,12 @@ extension AttemptRunner {
     switch step {
     case .start(let starts):
       let names = starts.map(\.role)
-      let ready: [Void]? = try await stage.perform(names) { player, name in
+      let ready: [Void]? = try await radios.perform(names) { player, name in
         try await player.prepare(newIdentity: starts.contains { $0.role == name && $0.newIdentity })
       }
-      if ready != nil { try await act("start", names) { try await $0.start() } }
+      if ready != nil { try await act(.start, names) { try await $0.start() } }
     case .act(let action, let names):
-      try await act(action.rawValue, names) { player in
+      try await act(action.stepKind, names) { player in
         switch action {
         case .stop: try await player.stop()
         case .rotate: try await player.rotate()
@@ -24,42 +24,42 @@ extension AttemptRunner {
         }
       }
     case .notify(let role, let characteristic, let value):
-      try await act("notify", [role], text: "\(characteristic) \(value.hex)") {
+      try await act(.notify, [role], text: "\(characteristic) \(value.hex)") {
         try await $0.notify(characteristic: characteristic, value: value)
       }
     case .phone(let state):
       let intervals = try await each(active) { try await $0.enter(state) }
-      stimulate("phone", text: state.rawValue, intervals.compactMap { $0.map(RoleStimulus.init) })
+      stimulate(.phone, text: state.rawValue, intervals.compactMap { $0.map(RoleStimulus.init) })
     case .exec(let program, let timeout):
       let start = Loop.now
       guard let result = try await outside({ try await program.run(timeout: timeout) }) else { return }
       if let running = result.leftovers { leftovers.append(running) }
       guard result.status == 0 else { return fault(.program, since: start, "\(program) \(result.complaint)") }
       stimulate(
-        "exec", text: program.arguments.joined(separator: " "),
+        .exec, text: program.arguments.joined(separator: " "),
         [RoleStimulus(Interval(start: start, end: Loop.now))])
     case .ask(let text):
       let person = subjects.first?.handset.person
       guard let interval = try await outside({ try await person?.ask(text) }) ?? nil else { return }
-      stimulate("ask", text: text, [RoleStimulus(interval)])
+      stimulate(.ask, text: text, [RoleStimulus(interval)])
     case .wait(let range):
       let length = random.span(in: range)
-      note("wait", text: length.description)
+      note(.wait, text: length.description)
       isFresh = false
       try await changed.wait(upTo: length) { isOver }
     case .probe(let step):
       try await probe(step)
       probeIndex += 1
       isFresh = false
-      stage.checkSoon()
+      radios.checkSoon()
     }
   }
 
   private func act(
-    _ step: String, _ names: [String], text: String? = nil,
+    _ step: Event.StepKind, _ names: [String], text: String? = nil,
     _ action: @escaping @Loop (Player) async throws -> RoleStimulus
   ) async throws {
-    let parts = try await stage.perform(names) { player, _ in try await action(player) }
+    let parts = try await radios.perform(names) { player, _ in try await action(player) }
     stimulate(step, source: names.joined(separator: ", "), text: text, parts)
   }
 
@@ -91,7 +91,7 @@ extension AttemptRunner {
     let asked = active
     for subject in asked { subject.timeline.probes[probeIndex] = probe }
     let about = [probe.name, probe.event?.description ?? "", probe.match.text].filter { !$0.isEmpty }
-    note(probe.kind.rawValue, text: about.joined(separator: " "))
+    note(probe.kind.stepKind, text: about.joined(separator: " "))
     if let program = step.program { return try await verify(asked, with: program, timeout: probe.length) }
 
     let deadline = origin + (probe.deadline ?? now)
@@ -129,7 +129,7 @@ extension AttemptRunner {
           "\(program) \(result.complaint)")
       }
       subject.timeline.probes[probeIndex].status = Int(result.status)
-      if result.status != 0 { note("verify", text: result.complaint) }
+      if result.status != 0 { note(.verify, text: result.complaint) }
     }
   }
 }
@@ -151,5 +151,16 @@ extension AttemptRunner {
 extension RoleStimulus {
   fileprivate init(_ interval: Interval) {
     self.init(opens: interval.start, interval: interval, hadPeer: true)
+  }
+}
+
+extension Step.Action {
+  fileprivate var stepKind: Event.StepKind {
+    switch self {
+    case .stop: .stop
+    case .rotate: .rotate
+    case .disconnect: .disconnect
+    case .vanish: .vanish
+    }
   }
 }

@@ -8,7 +8,7 @@ import Roles
 /// One attempt at a scenario, on one phone or on several at once. It records, and judges nothing.
 @Loop final class AttemptRunner {
   let subjects: [PhoneAttempt]
-  let stage: AttemptRadios
+  let radios: AttemptRadios
   let changed = Condition()
   var random: SeededRandom
   private(set) var origin = Loop.now
@@ -28,12 +28,12 @@ import Roles
 
   /// `live` sees each event from the start of the steps on.
   init(
-    _ scenario: Scenario, subjects: [PhoneAttempt], stage: AttemptRadios, random: SeededRandom,
+    _ scenario: Scenario, subjects: [PhoneAttempt], radios: AttemptRadios, random: SeededRandom,
     live: @escaping (PhoneAttempt, Event) -> Void
   ) {
     self.scenario = scenario
     self.subjects = subjects
-    self.stage = stage
+    self.radios = radios
     self.random = random
     for subject in subjects {
       subject.begin(at: origin)
@@ -42,11 +42,11 @@ import Roles
         self?.changed.signal()
       }
     }
-    stage.onEvent = { [weak self] lane, source, event in
+    radios.onEvent = { [weak self] lane, source, event in
       guard let self else { return }
       add(Event(at: event.at - origin, lane: lane, source: source, name: event.name, fields: event.fields))
     }
-    stage.onFault = { [weak self] in self?.fault($0, since: $1, $2) }
+    radios.onFault = { [weak self] in self?.fault($0, since: $1, $2) }
   }
 
   var active: [PhoneAttempt] { subjects.filter(\.isActive) }
@@ -56,7 +56,7 @@ import Roles
   func run() async throws {
     let played = await Result(running: play)
     for running in leftovers { running.end() }
-    await stage.close()
+    await radios.close()
     try played.get()
     let end = Loop.now - origin
     airing = airing.map { $0.lowerBound...max($0.lowerBound, Loop.now - origin) }
@@ -69,13 +69,13 @@ import Roles
 
   private func play() async throws {
     let rest = random.span(in: scenario.rest)
-    note("rest", text: rest.description)
+    note(.rest, text: rest.description)
     try await Loop.sleep(for: rest)
     restEnd = Loop.now
     try await each(subjects) { [scenario] in
       try await $0.setUp(state: scenario.state, restart: scenario.restartsApp)
     }
-    if !isOver { try await stage.open() }
+    if !isOver { try await radios.open() }
     origin = Loop.now
     for subject in subjects { subject.begin(at: origin) }
     hasBegun = true
@@ -83,7 +83,7 @@ import Roles
       guard !isOver else { break }
       try await perform(step)
     }
-    try await stage.conclude()
+    try await radios.conclude()
   }
 
   @discardableResult
@@ -97,7 +97,7 @@ import Roles
   }
 
   /// Roles that act together make one stimulus, from the first command to the last confirmation.
-  func stimulate(_ step: String, source: String = "", text: String? = nil, _ parts: [RoleStimulus]?) {
+  func stimulate(_ step: Event.StepKind, source: String = "", text: String? = nil, _ parts: [RoleStimulus]?) {
     guard let parts, let opens = parts.map(\.opens).min(), let start = parts.map(\.interval.start).min(),
       let end = parts.map(\.interval.end).max()
     else { return }
@@ -105,18 +105,18 @@ import Roles
       opens: opens - origin, start: start - origin, end: end - origin,
       hadPeer: parts.contains(where: \.hadPeer))
     stimulus.isHeldOff = parts.contains(where: \.isHeldOff)
-    identities = stage.identities
+    identities = radios.identities
     isFresh = true
-    if step == "start", airing == nil { airing = stimulus.opens...stimulus.opens }
+    if step == .start, airing == nil { airing = stimulus.opens...stimulus.opens }
     let fields = identities[source] ?? [:]
     add(
       Event(
-        at: stimulus.end, bound: end - start, lane: .step, source: source, name: step, fields: fields,
+        at: stimulus.end, bound: end - start, step: step, source: source, fields: fields,
         text: text))
   }
 
-  func note(_ step: String, text: String) {
-    add(Event(at: Loop.now - origin, lane: .step, source: "", name: step, text: text))
+  func note(_ step: Event.StepKind, text: String) {
+    add(Event(at: Loop.now - origin, step: step, text: text))
   }
 
   func fault(_ part: Fault.Part, since: Instant, _ cause: String) {

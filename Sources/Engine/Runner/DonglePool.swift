@@ -25,10 +25,10 @@ struct DongleAssignment {
   private let patience: TimeSpan
   private let warn: (String) -> Void
 
-  init(_ bench: WiredRig, warn: @escaping (String) -> Void) {
-    dongles = bench.slots.map { Dongle($0) }
-    witnessName = bench.rig.witness
-    patience = bench.rig.recovery.dongle
+  init(_ wired: WiredRig, warn: @escaping (String) -> Void) {
+    dongles = wired.slots.map { Dongle($0) }
+    witnessName = wired.rig.witness
+    patience = wired.rig.recovery.dongle
     self.warn = warn
   }
 
@@ -57,7 +57,7 @@ struct DongleAssignment {
   }
 
   /// Mends what has failed, and moves roles to spares where that does not help.
-  func cast(_ roles: [RoleSpec]) async throws -> DongleAssignment {
+  func assign(_ roles: [RoleSpec]) async throws -> DongleAssignment {
     for dongle in dongles where dongle.isAiling {
       if let remedy = try await dongle.recover(within: patience) {
         warn("The dongle \(dongle.name.quoted) failed, and came back after \(remedy).")
@@ -65,10 +65,10 @@ struct DongleAssignment {
         warn("Recovery did not bring back \(trouble)")
       }
     }
-    if let cast = deal(roles) { return cast }
+    if let assignment = deal(roles) { return assignment }
     // One that was given up may have been plugged in since.
     for dongle in dongles { try await dongle.open(tries: 2) }
-    if let cast = deal(roles) { return cast }
+    if let assignment = deal(roles) { return assignment }
     throw RigFault(
       dongles.compactMap(\.trouble).first.map { "no spare can replace \($0)" }
         ?? "no dongle can play its roles")
@@ -90,11 +90,11 @@ struct DongleAssignment {
     let others = working.filter { $0.dongle.name != witnessName }
     let candidates = others.sorted { $0.dongle.strikes < $1.dongle.strikes }
     guard let chosen = try? allocate(roles, to: offers(candidates)) else { return nil }
-    var cast = DongleAssignment(players: chosen.map { candidates[$0] })
-    guard let witnessName else { return cast }
+    var assignment = DongleAssignment(players: chosen.map { candidates[$0] })
+    guard let witnessName else { return assignment }
     let spares = candidates.indices.filter { !chosen.contains($0) }.map { candidates[$0] }
     let listeners = working.filter { $0.dongle.name == witnessName } + spares
-    cast.witness = listeners.min { $0.dongle.strikes < $1.dongle.strikes }
-    return cast.witness == nil ? nil : cast
+    assignment.witness = listeners.min { $0.dongle.strikes < $1.dongle.strikes }
+    return assignment.witness == nil ? nil : assignment
   }
 }

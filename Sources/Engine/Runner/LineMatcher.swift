@@ -37,7 +37,7 @@ package struct LineMatcher: Sendable {
           add(.app, event.name, captures)
           proven.insert(event.name)
         } else if mightBeHidden(event, in: plain) {
-          add(.phone, "redacted", ["event": event.name])
+          add(.phone, Event.LostLine.redacted.rawValue, ["event": event.name])
         }
       } catch {
         throw RigFault(
@@ -45,9 +45,9 @@ package struct LineMatcher: Sendable {
       }
     }
     if !isApp, let change = ScreenChange(message: plain, process: process) {
-      add(.phone, "screen", ["became": change.rawValue])
+      add(.phone, Event.PhoneKind.screen.rawValue, ["became": change.rawValue])
     }
-    if events.isEmpty, isRead { add(.phone, "log", [:]) }
+    if events.isEmpty, isRead { add(.phone, Event.PhoneKind.log.rawValue, [:]) }
     return events
   }
 

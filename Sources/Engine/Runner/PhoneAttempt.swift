@@ -56,7 +56,7 @@ import Rigs
     if restart, isActive {
       try await guarded(.phone, since: Loop.now) {
         if try await handset.phone.restartApp() {
-          add(Event(at: Loop.now - origin, lane: .phone, source: "", name: "restarted"))
+          add(Event(at: Loop.now - origin, phone: .restarted))
         }
       }
     }
@@ -73,7 +73,7 @@ import Rigs
     confirmed = (state, interval.end)
     add(
       Event(
-        at: interval.end - origin, lane: .phone, source: "", name: "state", fields: ["state": state.rawValue])
+        at: interval.end - origin, phone: .state, fields: ["state": state.rawValue])
     )
     return interval
   }
@@ -134,7 +134,7 @@ import Rigs
         if isListening { fault(.log, since: line.at - line.bound, error.description) }
       }
     case .gap(let since, let cause):
-      add(Event(at: since - origin, lane: .phone, source: "", name: "gap", text: cause))
+      add(Event(at: since - origin, phone: .gap, text: cause))
       if isListening {
         fault(.log, since: since, "the log of \(handset.spec.name.quoted) has a gap: \(cause)")
       }

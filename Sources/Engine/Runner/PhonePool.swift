@@ -50,13 +50,13 @@ import Rigs
   }
 
   let members: [Member]
-  private let bench: WiredRig
+  private let wired: WiredRig
   private let warn: (String) -> Void
   private var installed: String?
 
-  init(_ bench: WiredRig, warn: @escaping (String) -> Void) {
-    members = bench.handsets.map { Member($0) }
-    self.bench = bench
+  init(_ wired: WiredRig, warn: @escaping (String) -> Void) {
+    members = wired.handsets.map { Member($0) }
+    self.wired = wired
     self.warn = warn
     for member in members { listen(to: member) }
   }
@@ -111,7 +111,7 @@ import Rigs
     if installed != plan.name {
       let roles = plan.roles
       let regions = roles.compactMap(\.regionUUID).uniqued
-      bench.expect(
+      wired.expect(
         app: plan.app.id, vars: plan.vars, services: plan.marks.filter { !regions.contains($0) },
         regions: regions, advertises: plan.app.advertises)
       installed = plan.name

@@ -16,7 +16,7 @@ struct PulledLogSlice {
     self.index = index
     var timeline = stored
     timeline.events.removeAll {
-      $0.lane == .app || ($0.lane == .phone && ($0.lostLine != nil || ["log", "screen"].contains($0.name)))
+      $0.lane == .app || $0.lostLine != nil || [.log, .screen].contains($0.phoneKind)
     }
     timeline.awaitsLog = false
     let end = (stored.probes.compactMap(\.deadline) + [.zero]).max() ?? .zero

@@ -62,9 +62,9 @@ package struct Rejudgement {
   }
 
   package var cells: [CellRecord] {
-    var ledger = RunScoreboard(planned)
-    for (position, attempts) in attempts.enumerated() { ledger.replay(attempts, at: position) }
-    return ledger.records
+    var scoreboard = RunScoreboard(planned)
+    for (position, attempts) in attempts.enumerated() { scoreboard.replay(attempts, at: position) }
+    return scoreboard.records
   }
 
   package var changedAttempts: [Int: [Attempt]] { imported.reduce(into: [:]) { $0[$1] = attempts[$1] } }
@@ -75,7 +75,7 @@ package struct Rejudgement {
       guard let text = event.text, !text.hasSuffix("…") else { return false }
       let matching = app.events.filter { (try? $0.pattern.search(text.withoutColors)) != nil }
       if event.lane == .app { return !matching.contains { $0.name == event.name } }
-      return event.name == "log" && matching.contains { ($0.process ?? event.source) == event.source }
+      return event.phoneKind == .log && matching.contains { ($0.process ?? event.source) == event.source }
     }
     let isStale = attempts.indices.filter { !imported.contains($0) }.contains { position in
       attempts[position].contains {

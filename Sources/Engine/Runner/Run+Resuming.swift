@@ -12,21 +12,22 @@ extension Run {
       }
       phones[now.name]?.keepClockReading(of: then)
     }
-    guard ledger.cells.map(\.key) == stored.cells.map(\.key) else {
+    guard scoreboard.cells.map(\.key) == stored.cells.map(\.key) else {
       throw InputError(
         "run \(stored.id) cannot be resumed: its plans no longer give the same cells on these phones; start a new run"
       )
     }
-    var cells = ledger.cells
+    var cells = scoreboard.cells
     // What has begun keeps its samples, even if nobody is there now to finish it.
     let stranded = cells.indices.filter { cells[$0].skipReason != nil && stored.cells[$0].attempts > 0 }
     for position in stranded { cells[position].skipReason = nil }
-    ledger = RunScoreboard(cells)
-    ledger.held = Set(stranded)
+    var restored = RunScoreboard(cells)
+    restored.held = Set(stranded)
     for (position, cell) in stored.cells.enumerated() where cell.attempts > 0 {
-      ledger.replay(try stored.whole(load(position), at: position), at: position)
+      restored.replay(try stored.whole(load(position), at: position), at: position)
     }
-    for warning in stored.warnings { addWarning(warning) }
+    scheduler.scoreboard = restored
+    for warning in stored.warnings { updates.addWarning(warning) }
   }
 }
 

@@ -1,11 +1,13 @@
 import Basics
 import EventLoop
-import Judge
 import Plans
 import Records
 import Rigs
 
-/// Takes a bench through the cells of some plans.
+/// One run of some plans on a rig. Call `open`, perhaps `resume`, then `perform`, and always `close`.
+///
+/// It opens the devices and lays out the cells. `RunScheduler` then chooses each trial,
+/// `AttemptLauncher` carries it out, and the caller hears of the results through `onUpdate`.
 @Loop package final class Run {
   package struct Options: Sendable {
     package var selection = Selection()
@@ -29,35 +31,37 @@ import Rigs
     package let left: TimeSpan
   }
 
-  package var onTrial: (Progress) -> Void = { _ in }
-  package var onEvent: (_ phone: String, Event) -> Void = { _, _ in }
-  /// A trial has ended. If this throws, the run stops.
-  package var onResult: ([Attempt], CellRecord, _ position: Int) throws -> Void = { _, _, _ in }
-  package var onCellEnd: (CellRecord) throws -> Void = { _ in }
-  package var onWarning: (String) -> Void = { _ in }
-  package var curfew: RunDeadline?
-  package internal(set) var ledger = RunScoreboard([])
-  package private(set) var warnings: [String] = []
-
-  let options: Options
-  let bench: WiredRig
-  let lateness = Lateness()
-  private var hasPriority = false
+  let scheduler: RunScheduler
+  let phones: PhonePool
+  let updates = UpdateSender()
+  private let dongles: DonglePool
+  private let launcher: AttemptLauncher
+  private let options: Options
   private let plans: [Plan]
-  private(set) lazy var dongles = DonglePool(bench) { [unowned self] in warn($0) }
-  private(set) lazy var phones = PhonePool(bench) { [unowned self] in warn($0) }
-  private var done = TimeSpan.zero
-  private var left = TimeSpan.zero
+  private var hasPriority = false
 
-  /// After this many trials in a row with no sample, a cell is given up.
-  private static let lostTrialLimit = 3
-
-  package init(_ plans: [Plan], on bench: WiredRig, options: Options) {
+  package init(_ plans: [Plan], on rig: WiredRig, options: Options) {
     self.plans = plans
-    self.bench = bench
     self.options = options
+    dongles = DonglePool(rig, warn: updates.warn)
+    phones = PhonePool(rig, warn: updates.warn)
+    launcher = AttemptLauncher(rig, dongles: dongles, phones: phones, options: options, updates: updates)
+    scheduler = RunScheduler(launcher, updates: updates, together: options.together)
   }
 
+  /// If this throws, the run stops, at the latest when the current trial ends.
+  package var onUpdate: (RunUpdate) throws -> Void {
+    get { updates.receiver }
+    set { updates.receiver = newValue }
+  }
+
+  package var deadline: RunDeadline? {
+    get { scheduler.deadline }
+    set { scheduler.deadline = newValue }
+  }
+
+  package var scoreboard: RunScoreboard { scheduler.scoreboard }
+  package var warnings: [String] { updates.warnings }
   package var dongleDevices: [Device] { dongles.dongles.map(\.device) }
   package var phoneDevices: [Device] { tested.map(\.device) }
   private var tested: [PhonePool.Member] {
@@ -86,48 +90,23 @@ import Rigs
     for trouble in phones.members.compactMap(\.trouble) {
       warn("Could not open \(trouble)")
     }
-    ledger = RunScoreboard(cells)
+    scheduler.scoreboard = RunScoreboard(cells)
     try await phones.readClocks(of: tested, as: .before)
   }
 
-  /// Runs every trial that the ledger lacks.
+  /// Runs every trial that the scoreboard lacks.
   package func perform() async throws {
     hasPriority = Loop.raisePriority()
-    left = timeLeft
-    for batch in batches {
-      guard let curfew else {
-        try await perform(batch)
-        continue
-      }
-      let controls = batch.flatMap(ledger.cells.controls).filter { !batch.contains($0) }.uniqued
-      let parts = controls.map { [$0] } + [batch]
-      guard batch.contains(where: ledger.isOpen),
-        Loop.now + parts.reduce(.zero, { $0 + estimate($1, \.longest) }) <= curfew.at
-      else {
-        left -= estimate(batch)
-        continue
-      }
-      for part in parts { try await perform(part) }
-    }
-    for position in ledger.cells.indices where ledger.isOpen(position) {
-      guard let curfew else { break }
-      ledger.skip(
-        position,
-        because:
-          "No time was left before \(curfew.label); it may take \(ledger.estimate(at: position).longest).")
-    }
+    try await scheduler.runOpenCells()
     try await phones.readClocks(of: tested, as: .after)
   }
 
-  package var timing: Timing { Timing(lateness, hasPriority: hasPriority, cells: ledger.judges.map(\.cell)) }
+  package var timing: Timing {
+    Timing(launcher.lateness, hasPriority: hasPriority, cells: scoreboard.records)
+  }
 
   /// By the plans' estimate.
-  package var timeLeft: TimeSpan { batches.reduce(.zero) { $0 + estimate($1) } }
-
-  private var batches: [[Int]] {
-    Agenda.batches(
-      of: ledger.cells, together: options.together, lastRun: curfew?.lastRun ?? [:], prompts: prompts)
-  }
+  package var timeLeft: TimeSpan { scheduler.timeLeft }
 
   /// Leaves the dongles silent and the phones as they were. Works in a cancelled task.
   package func close() async {
@@ -135,78 +114,15 @@ import Rigs
     await phones.close()
   }
 
-  package func warn(_ text: String) {
-    if addWarning(text) { onWarning(text) }
-  }
-
-  /// Says whether the warning is new.
-  @discardableResult
-  func addWarning(_ warning: String) -> Bool {
-    guard warnings.count < 100, !warnings.contains(warning) else { return false }
-    warnings.append(warning)
-    return true
-  }
+  package func warn(_ text: String) { updates.warn(text) }
 
   private func obstacle(to cell: Cell) -> String? {
     guard let handset = phones[cell.phone]?.handset else { return nil }
-    if handset.person == nil, prompts(cell) > 0 { return "It needs an operator, and this run is unattended." }
+    if handset.person == nil, launcher.prompts(cell) > 0 {
+      return "It needs an operator, and this run is unattended."
+    }
     let verifies = cell.questions.contains { $0.kind == .verify } && !cell.plan.app.events.isEmpty
     return verifies && !handset.spec.hasLiveLog
       ? "Its 'verify' would not see the app's events, since this phone has no live log." : nil
-  }
-
-  private func prompts(_ cell: Cell) -> Int { phones[cell.phone].map { cell.prompts(on: $0.handset) } ?? 0 }
-
-  /// How long the batch's remaining trials take.
-  private func estimate(_ batch: [Int], _ figure: (Estimate) -> TimeSpan = \.typical) -> TimeSpan {
-    batch.map { figure(ledger.estimate(at: $0)) }.max() ?? .zero
-  }
-
-  private func perform(_ batch: [Int]) async throws {
-    var open = batch.filter(ledger.isOpen)
-    guard let first = open.first else { return }
-    let step = Estimate(trialOf: ledger.cells[first])
-    let leftAfter = left - estimate(batch)
-    var lostInARow: [Int: Int] = [:]
-    while let first = open.first {
-      let trial = ledger.judges[first].finishedTrials + 1
-      onTrial(
-        Progress(
-          cells: open.map { ledger.cells[$0].key }, trial: trial, trials: ledger.cells[first].trials,
-          done: done, left: left))
-      let (attempts, lost, isHopeless) = try await performTrial(open)
-      for position in open {
-        ledger.judges[position].endTrial()
-        lostInARow[position] = lost.contains(position) ? lostInARow[position, default: 0] + 1 : 0
-        try onResult(attempts[position] ?? [], ledger.record(at: position), position)
-      }
-      try bench.flush()
-      // Rig faults can make a cell outlast its estimate.
-      let isLate = curfew.map { Loop.now + step.longest > $0.at } == true
-      let ended = open.filter {
-        isHopeless || isLate || !ledger.isOpen($0) || lostInARow[$0] == Self.lostTrialLimit
-      }
-      for position in ended { try onCellEnd(ledger.record(at: position)) }
-      open.removeAll(where: ended.contains)
-      done += step.typical
-      left = open.isEmpty ? leftAfter : max(leftAfter, left - step.typical)
-    }
-  }
-
-  /// One trial of each cell, tried again where a rig fault spoils it.
-  private func performTrial(_ positions: [Int]) async throws -> (
-    attempts: [Int: [Attempt]], lost: [Int], isHopeless: Bool
-  ) {
-    var attempts: [Int: [Attempt]] = [:]
-    var pending = positions
-    for number in 1...CellJudge.attemptLimit where !pending.isEmpty {
-      let (made, isHopeless) = try await attempt(pending, number: number)
-      pending = zip(pending, made).compactMap { position, attempt in
-        attempts[position, default: []].append(attempt)
-        return ledger.add(attempt, at: position) ? position : nil
-      }
-      if isHopeless { return (attempts, pending, true) }
-    }
-    return (attempts, pending, false)
   }
 }

@@ -7,7 +7,7 @@ package struct RunScoreboard: Sendable {
   package private(set) var cells: [Cell]
   /// Cells that have begun, but cannot go on in this run.
   var held: Set<Int> = []
-  var judges: [CellJudge]
+  private var judges: [CellJudge]
   /// By phone: the patterns that have matched, and the kinds of role event that have come.
   private var seen: [String: Set<String>] = [:]
 
@@ -26,6 +26,17 @@ package struct RunScoreboard: Sendable {
     .map { EventName(source: $0.lane == .app ? "app" : $0.source, name: $0.name) }
     seen[cell.phone, default: []].formUnion(Set(names).map { evidence(of: $0, in: cell) })
     return judges[position].add(attempt)
+  }
+
+  mutating func endTrial(at position: Int) { judges[position].endTrial() }
+
+  func nextTrial(at position: Int) -> Int { judges[position].finishedTrials + 1 }
+
+  /// The app's events whose patterns have matched a line on this cell's phone.
+  func provenEvents(at position: Int) -> Set<String> {
+    let cell = cells[position]
+    return Set(
+      cell.plan.app.events.map(\.name).filter { wasSeen(EventName(source: "app", name: $0), in: cell) })
   }
 
   /// Takes a cell's stored attempts.
@@ -53,7 +64,7 @@ package struct RunScoreboard: Sendable {
       * (isOpen(position) ? cells[position].trials - judges[position].finishedTrials : 0)
   }
 
-  func wasSeen(_ event: EventName, in cell: Cell) -> Bool {
+  private func wasSeen(_ event: EventName, in cell: Cell) -> Bool {
     seen[cell.phone]?.contains(evidence(of: event, in: cell)) == true
   }
 

@@ -5,6 +5,7 @@ import Records
 package struct CellJudge: Sendable {
   /// A trial is run once, and again twice at most.
   package static let attemptLimit = 3
+  private static let noteLimit = 10
 
   private struct Slot: Hashable {
     let measure: String
@@ -39,6 +40,7 @@ package struct CellJudge: Sendable {
   @discardableResult
   package mutating func add(_ attempt: Attempt) -> Bool {
     let timeline = attempt.timeline
+    addRoleNotes(from: timeline)
     var spoiler = questions.isEmpty ? timeline.faults.first?.cause : nil
     for (measure, sample) in attempt.samples(rules: rules) {
       let slot = Slot(measure: measure, pass: sample.pass)
@@ -74,8 +76,13 @@ package struct CellJudge: Sendable {
     isSpoiled = false
   }
 
-  package mutating func note(_ text: String) {
-    if !cell.notes.contains(text), cell.notes.count < 10 { cell.notes.append(text) }
+  /// What a role says of its own limits belongs in the report.
+  private mutating func addRoleNotes(from timeline: Timeline) {
+    for event in timeline.events where event.roleKind == .note {
+      guard let text = event.fields["text"] else { continue }
+      let note = "\(event.source): \(text)"
+      if !cell.notes.contains(note), cell.notes.count < Self.noteLimit { cell.notes.append(note) }
+    }
   }
 
   /// Every trial has run, or the cell asks for confidence and the rest cannot change its verdict.

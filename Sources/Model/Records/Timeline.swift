@@ -70,7 +70,7 @@ package struct Event: Equatable, Sendable {
   package var lostLine: LostLine? { lane == .phone ? LostLine(rawValue: name) : nil }
 
   /// A scanning role heard one of the rig's own advertisers.
-  package var isFromOwnRole: Bool { lane == .role && name == "heard" && fields["role"] != nil }
+  package var isFromOwnRole: Bool { roleKind == .heard && fields["role"] != nil }
 }
 
 /// An event as a plan names it: `app.detected`, `contact.connected`.

@@ -1,0 +1,34 @@
+import Basics
+import Drivers
+import Judge
+import Records
+import Rigs
+
+extension AttemptRunner {
+  /// An event that is meant to answer a role's start, but comes with the rig silent, has another source.
+  func strayWarnings(of subject: PhoneAttempt, in cell: Cell) -> [String] {
+    guard let airing else { return [] }
+    let timeline = subject.timeline
+    let starts = Set(timeline.events.filter { $0.stepKind == .start }.map(\.at))
+    let answers = timeline.probes.filter {
+      $0.stimulus.map { starts.contains($0.end) } == true && $0.event?.isApp == true
+    }
+    // What must not come while a role is there, such as a region's exit, may well come once it has gone.
+    let unwanted = cell.questions.filter { $0.rule?.isMetBySilence == true }.map(\.name)
+    let names = Set(answers.filter { !unwanted.contains($0.name) }.compactMap(\.event?.name))
+    // The app's word on its own restart, and on the roles' going, takes a moment.
+    let grace = TimeSpan.milliseconds(500)
+    let isRestarted = timeline.events.contains { $0.phoneKind == .restarted }
+    var warnings: [String] = []
+    for event in timeline.events where event.lane == .app && names.contains(event.name) {
+      let isSilent =
+        event.at + event.bound < airing.lowerBound || event.at - event.bound > airing.upperBound + grace
+      let isSetUp = isRestarted && event.at + event.bound >= restEnd - origin && event.at <= grace
+      guard isSilent, !isSetUp, !timeline.probes.contains(where: { $0.accepts(event) }) else { continue }
+      warnings.append(
+        "app.\(event.name) came on \(subject.handset.spec.name.quoted) while the rig was silent; another device may be near, or the pattern too wide."
+      )
+    }
+    return warnings
+  }
+}

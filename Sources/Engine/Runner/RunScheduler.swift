@@ -1,0 +1,128 @@
+import Basics
+import EventLoop
+import Judge
+import Records
+
+/// Decides which trial runs next, and when to stop.
+///
+/// Cells run in batches, in the order that `Agenda` gives. A batch is one scenario, on one phone or on
+/// several at once. Each trial of a batch is attempted up to three times, until no rig fault spoils it.
+/// A cell ends when it has all its trials, when more could not change its verdict, when the rig keeps
+/// failing, or when the deadline is near. The scheduler touches no device: `AttemptLauncher` does that.
+@Loop final class RunScheduler {
+  /// After this many trials in a row with no sample, a cell is given up.
+  private static let lostTrialLimit = 3
+
+  var scoreboard = RunScoreboard([])
+  var deadline: RunDeadline?
+  private let launcher: AttemptLauncher
+  private let updates: UpdateSender
+  private let together: Bool
+  /// By the plans' estimate, how much has been run and how much has not.
+  private var done = TimeSpan.zero
+  private var left = TimeSpan.zero
+
+  init(_ launcher: AttemptLauncher, updates: UpdateSender, together: Bool) {
+    self.launcher = launcher
+    self.updates = updates
+    self.together = together
+  }
+
+  /// By the plans' estimate.
+  var timeLeft: TimeSpan { batches.reduce(.zero) { $0 + estimate($1) } }
+
+  /// Runs every trial that the scoreboard lacks.
+  func runOpenCells() async throws {
+    left = timeLeft
+    guard let deadline else {
+      for batch in batches { try await run(batch) }
+      return
+    }
+    for batch in batches { try await run(batch, ifOverBy: deadline.at) }
+    for position in scoreboard.cells.indices where scoreboard.isOpen(position) {
+      let longest = scoreboard.estimate(at: position).longest
+      scoreboard.skip(position, because: "No time was left before \(deadline.label); it may take \(longest).")
+    }
+  }
+
+  private var batches: [[Int]] {
+    Agenda.batches(
+      of: scoreboard.cells, together: together, lastRun: deadline?.lastRun ?? [:], prompts: launcher.prompts)
+  }
+
+  /// How long the batch's remaining trials take.
+  private func estimate(_ batch: [Int], _ figure: (Estimate) -> TimeSpan = \.typical) -> TimeSpan {
+    batch.map { figure(scoreboard.estimate(at: $0)) }.max() ?? .zero
+  }
+
+  /// A cell is of no use without its controls, so they run first, and there must be time for them too.
+  private func run(_ batch: [Int], ifOverBy end: Instant) async throws {
+    let controls = batch.flatMap(scoreboard.cells.controls).filter { !batch.contains($0) }.uniqued
+    let parts = controls.map { [$0] } + [batch]
+    let longest = parts.reduce(TimeSpan.zero) { $0 + estimate($1, \.longest) }
+    guard batch.contains(where: scoreboard.isOpen), Loop.now + longest <= end else {
+      left -= estimate(batch)
+      return
+    }
+    for part in parts { try await run(part) }
+  }
+
+  private func run(_ batch: [Int]) async throws {
+    var open = batch.filter(scoreboard.isOpen)
+    guard let first = open.first else { return }
+    let step = Estimate(trialOf: scoreboard.cells[first])
+    let leftAfter = left - estimate(batch)
+    var lostInARow: [Int: Int] = [:]
+    while let first = open.first {
+      let progress = Run.Progress(
+        cells: open.map { scoreboard.cells[$0].key }, trial: scoreboard.nextTrial(at: first),
+        trials: scoreboard.cells[first].trials, done: done, left: left)
+      try updates.send(.trialBegan(progress))
+      let trial = try await runTrial(open)
+      for position in open {
+        scoreboard.endTrial(at: position)
+        lostInARow[position] = trial.lost.contains(position) ? lostInARow[position, default: 0] + 1 : 0
+        try updates.send(
+          .trialEnded(
+            position: position, attempts: trial.attempts[position] ?? [],
+            cell: scoreboard.record(at: position)))
+      }
+      try launcher.flushCaptures()
+      // Rig faults can make a cell outlast its estimate.
+      let isLate = deadline.map { Loop.now + step.longest > $0.at } == true
+      let ended = open.filter {
+        trial.lacksDongles || isLate || !scoreboard.isOpen($0) || lostInARow[$0] == Self.lostTrialLimit
+      }
+      for position in ended { try updates.send(.cellEnded(scoreboard.record(at: position))) }
+      open.removeAll(where: ended.contains)
+      done += step.typical
+      left = open.isEmpty ? leftAfter : max(leftAfter, left - step.typical)
+    }
+  }
+
+  private struct TrialOutcome {
+    var attempts: [Int: [Attempt]] = [:]
+    /// The cells whose last attempt was spoiled too.
+    var lost: [Int]
+    var lacksDongles = false
+  }
+
+  /// One trial of each cell, tried again where a rig fault spoils it.
+  private func runTrial(_ positions: [Int]) async throws -> TrialOutcome {
+    var trial = TrialOutcome(lost: positions)
+    for number in 1...CellJudge.attemptLimit where !trial.lost.isEmpty && !trial.lacksDongles {
+      let requests = trial.lost.map {
+        AttemptLauncher.Request(
+          cell: scoreboard.cells[$0], trial: scoreboard.nextTrial(at: $0),
+          provenEvents: scoreboard.provenEvents(at: $0))
+      }
+      let outcome = try await launcher.attempt(requests, number: number)
+      trial.lacksDongles = outcome.lacksDongles
+      trial.lost = zip(trial.lost, outcome.attempts).compactMap { position, attempt in
+        trial.attempts[position, default: []].append(attempt)
+        return scoreboard.add(attempt, at: position) ? position : nil
+      }
+    }
+    return trial
+  }
+}

@@ -1,0 +1,67 @@
+import Basics
+
+// An event's name is stored as text, since plans name the app's events and a newer blerig may add others.
+// Code asks for a kind instead: `event.stepKind == .start`. The raw values are stored, so they never change.
+
+extension Event {
+  /// The names in the `step` lane.
+  package enum StepKind: String, CaseIterable, Sendable {
+    case rest, wait
+    case start, stop, rotate, disconnect, vanish, notify
+    case phone, exec, ask
+    case precondition = "await"
+    case measure, count, verify
+  }
+
+  /// The names in the `phone` lane, apart from those of `LostLine`.
+  package enum PhoneKind: String, CaseIterable, Sendable {
+    /// A line of the app's that matched no pattern.
+    case log
+    /// The phone entered `fields["state"]`.
+    case state
+    /// The log shows that the phone `fields["became"]` locked or unlocked.
+    case screen
+    /// blerig restarted the app.
+    case restarted
+    /// Lines may be missing from here on.
+    case gap
+    /// What the log shows of the app's process.
+    case launched, crashed, exited
+  }
+
+  /// The names in the `role` lane that mean something to the judge or the runner. Roles have more.
+  package enum RoleKind: String, CaseIterable, Sendable {
+    case connected, heard, note
+  }
+
+  package var stepKind: StepKind? { lane == .step ? StepKind(rawValue: name) : nil }
+  package var phoneKind: PhoneKind? { lane == .phone ? PhoneKind(rawValue: name) : nil }
+  package var roleKind: RoleKind? { lane == .role ? RoleKind(rawValue: name) : nil }
+
+  /// `source` names the roles that acted, if any did.
+  package init(
+    at: TimeSpan, bound: TimeSpan = .zero, step: StepKind, source: String = "", fields: Facts = [:],
+    text: String? = nil
+  ) {
+    self.init(
+      at: at, bound: bound, lane: .step, source: source, name: step.rawValue, fields: fields, text: text)
+  }
+
+  package init(
+    at: TimeSpan, bound: TimeSpan = .zero, phone: PhoneKind, fields: Facts = [:], text: String? = nil
+  ) {
+    self.init(
+      at: at, bound: bound, lane: .phone, source: "", name: phone.rawValue, fields: fields, text: text)
+  }
+}
+
+extension Probe.Kind {
+  package var stepKind: Event.StepKind {
+    switch self {
+    case .precondition: .precondition
+    case .measure: .measure
+    case .count: .count
+    case .verify: .verify
+    }
+  }
+}
