@@ -47,7 +47,7 @@ struct ControllerTests {
   func namesKnownTroubles(version: String, usbID: String?, word: String?) throws {
     var reader = ByteReader(hex(version))
     let concerns = try ChipIdentity(from: &reader).concerns(usbID: usbID)
-    #expect(concerns.map { $0.contains(word ?? "?") } == (word == nil ? [] : [true]))
+    #expect(concerns.map { $0.problem.contains(word ?? "?") } == (word == nil ? [] : [true]))
   }
 
   @Test func passesOverStaleAnswersAndWaitsForCredit() throws {

@@ -67,7 +67,7 @@ import Testing
         var named: [Bool?] = []
         for _ in 0..<4 {
           let controller = try? await Controller.open(port.open())
-          named.append(controller?.concerns.contains { $0.contains("clone") })
+          named.append(controller?.concerns.contains { $0.problem.contains("clone") })
           await controller?.close()
         }
         #expect(named == [nil, true, nil, true])
@@ -89,7 +89,7 @@ import Testing
         try await first.advertise()
         let heard = try await second.listen(for: .seconds(1))
         #expect(heard.map(\.report.address).contains(Controller.address) == hears)
-        #expect(second.concerns.contains { $0.contains("firmware") } == (listener == "no-firmware"))
+        #expect(second.concerns.contains { $0.problem.contains("firmware") } == (listener == "no-firmware"))
         #expect((first.facts["address"] == second.facts["address"]) == (sender == "shared-address"))
       }
     }

@@ -25,14 +25,12 @@ struct Diagnosis {
     (self.weight, self.subject, self.trouble, self.fix) = (weight, subject, trouble, fix)
   }
 
-  /// From a message that gives its fix after a semicolon, as the transports' do.
-  init(_ weight: Weight, _ subject: String, message: String) {
-    guard let cut = message.firstIndex(of: ";") else {
-      self.init(
-        weight, subject, message, fix: "replug it and look in dmesg; if that does not help, replace it")
-      return
-    }
-    self.init(weight, subject, String(message[..<cut]), fix: message[cut...].dropFirst().trimmed)
+  /// From a dongle's failure. `context` goes in front of it, as in "the air test stopped: ".
+  init(_ weight: Weight, _ subject: String, context: String = "", error: any Error) {
+    let fault = error as? RigFault ?? RigFault("\(error)")
+    self.init(
+      weight, subject, context + fault.problem,
+      fix: fault.fix ?? "replug it and look in dmesg; if that does not help, replace it")
   }
 
   var text: String { "\(weight.rawValue): \(subject): \(trouble)".printable + "\n  fix: \(fix.printable)\n" }
@@ -114,11 +112,11 @@ struct Diagnosis {
         stations.append(AirTest.Station(name: patient.name, controller: controller))
         let facts = patient.port.facts
         findings += controller.concerns(usbID: facts["usb-id"]).map {
-          Diagnosis(.problem, patient.name, message: $0)
+          Diagnosis(.problem, patient.name, error: $0)
         }
         if let failure {
           findings.append(
-            Diagnosis(.warning, patient.name, message: "it opened only at the second try: \(failure)"))
+            Diagnosis(.warning, patient.name, context: "it opened only at the second try: ", error: failure))
         }
         return [facts.text, controller.facts.text].filter { !$0.isEmpty }.joined(separator: ", ").printable
       } catch {
@@ -126,7 +124,7 @@ struct Diagnosis {
         failure = error
       }
     }
-    findings.append(Diagnosis(.problem, patient.name, message: failure.map { "\($0)" } ?? ""))
+    if let failure { findings.append(Diagnosis(.problem, patient.name, error: failure)) }
     return nil
   }
 
@@ -166,7 +164,7 @@ struct Diagnosis {
       findings += test.findings
     } catch let fault as RigFault {
       let name = stations.first { $0.controller.fault != nil }?.name ?? "dongles"
-      findings.append(Diagnosis(.problem, name, message: "the air test stopped: \(fault)"))
+      findings.append(Diagnosis(.problem, name, context: "the air test stopped: ", error: fault))
     }
   }
 

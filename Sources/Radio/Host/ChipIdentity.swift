@@ -34,19 +34,22 @@ struct ChipIdentity: Equatable {
   }
 
   /// `usbID` is like `0a12:0001`, where the port knows it.
-  func concerns(usbID: String?) -> [String] {
-    var concerns: [String] = []
+  func concerns(usbID: String?) -> [RigFault] {
+    var concerns: [RigFault] = []
     if manufacturer == Self.realtek, subversion == 0x8761, (0x000A...0x000B).contains(revision) {
       concerns.append(
-        "this Realtek dongle runs without its firmware, so it may answer commands and still hear or send "
-          + "nothing; install the firmware (firmware-realtek or linux-firmware), replug it, and open it "
-          + "as hci: so that the kernel loads it")
+        RigFault(
+          "this Realtek dongle runs without its firmware, so it may answer commands and still hear or send "
+            + "nothing",
+          fix: "install the firmware (firmware-realtek or linux-firmware), replug it, and open it "
+            + "as hci: so that the kernel loads it"))
     }
     let oddVersion = revision != subversion || (subversion <= 0x22BB && hciVersion > 6)
     if manufacturer == Self.csr ? oddVersion : usbID?.lowercased() == "0a12:0001" {
       concerns.append(
-        "this looks like a clone of a CSR8510, and clones lock up or pass no connection data; open it as "
-          + "hci: so that the kernel works around them, or use another dongle")
+        RigFault(
+          "this looks like a clone of a CSR8510, and clones lock up or pass no connection data",
+          fix: "open it as hci: so that the kernel works around them, or use another dongle"))
     }
     return concerns
   }

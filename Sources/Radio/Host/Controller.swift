@@ -74,10 +74,10 @@ import HCI
   }
 
   /// Known troubles of this chip, each with its fix.
-  package var concerns: [String] { concerns(usbID: nil) }
+  package var concerns: [RigFault] { concerns(usbID: nil) }
 
   /// The USB id also gives away a CSR clone that names another maker.
-  package func concerns(usbID: String?) -> [String] { chip.concerns(usbID: usbID) }
+  package func concerns(usbID: String?) -> [RigFault] { chip.concerns(usbID: usbID) }
 
   package func ping() async throws { try await send(.readVersion) }
 

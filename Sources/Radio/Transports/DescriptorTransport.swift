@@ -94,7 +94,7 @@ import HCI
     if medium == .userChannel { framer.dropPartial() }
     delivery.deliver(packets, at: stamp)
     if let garbled {
-      fail("\(garbled)" + (medium == .serial ? "; check the baud rate and flow control" : ""))
+      fail("\(garbled)", fix: medium == .serial ? "check the baud rate and flow control" : nil)
     }
   }
 
@@ -104,9 +104,9 @@ import HCI
     fail(isGone ? gone : "\(SystemError("talk to the dongle", code: code))")
   }
 
-  private func fail(_ cause: String) {
+  private func fail(_ cause: String, fix: String? = nil) {
     watch.take()?.cancel()
     unsent = []
-    delivery.fail(RigFault(cause))
+    delivery.fail(RigFault(cause, fix: fix))
   }
 }

@@ -81,7 +81,7 @@ package struct SerialLine: Hashable, Sendable, CustomStringConvertible {
   private func path() throws(RigFault) -> String {
     guard let port = USBPort(line.device) else { return line.device }
     guard let tty = try Sysfs().requireDevice(at: port).tty else {
-      throw RigFault("the device in USB port \(port) has no serial port; see 'blerig devices'")
+      throw RigFault("the device in USB port \(port) has no serial port", fix: "see 'blerig devices'")
     }
     return "/dev/\(tty)"
   }
@@ -91,7 +91,7 @@ package struct SerialLine: Hashable, Sendable, CustomStringConvertible {
     guard descriptor >= 0 else {
       let code = errno
       let advice = code == EACCES ? Advice.serialPermission : "check that the board is plugged in"
-      throw RigFault("\(SystemError("open \(path.printable)", code: code)); \(advice)")
+      throw RigFault("\(SystemError("open \(path.printable)", code: code))", fix: advice)
     }
     do {
       guard flock(descriptor, LOCK_EX | LOCK_NB) == 0 else {

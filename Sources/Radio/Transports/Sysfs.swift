@@ -44,7 +44,7 @@ package struct Sysfs: Sendable {
 
   func requireDevice(at port: USBPort) throws(RigFault) -> USBDevice {
     guard let device = device(at: port) else {
-      throw RigFault("nothing is plugged into USB port \(port); 'blerig devices' shows what is where")
+      throw RigFault("nothing is plugged into USB port \(port)", fix: "'blerig devices' shows what is where")
     }
     return device
   }

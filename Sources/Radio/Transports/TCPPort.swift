@@ -34,7 +34,7 @@ import HCI
         failure = error
       }
     }
-    throw RigFault("\(failure); check that an HCI server listens there")
+    throw RigFault("\(failure)", fix: "check that an HCI server listens there")
   }
 
   private var action: String { "connect to \(host.printable) port \(port)" }

@@ -27,7 +27,7 @@ final class USBHandle: @unchecked Sendable {
     guard code == 0, let handle else {
       libusb_exit(context)
       throw code == LIBUSB_ERROR_ACCESS.rawValue
-        ? RigFault("no permission to open \(device.node); \(Advice.udevRule(for: device))")
+        ? RigFault("no permission to open \(device.node)", fix: Advice.udevRule(for: device))
         : Self.fault(code, "open \(device.node)")
     }
     self.handle = handle

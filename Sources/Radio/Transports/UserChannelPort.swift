@@ -28,7 +28,7 @@ import HCI
   func open() async throws -> any Transport {
     pinToPort()
     let adapter = try findAdapter()
-    if sysfs.isBlocked(adapter) { throw RigFault("rfkill has switched \(adapter) off; \(Advice.unblock)") }
+    if sysfs.isBlocked(adapter) { throw RigFault("rfkill has switched \(adapter) off", fix: Advice.unblock) }
     let (socket, wasUp) = try await offLoop { try Self.openUserChannel(adapter) }
     return DescriptorTransport(socket, medium: .userChannel) { [self] in
       // After an unplugging, the number may have passed to another dongle.
@@ -49,7 +49,7 @@ import HCI
     switch name {
     case .index(let index):
       guard sysfs.adapters.contains(Adapter(index: index)) else {
-        throw RigFault("there is no adapter hci\(index); 'blerig devices' shows what is plugged in")
+        throw RigFault("there is no adapter hci\(index)", fix: "'blerig devices' shows what is plugged in")
       }
       return Adapter(index: index)
     case .port(let port):
@@ -58,7 +58,7 @@ import HCI
       guard device.isBluetooth else { throw device.notADongle }
       if device.driver == "usbfs" { throw device.inUse }
       throw RigFault(
-        "the kernel does not drive the dongle in USB port \(port); \(Advice.bindDriver(at: port))")
+        "the kernel does not drive the dongle in USB port \(port)", fix: Advice.bindDriver(at: port))
     }
   }
 
@@ -89,24 +89,26 @@ import HCI
 
   private nonisolated static func explain(_ error: SystemError, on adapter: Adapter) -> RigFault {
     switch error.code {
-    case EPERM, EACCES: RigFault("taking \(adapter) needs CAP_NET_ADMIN; \(Advice.capability)")
-    case EUSERS: RigFault("another program has \(adapter); stop it, or use another dongle")
+    case EPERM, EACCES: RigFault("taking \(adapter) needs CAP_NET_ADMIN", fix: Advice.capability)
+    case EUSERS: RigFault("another program has \(adapter)", fix: "stop it, or use another dongle")
     case EBUSY:
-      RigFault("\(adapter) stays busy; look for a firmware error in dmesg, stop bluetoothd, or try usb:")
-    case ERFKILL: RigFault("rfkill has switched \(adapter) off; \(Advice.unblock)")
+      RigFault(
+        "\(adapter) stays busy", fix: "look for a firmware error in dmesg, stop bluetoothd, or try usb:")
+    case ERFKILL: RigFault("rfkill has switched \(adapter) off", fix: Advice.unblock)
     case EAFNOSUPPORT:
-      RigFault("there are no Bluetooth sockets here; in a container, share the host's network or use usb:")
-    default: RigFault("\(error); replug the dongle, and see dmesg")
+      RigFault(
+        "there are no Bluetooth sockets here", fix: "in a container, share the host's network or use usb:")
+    default: RigFault("\(error)", fix: "replug the dongle, and see dmesg")
     }
   }
 }
 
 extension USBDevice {
   var notADongle: RigFault {
-    RigFault("the device in USB port \(port) (\(id)) is not a Bluetooth dongle; see 'blerig devices'")
+    RigFault("the device in USB port \(port) (\(id)) is not a Bluetooth dongle", fix: "see 'blerig devices'")
   }
 
   var inUse: RigFault {
-    RigFault("another program has the dongle in USB port \(port); stop it, or use another dongle")
+    RigFault("another program has the dongle in USB port \(port)", fix: "stop it, or use another dongle")
   }
 }

@@ -10,9 +10,14 @@ package struct InputError: Error, Equatable, CustomStringConvertible {
 /// The rig failed: a dongle, a log, a phone's control. It says nothing about the app, so it can
 /// make a sample `invalid` and a cell `error`, but never `fail`.
 package struct RigFault: Error, Equatable, CustomStringConvertible {
-  package let description: String
+  /// What went wrong, such as "adb is not installed".
+  package let problem: String
+  /// What the user can do about it, where that is known. `blerig doctor` prints it on a line of its own.
+  package let fix: String?
 
-  package init(_ description: String) { self.description = description }
+  package init(_ problem: String, fix: String? = nil) { (self.problem, self.fix) = (problem, fix) }
+
+  package var description: String { fix.map { "\(problem); \($0)" } ?? problem }
 }
 
 /// A system call that failed.

@@ -5,7 +5,7 @@ import Glibc
 package typealias Finding = (problem: String, fix: String)
 
 extension RigFault {
-  init(_ finding: Finding) { self.init("\(finding.problem); \(finding.fix)") }
+  init(_ finding: Finding) { self.init(finding.problem, fix: finding.fix) }
 }
 
 /// Whether the command can be run: a path from `folder`, or a name on the PATH.
