@@ -16,7 +16,9 @@ func tests(_ name: String, imports: [Target.Dependency]) -> Target {
 
 func name(of path: String) -> String { String(path.drop { $0 != "/" }.dropFirst()) }
 
-let systemLibraries: [Target] = ["CYAML", "CSQLite", "CPCRE2", "CCrypto", "CUSB", "CBluetooth", "CPcap"].map {
+let systemLibraries: [Target] = [
+  "CYAML", "CSQLite", "CPCRE2", "CCrypto", "CUSB", "CBluetooth", "CPcap", "CICU", "CArchive",
+].map {
   .systemLibrary(name: $0, path: "Sources/Support/\($0)")
 }
 
@@ -25,7 +27,8 @@ let libraries: [Target] = [
   library("Support/Basics", imports: ["CSystem"]),
   library("Support/EventLoop", imports: ["Basics", "CSystem"]),
   library("Support/Patterns", imports: ["Basics", "CPCRE2"]),
-  library("Support/YAML", imports: ["Basics", "CYAML"]),
+  library("Support/TextDecoding", imports: ["Basics", "CICU"]),
+  library("Support/YAML", imports: ["Basics", "CYAML", "TextDecoding"]),
 
   library("Radio/Adverts", imports: ["Basics", "CCrypto"]),
   library("Radio/HCI", imports: ["Adverts", "Basics", "EventLoop"]),
@@ -34,7 +37,7 @@ let libraries: [Target] = [
   library("Radio/Host", imports: ["Adverts", "Basics", "EventLoop", "HCI"]),
   library("Radio/Roles", imports: ["Adverts", "Basics", "Captures", "EventLoop", "HCI", "Host", "YAML"]),
 
-  library("Phones/PhoneLogs", imports: ["Basics"]),
+  library("Phones/PhoneLogs", imports: ["Basics", "CArchive", "TextDecoding"]),
   library("Phones/Drivers", imports: ["Basics", "EventLoop", "PhoneLogs", "YAML"]),
 
   library("Model/Records", imports: ["Basics"]),

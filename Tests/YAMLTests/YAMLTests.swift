@@ -65,6 +65,19 @@ func anErrorGivesItsPlaceAndCause(text: String, start: String) {
       ":2:5: error: this is not UTF-8 or UTF-16; save the file as UTF-8") == true)
 }
 
+@Test(arguments: ["a: 1", "# 日本語のコメントが長く続く場合でも読める\na: 1\n", "\r\n\t\r\nthe name: café of the town\n"])
+func shortOrForeignTextIsReadInEveryEncoding(text: String) throws {
+  let path = "/tmp/blerig-test-\(UInt64.random(in: 0...(.max))).yaml"
+  defer { unlink(path) }
+  let little = text.utf16.flatMap(\.littleEndianBytes)
+  for bytes in [Bytes(text.utf8), little, text.utf16.flatMap(\.bigEndianBytes)] {
+    try Files.write(bytes, to: path)
+    #expect(Node.text(ofFile: path, problems: Problems()) == text)
+  }
+  try Files.write(little + [0x3D, 0xD8, 0x41, 0x00], to: path)
+  #expect(Node.text(ofFile: path, problems: Problems()) == nil, "half of a surrogate pair")
+}
+
 @Test func aMisspelledKeyIsOneErrorAndNotTwo() {
   let problems = Problems()
   let table = Field(
