@@ -24,6 +24,29 @@ import Testing
     #expect(readSpec("{driver: simulated, log: [x]}").problems.count == 1)
   }
 
+  @Test func aRestartCommandGetsTheLaunchEnvironment() throws {
+    try Loop.run(.virtual) {
+      let bench = try Bench(
+        #"{driver: command, platform: ios, restart: [sh, -c, 'test "$LEVEL/$BLERIG_APP" = "a b=c/x"']}"#)
+      _ = try await bench.phone.open(app: "x", environment: ["LEVEL": "a b=c"])
+      #expect(try await bench.phone.restartApp())
+      _ = try await bench.phone.open(app: "x")
+      await #expect(throws: RigFault.self) { try await bench.phone.restartApp() }
+      await #expect(throws: RigFault.self) { try await bench.phone.open(app: "x", environment: ["A=B": ""]) }
+      await bench.phone.close()
+      #expect(bench.events.isEmpty)
+    }
+  }
+
+  @Test func aLaunchEnvironmentThatNothingCanPassOnIsAWarning() throws {
+    try Loop.run(.virtual) {
+      let bench = try Bench("{driver: command, platform: ios}")
+      _ = try await bench.phone.open(app: "x", environment: ["LEVEL": "1"])
+      await bench.phone.close()
+      #expect("\(bench.events)".contains("has no effect"))
+    }
+  }
+
   @Test func theOperatorIsAskedAgainWhileThePhoneDisagrees() throws {
     try Loop.run(.virtual) {
       let bench = try Bench()

@@ -133,7 +133,7 @@ extension DongleSpec {
 extension PhoneEntry {
   fileprivate init?(_ field: Field) {
     let spec = PhoneSpec(field, simulatedKeys: SimulatedPhone.keys + ["operator"])
-    let isSimulated = field.node["driver"]?.text == "simulated"
+    let isSimulated = field.node["driver"]?.text == DriverKind.simulated.rawValue
     let simulated = isSimulated ? SimulatedPhone(field) : nil
     guard let spec, isSimulated == (simulated != nil) else { return nil }
     let person =

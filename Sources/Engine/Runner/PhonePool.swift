@@ -24,7 +24,9 @@ import Rigs
     fileprivate init(_ handset: WiredRig.Handset) {
       self.handset = handset
       details = handset.declared
-      facts = ["driver": handset.spec.driver, "untethered": handset.spec.isUntethered ? "true" : nil]
+      facts = [
+        "driver": handset.spec.driver.rawValue, "untethered": handset.spec.isUntethered ? "true" : nil,
+      ]
     }
 
     var name: String { handset.spec.name }

@@ -87,6 +87,6 @@ extension [Cell] {
 extension [PhoneSpec] {
   /// For `Selection.cells`.
   package var cabled: [String: Platform] {
-    reduce(into: [:]) { $0[$1.name] = ["android", "ios"].contains($1.driver) ? $1.platform : nil }
+    reduce(into: [:]) { $0[$1.name] = $1.driver.platform }
   }
 }

@@ -15,6 +15,7 @@ import PhoneLogs
   private let follower: LogFollower
   private let journal: UndoJournal
   private var app: String?
+  private var environment: [String: String] = [:]
   private var details: PhoneDetails?
   /// What the operator last set up, while nothing has disturbed it.
   private var manualState: PhoneState?
@@ -37,10 +38,21 @@ import PhoneLogs
     follower.onEvent = { [weak self] in self?.onEvent?($0) }
   }
 
-  /// Connects, reads the clock and starts the log. Call it again for another app.
-  package func open(app: String) async throws -> PhoneDetails {
+  /// Connects, reads the clock and starts the log. Call it again for another app or environment.
+  ///
+  /// `environment` is the plan's `app.env`. Every later launch passes it on: as the launch environment
+  /// on iOS, as string extras on Android, and as the environment of a `restart` command.
+  package func open(app: String, environment: [String: String] = [:]) async throws -> PhoneDetails {
     defer { passOnWarnings() }
-    self.app = app
+    for (name, value) in environment
+    where name.isEmpty || name.utf8.contains(UInt8(ascii: "=")) || (name + value).utf8.contains(0) {
+      throw RigFault("\(name.quoted) in 'app.env' cannot be passed to an app", fix: "use a name without '='")
+    }
+    (self.app, self.environment) = (app, environment)
+    if !environment.isEmpty, spec.restart == nil, spec.isUntethered || !driver.automates(.foreground) {
+      warn(
+        "blerig cannot launch the app on this phone, so 'app.env' has no effect without a 'restart' command")
+    }
     manualState = nil
     if spec.isUntethered, var details {
       (details.appBuild, details.appProcess) = (nil, nil)
@@ -57,6 +69,7 @@ import PhoneLogs
       found = declared
     }
     details = found
+    if !spec.isUntethered { try driver.setLaunchEnvironment(environment) }
     if spec.hasLiveLog { try await follower.start() }
     return found
   }
@@ -74,7 +87,8 @@ import PhoneLogs
   }
 
   package func restartApp() async throws -> Bool {
-    if let restart = spec.restart {
+    if var restart = spec.restart {
+      restart.environment.merge(environment) { $1 }
       try await run(restart)
     } else {
       guard !spec.isUntethered, try await driver.restartApp() else { return false }

@@ -7,6 +7,10 @@ import PhoneLogs
 @Loop package protocol PhoneDriver: AnyObject, Sendable {
   /// Makes contact, for the app with this bundle id or package. Called again when the app changes.
   func connect(app: String) async throws
+  /// Gives the app these values at every later launch. Called after `connect`.
+  func setLaunchEnvironment(_ environment: [String: String]) throws
+  /// What would keep the phone from being used, for `blerig doctor`. Changes nothing on the phone.
+  func findings(app: String?) async throws -> [Finding]
   func details() async throws -> PhoneDetails
 
   /// Whether `enter` can reach the state with no person's help. Touches no hardware.
@@ -48,6 +52,8 @@ import PhoneLogs
 }
 
 extension PhoneDriver {
+  package func setLaunchEnvironment(_ environment: [String: String]) throws {}
+  package func findings(app: String?) async throws -> [Finding] { [] }
   package func leaveState() async throws {}
   package var logZone: LogZone { .utc }
   package func notice(_ line: LogLine) {}

@@ -6,7 +6,7 @@ import YAML
 /// One phone of a rig file.
 package struct PhoneSpec: Sendable {
   package var name: String
-  package var driver: String
+  package var driver: DriverKind
   /// What the rig file says of it.
   package var declared: PhoneDetails?
   /// Known for every driver but the simulated one, even where `declared` is not.
@@ -32,21 +32,17 @@ package struct PhoneSpec: Sendable {
   var folder: String
 
   /// False if the app's events cannot be seen during a run.
-  package var hasLiveLog: Bool { !isUntethered && (driver != "command" || log != nil) }
+  package var hasLiveLog: Bool { !isUntethered && (driver != .command || log != nil) }
 
   private static let sharedKeys = ["driver", "states", "leave", "restart", "park", "unpark", "untethered"]
-  private static let driverKeys: KeyValuePairs<String, [String]> = [
-    "command": ["platform", "os", "model", "log", "log-format", "clock"],
-    "android": ["serial", "os", "model"],
-    "ios": ["udid", "os", "model", "process", "tunneld"],
-  ]
 
   package init?(_ field: Field, simulatedKeys: [String]) {
     let errors = field.problems.errorCount
-    let drivers = Array(Self.driverKeys) + [("simulated", simulatedKeys)]
     guard let entries = field.entries() else { return nil }
-    let chosen = entries.first { $0.name == "driver" }?.choice(of: drivers.map(\.key))
-    let ownKeys = drivers.filter { chosen == nil || $0.key == chosen }.flatMap(\.value)
+    let chosen: DriverKind? = entries.first { $0.name == "driver" }?.choice()
+    let ownKeys = (chosen.map { [$0] } ?? DriverKind.allCases).flatMap {
+      $0 == .simulated ? simulatedKeys : $0.traits.keys
+    }
     guard let table = field.table(Self.sharedKeys + Set(ownKeys).subtracting(Self.sharedKeys).sorted()),
       table.required("driver") != nil, let chosen
     else { return nil }
@@ -67,16 +63,16 @@ package struct PhoneSpec: Sendable {
         table["park"]?.warn("'park' is not used without 'unpark', since it could not be undone")
       }
     }
-    if driver != "simulated" { readDevice(table) }
+    if driver != .simulated { readDevice(table) }
     guard field.problems.errorCount == errors else { return nil }
   }
 
   private mutating func readDevice(_ table: Table) {
     let os = table["os"]?.text()
     model = table["model"]?.text()
-    guard driver == "command" else {
-      platform = Platform(rawValue: driver)
-      identifier = table.required(driver == "ios" ? "udid" : "serial")?.parsed(Self.identifier)
+    if let identifierKey = driver.traits.identifierKey {
+      platform = driver.platform
+      identifier = table.required(identifierKey)?.parsed(Self.identifier)
       process = table["process"]?.text()
       usesTunneld = table["tunneld"]?.bool() ?? false
       if let platform, let os, let model { declared = PhoneDetails(platform: platform, os: os, model: model) }
@@ -104,12 +100,7 @@ package struct PhoneSpec: Sendable {
 
   /// Nil for a simulated phone, whose driver the simulator makes.
   @Loop package func makeDriver() -> (any PhoneDriver)? {
-    switch driver {
-    case "command": declared.map { CommandDriver(self, details: $0) }
-    case "android": identifier.map { AndroidDriver(self, adb: ADB(serial: $0)) }
-    case "ios": identifier.map { IOSDriver(self, tools: IOSTools(udid: $0, usesTunneld: usesTunneld)) }
-    default: nil
-    }
+    driver.traits.makeDriver(self)
   }
 
   /// One of the user's commands, told which phone and app it is run for.

@@ -92,7 +92,10 @@ def query(phone, words):
 def act(phone, words):
     app, settings = phone["app"], phone["settings"]
     match words:
-        case ("am", "start", *_, "-n", component) if component == f"{app}/.Main$Inner":
+        case ("am", "start", *options, "-n", component) if component == f"{app}/.Main$Inner":
+            extras = options[options.index("--es") :] if "--es" in options else []
+            if not phone["pid"]:
+                phone["env"] = dict(zip(extras[1::3], extras[2::3], strict=True))
             return launch(phone)
         case ("monkey", "-p", name, *_) if name == app:
             return launch(phone)

@@ -72,7 +72,9 @@ def develop(phone, words):
     if not phone["mounted"]:
         complain("Failed to start service")
     match words:
-        case ("dvt", "launch", "--kill-existing" | "--no-kill-existing" as mode, line):
+        case ("dvt", "launch", "--kill-existing" | "--no-kill-existing" as mode, *options, line):
+            if mode == "--kill-existing":
+                phone["env"] = dict(option.removeprefix("--env=").split("=", 1) for option in options)
             return launch(phone, shlex.split(line)[0], mode == "--kill-existing")
         case ("dvt", "proclist"):
             own = {"pid": phone["pid"], "bundleIdentifier": phone["app"], "name": "Tag Finder"}

@@ -25,6 +25,20 @@ import PhoneLogs
     }
   }
 
+  static func findPhones() async throws -> [FoundPhone] {
+    var phones: [FoundPhone] = []
+    for (serial, state) in try await devices() {
+      var phone = FoundPhone(identifier: serial, finding: finding(serial: serial, state: state))
+      if phone.finding == nil {
+        do { phone.details = try await ADB(serial: serial).details(app: nil) } catch {
+          phone.finding = ("\(error)", "plug it in again")
+        }
+      }
+      phones.append(phone)
+    }
+    return phones
+  }
+
   /// Nil for a phone that is ready.
   static func finding(serial: String, state: String?) -> Finding? {
     let phone = "the Android phone \(serial.quoted)"

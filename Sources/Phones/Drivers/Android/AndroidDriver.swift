@@ -14,6 +14,8 @@ import PhoneLogs
   private let settings: AndroidSettings
   private var app = ""
   private var activity: String?
+  /// `app.env`, as arguments of `am start`.
+  private var extras: [String] = []
   private var apiLevel: Int?
   private var pids: [Int] = []
   /// The process that `terminated` or `force-quit` must end.
@@ -36,6 +38,11 @@ import PhoneLogs
     return ("\(app.quoted) is not installed on \(spec.name)", "install it, or correct the plan's app id")
   }
 
+  func findings(app: String?) async throws -> [Finding] {
+    if let finding = try await obstacle(app: app) { return [finding] }
+    return try await adb.isBluetoothOn() == false ? [("Bluetooth is off on \(spec.name)", "turn it on")] : []
+  }
+
   func connect(app: String) async throws {
     if let finding = try await obstacle(app: app) { throw RigFault(finding) }
     try await recover()
@@ -45,6 +52,15 @@ import PhoneLogs
       "cmd", "package", "resolve-activity", "--brief", "-c", Self.launcher, app)
     activity = found?.lines.last { $0.hasPrefix("\(app)/") }
     pids = try await adb.pids(of: app)
+  }
+
+  func setLaunchEnvironment(_ environment: [String: String]) throws {
+    extras = environment.sorted { $0.key < $1.key }.flatMap { ["--es", $0.key, $0.value] }
+    // Without the activity's name, the app is launched by `monkey`, which passes no extras.
+    guard !extras.isEmpty, activity == nil, spec.restart == nil else { return }
+    throw RigFault(
+      "\(spec.name) does not name the launcher activity of \(app.quoted), so 'app.env' cannot be passed to it",
+      fix: "give the phone a 'restart' command that runs 'am start' with the activity's name")
   }
 
   func details() async throws -> PhoneDetails {
@@ -198,8 +214,8 @@ extension AndroidDriver {
   private func launch() async throws {
     try await wake()
     if let activity {
-      try await adb.shell(
-        "am", "start", "-W", "-a", "android.intent.action.MAIN", "-c", Self.launcher, "-n", activity)
+      let intent = ["-a", "android.intent.action.MAIN", "-c", Self.launcher] + extras + ["-n", activity]
+      try await ADB.run(adb.command(["am", "start", "-W"] + intent))
     } else {
       try await adb.shell("monkey", "-p", app, "-c", Self.launcher, "1")
     }

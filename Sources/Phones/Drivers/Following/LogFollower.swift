@@ -2,7 +2,22 @@ import Basics
 import EventLoop
 import PhoneLogs
 
-/// Keeps a phone's log flowing and its clock known, and reports every stretch in which either was not.
+/// Reads a phone's live log, and reports every stretch of time in which lines may have been lost.
+///
+/// An app that logs nothing looks just like a log that has died. So silence counts against the app
+/// only once the log has been proven to work, and the proof is a new line: the follower makes the phone
+/// log something (`provokeLogLine`), and waits for it. If a line written at 12 s arrives, everything
+/// before 12 s has arrived too. That time is `flowedUntil`. If the log is then found dead at 15 s, the
+/// follower reports a `gap` from 12 s, and the judge discards what was measured from there on. A log
+/// that cannot be provoked counts as working for as long as its program runs.
+///
+/// The runner calls `prepare` before each attempt, which tests the log and restarts it if need be. It
+/// calls `drain` after each, which waits for late lines and then gets the proof. In between, a
+/// watchdog tests a silent log once a minute, and restarts a dead one up to three times. All three take
+/// turns through `oneAtATime`. They also read the phone's clock, because a clock that has jumped gives
+/// lines the wrong times, and that is reported as a gap too.
+///
+/// Turning the bytes into timed lines is `LogReader`'s job.
 @Loop final class LogFollower {
   var onEvent: (@Loop (PhoneEvent) -> Void)?
 

@@ -8,6 +8,7 @@ import PhoneLogs
   private let tools: IOSTools
   private var app = ""
   private var executable = ""
+  private var environment: [String: String] = [:]
   private var found: PhoneDetails?
   private var isMounted = false
   /// False only while the phone is known to be past its lock screen.
@@ -54,6 +55,8 @@ import PhoneLogs
     return nil
   }
 
+  func findings(app: String?) async throws -> [Finding] { try await obstacle(app: app).map { [$0] } ?? [] }
+
   func connect(app: String) async throws {
     if let finding = try await obstacle(app: app) { throw RigFault(finding) }
     self.app = app
@@ -63,6 +66,8 @@ import PhoneLogs
     try await tools.mountDeveloperImage()
     isMounted = true
   }
+
+  func setLaunchEnvironment(_ environment: [String: String]) { self.environment = environment }
 
   func details() throws -> PhoneDetails {
     guard var details = found else { throw RigFault("\(spec.name) is not connected") }
@@ -83,7 +88,7 @@ import PhoneLogs
     switch state {
     case .foreground:
       try await unlock()
-      try await tools.launch(app, afresh: false)
+      try await tools.launch(app, afresh: false, environment: environment)
     case .background: try await sendBack()
     case .locked: try await lock()
     case .lockedLit:
@@ -128,7 +133,7 @@ import PhoneLogs
     guard isMounted else { return false }
     try await unlock()
     evidence.isSuspended = nil
-    try await tools.launch(app, afresh: true)
+    try await tools.launch(app, afresh: true, environment: environment)
     return true
   }
 
@@ -191,7 +196,7 @@ extension IOSDriver {
     try await unlock()
     var process = try await tools.process(of: app)
     if process == nil {
-      try await tools.launch(app, afresh: false)
+      try await tools.launch(app, afresh: false, environment: environment)
       process = try await tools.process(of: app)
     }
     try await tools.launch("com.apple.Preferences", afresh: false)

@@ -39,6 +39,17 @@ import PhoneLogs
     return Set(listed).sorted()
   }
 
+  static func findPhones() async throws -> [FoundPhone] {
+    var phones: [FoundPhone] = []
+    for udid in try await udids() {
+      var phone = FoundPhone(identifier: udid)
+      let tools = IOSTools(udid: udid)
+      do { phone.details = try await tools.details() } catch { phone.finding = tools.silence(error) }
+      phones.append(phone)
+    }
+    return phones
+  }
+
   /// pymobiledevice3 prints the phone's times in the host's zone, with no offset.
   private static func python(_ words: [String]) -> Program {
     Program(["pymobiledevice3", "--no-color"] + words, environment: ["TZ": "UTC", "PYTHONUNBUFFERED": "1"])
@@ -168,10 +179,12 @@ extension IOSTools {
     return (pid, isTold ? found["foregroundRunning"].bool == true : nil)
   }
 
-  func launch(_ id: String, afresh: Bool) async throws {
-    // It splits this argument as a shell would.
-    let program = command(
-      ["developer", "dvt", "launch", afresh ? "--kill-existing" : "--no-kill-existing"], [id.shellWord])
+  func launch(_ id: String, afresh: Bool, environment: [String: String] = [:]) async throws {
+    let options =
+      [afresh ? "--kill-existing" : "--no-kill-existing"]
+      + environment.map { "--env=\($0.key)=\($0.value)" }.sorted()
+    // pymobiledevice3 splits the last argument as a shell would.
+    let program = command(["developer", "dvt", "launch"] + options, [id.shellWord])
     guard try await Self.run(program).mentions("launched with pid") else {
       throw RigFault("\(program) launched nothing")
     }

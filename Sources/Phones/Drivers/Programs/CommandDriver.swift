@@ -28,6 +28,14 @@ import PhoneLogs
   func provokeLogLine() -> Bool { false }
   func restore() {}
 
+  /// A clock command that is missing is reported with the phone's other missing commands.
+  func findings(app: String?) async throws -> [Finding] {
+    if let name = spec.clock?.arguments.first, isInstalled(name, in: spec.folder) {
+      _ = try await readClock()
+    }
+    return []
+  }
+
   func readClock() async throws -> ClockReading? {
     guard let clock = spec.clock else { return nil }
     let text = try await spec.informed(clock, app: app).output(timeout: .seconds(10))
