@@ -3,16 +3,25 @@
 import re
 import shlex
 import shutil
+import textwrap
 
 import pytest
 from conftest import ROOT, Blerig
 from lab import SIMULATED, SMOKE
 
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted((ROOT / "docs").rglob("*.md"))]
+TUTORIAL = ROOT / "docs/tutorial.md"
 
 
 def blocks(page, language):
-    return re.findall(rf"(?ms)^```{language}\n(.*?)^```", page.read_text())
+    found = re.findall(rf"(?ms)^( *)```{language}\n(.*?)^\1```", page.read_text())
+    return [textwrap.dedent(text) for _, text in found]
+
+
+def save_if_named(blerig, text):
+    """An example that opens with a comment such as `# first.yaml` is a file that the reader is to save."""
+    if name := re.match(r"# (\S+\.yaml)\n", text):
+        blerig.write(name[1], text)
 
 
 def commands(page):
@@ -48,9 +57,29 @@ def template(tmp_path_factory):
     return blerig.folder
 
 
-@pytest.mark.parametrize("page", [page for page in PAGES if any(commands(page))], ids=lambda page: page.name)
+def test_the_tutorial_works_as_written(blerig):
+    """In an empty folder, each command gives the status and the output that the page shows."""
+    output, shown = "", 0
+    for language, text in re.findall(r"(?ms)^```(\w+)\n(.*?)^```", TUTORIAL.read_text()):
+        if language == "yaml":
+            save_if_named(blerig, text)
+        elif text.startswith("blerig "):
+            status = 1 if "# exits with status 1" in text else 0
+            output = blerig(*shlex.split(text, comments=True)[1:], status=status).stdout
+        elif language == "text":
+            assert [line for line in text.splitlines() if line not in output] == [], output
+            shown += 1
+    assert shown == 6
+    assert "simulated" in (blerig.folder / "report.html").read_text()
+
+
+@pytest.mark.parametrize(
+    "page", [page for page in PAGES if any(commands(page)) and page != TUTORIAL], ids=lambda page: page.name
+)
 def test_commands_run(blerig, template, page):
     shutil.copytree(template, blerig.folder, dirs_exist_ok=True)
+    for text in blocks(page, "yaml"):
+        save_if_named(blerig, text)
     # With adb on the path, looking for phones would start its server on this machine.
     no_tools = {"PATH": "/nowhere"}
     for program, *words in commands(page):

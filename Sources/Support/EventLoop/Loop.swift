@@ -1,8 +1,16 @@
 import Basics
 import Synchronization
 
-/// The current thread's event loop. Everything that keeps state is a plain class on this actor, and
-/// runs unchanged in real time, or in virtual time that jumps to the next deadline.
+/// The current thread's event loop.
+///
+/// Everything that keeps state is a plain class on this actor, so only one piece of code runs at a time and
+/// nothing needs a lock. Each turn runs the tasks that are ready, reads the descriptors that have input, and
+/// then fires the timers that are due.
+///
+/// The same code runs on either of two clocks. In real time, the loop sleeps until the next input or timer.
+/// In virtual time it never sleeps: when every task is waiting, the clock jumps to the next timer, so
+/// `Loop.sleep(for: .minutes(30))` returns at once with `Loop.now` half an hour later. While blerig waits
+/// for a real child process, virtual time stands still, so that the process's speed changes no result.
 @globalActor
 package actor Loop {
   package static let shared = Loop()
