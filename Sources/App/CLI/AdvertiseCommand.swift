@@ -65,7 +65,7 @@ extension Command {
         throw InputError("\(dongle.printable) cannot play the role: \(shortfall)")
       }
       let start = try await player.start().interval.end
-      show(RoleEvent(at: start, name: "started", fields: player.identity))
+      show(RoleEvent(at: start, .started, fields: player.identity))
       let label = dongle.hasPrefix("sim:") ? " (simulated, so nothing is on the air)" : ""
       Console.errors.say("Playing on \(dongle.printable)\(label). Ctrl-C stops it.")
       try await keepWatch(on: controller, until: start + (length ?? .longest))

@@ -34,7 +34,7 @@ import Roles
   ) {
     self.assignment = assignment
     self.roles = roles
-    hasScanner = roles.contains { $0.events["heard"] != nil }
+    hasScanner = roles.contains { $0.gives(.heard) }
     for (role, part) in zip(roles, assignment.players) {
       var context = RoleContext(
         payloads: random.fork(role.name), addresses: part.dongle.slot.addresses.fork("\(label)/\(role.name)"),
@@ -157,8 +157,8 @@ import Roles
 
   private func recordEvent(_ event: RoleEvent, from role: String) {
     onEvent(.role, role, event)
-    if event.name == "connected" { part(of: role)?.dongle.isHearingSettled = true }
-    if hasScanner, event.name == "on-air", let address = event.fields["address"] {
+    if event.kind == .connected { part(of: role)?.dongle.isHearingSettled = true }
+    if hasScanner, event.kind == .onAir, let address = event.fields["address"] {
       ownAddresses[address] = role
     }
     if let first = witness?.noticed(event, of: role) {
@@ -176,6 +176,6 @@ import Roles
   private func confirm(_ role: String, at time: Instant, _ fields: Facts) {
     part(of: role)?.dongle.strikes = 0
     assignment.witness?.dongle.strikes = 0
-    onEvent(.witness, role, RoleEvent(at: time, name: "heard", fields: fields))
+    onEvent(.witness, role, RoleEvent(at: time, .heard, fields: fields))
   }
 }

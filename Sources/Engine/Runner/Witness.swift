@@ -65,14 +65,14 @@ struct Witness {
 
   /// Gives the time at which the address was first heard, if that came before the role's own word.
   mutating func noticed(_ event: RoleEvent, of role: String) -> Instant? {
-    if event.name == "connected" { confirmedRoles.insert(role) }
+    if event.kind == .connected { confirmedRoles.insert(role) }
     guard let address = event.fields["address"] else { return nil }
-    if event.name == "on-air" {
+    if event.kind == .onAir {
       airings[address] = Airing(role: role, on: event.at, isConfirmed: airings[address]?.isConfirmed ?? false)
       airTime[role] = airTime[role] ?? (event.at, .zero)
       return sightings[address].flatMap { confirm(address) == nil ? nil : $0.first }
     }
-    if event.name == "off-air", let airing = airings[address], airing.off == nil {
+    if event.kind == .offAir, let airing = airings[address], airing.off == nil {
       airings[address]?.off = event.at
       airTime[role]?.total += event.at - airing.on
     }

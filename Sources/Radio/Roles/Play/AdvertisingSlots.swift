@@ -16,8 +16,8 @@ import Host
 
   init(_ controller: Controller) { self.controller = controller }
 
-  var slots: Int { controller.capabilities.slots }
-  var isOverfull: Bool { extras.count + (lead == nil ? 0 : 1) > slots }
+  var count: Int { controller.capabilities.slots }
+  var isOverfull: Bool { extras.count + (lead == nil ? 0 : 1) > count }
 
   /// Loads what `show` would put on the air, so that it has only to enable.
   func preload() async throws {
@@ -31,7 +31,7 @@ import Host
     var (first, disables) = (Interval?.none, [Interval]())
     while true {
       let cast = wants().extras ? cast(withLead: wants().lead) : []
-      let onAir = (0..<slots).filter(controller.isAdvertising).map {
+      let onAir = (0..<count).filter(controller.isAdvertising).map {
         (slot: $0, advert: controller.advert(in: $0))
       }
       if let unwanted = onAir.first(where: { $0.advert.map(cast.contains) != true }) {
@@ -52,16 +52,16 @@ import Host
     func share(_ room: Int, turn: Int) -> [Advertisement] {
       extras.count <= room ? extras : (0..<room).map { extras[(turn * room + $0) % extras.count] }
     }
-    guard withLead, let lead else { return share(slots, turn: turn) }
-    if slots > 1 { return [lead] + share(slots - 1, turn: turn) }
+    guard withLead, let lead else { return share(count, turn: turn) }
+    if count > 1 { return [lead] + share(count - 1, turn: turn) }
     return turn % 2 == 0 || extras.isEmpty ? [lead] : share(1, turn: turn / 2)
   }
 
   private func slot(for advert: Advertisement, among cast: [Advertisement]) async throws -> (
     Int, wasLoaded: Bool
   ) {
-    if let slot = (0..<slots).first(where: { controller.advert(in: $0) == advert }) { return (slot, true) }
-    let slot = (0..<slots).first { controller.advert(in: $0).map(cast.contains) != true } ?? 0
+    if let slot = (0..<count).first(where: { controller.advert(in: $0) == advert }) { return (slot, true) }
+    let slot = (0..<count).first { controller.advert(in: $0).map(cast.contains) != true } ?? 0
     try await controller.load(advert, into: slot)
     return (slot, false)
   }

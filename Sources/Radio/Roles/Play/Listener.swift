@@ -51,7 +51,7 @@ import Host
       for fact in (report.isScanResponse ? whole : AdvertisingData(report.data)).facts {
         fields[fact.name] = fact.value
       }
-      context.emit(RoleEvent(at: at, name: "heard", fields: fields))
+      context.emit(RoleEvent(at: at, .heard, fields: fields))
     }
     guard role == nil else { return nil }
     return isConnectable && shunned[report.address].map({ $0 > at }) != true ? sender.advertisement : nil

@@ -3,208 +3,194 @@ import Basics
 import EventLoop
 import Host
 
-/// One role on one controller for one attempt.
+/// Plays one role on one controller for one attempt.
+///
+/// Each step of a plan that acts on a role is a method here. A step changes what the role should be doing
+/// (whether it is started, who it is, which links it has), and then has its `RoleRadio` bring the
+/// controller in line. The same happens in the background when a phone connects or leaves, and when a
+/// timer fires. All of these wait their turn at one turnstile, so no two send commands at once. What
+/// happens on a connection is the job of `RoleConnections`.
 @Loop package final class Player {
-  let spec: RoleSpec
-  let controller: Controller
-  let context: RoleContext
-  let identities: Identities
-  let stage: AdvertisingSlots
-  let guests: RoleConnections
-  let listener: Listener?
-  let chores: RoleTasks
-  /// Steps and chores take turns, so that none sees another half done.
-  let turnstile = Turnstile()
-
-  var current: Identity?
-  private(set) var isStarted = false
-  /// The chores that run only while the role is started.
-  var timers: [Task<Void, Never>?] = []
+  let role: RoleState
+  let radio: any RoleRadio
   var nextRotation: Instant?
-  var replayAddresses: [Address] = []
-  var playback: Playback?
-  var hasNotedTurns = false
-  /// The address that the controller is set to scan from.
-  var scanAddress: Address?
-  var isConnecting = false
+
+  private let controller: Controller
+  private let connections: RoleConnections
+  private let turnstile: Turnstile
+  /// The tasks that run only while the role is started.
+  private var timers: [Task<Void, Never>?] = []
   private var hasFinished = false
 
   package init(_ spec: RoleSpec, on controller: Controller, context: RoleContext) {
-    (self.spec, self.controller, self.context) = (spec, controller, context)
-    identities = Identities(spec, context: context)
-    stage = AdvertisingSlots(controller)
-    guests = RoleConnections(spec, context: context)
-    listener = spec.scan.map { Listener($0, context: context) }
-    chores = RoleTasks(fault: context.fault)
+    role = RoleState(spec, on: controller, context: context)
+    (self.controller, connections, turnstile) = (controller, role.connections, role.turnstile)
+    radio =
+      switch spec.mode {
+      case .advertise(let advert): Advertiser(advert, of: role)
+      case .scan(let scan): Central(scan, of: role)
+      }
     controller.onAir = { address, isOn, at in
-      context.emit(
-        RoleEvent(at: at, name: isOn ? "on-air" : "off-air", fields: ["address": address.description]))
+      context.emit(RoleEvent(at: at, isOn ? .onAir : .offAir, fields: ["address": address.description]))
     }
     controller.onLink = { [weak self] link, at in
-      self?.guests.admit(link, at: at)
-      self?.settleSoon()
+      self?.connections.admit(link, at: at)
+      self?.updateRadioSoon()
     }
-    controller.onInterruption = { [weak self] in self?.settleSoon() }
-    guests.onLeft = { [weak self] in self?.settleSoon() }
-    guests.onDrop = { [weak self] in self?.drop($0, $1) }
+    controller.onInterruption = { [weak self] in self?.updateRadioSoon() }
+    connections.onLeft = { [weak self] in self?.updateRadioSoon() }
+    connections.onDrop = { [weak self] in self?.drop($0, $1) }
   }
 
   /// Empty until the role is prepared.
-  package var identity: Facts { current?.facts(of: spec) ?? [:] }
+  package var identity: Facts { role.identity?.facts(of: role.spec) ?? [:] }
 
-  /// Everything short of the enable. The first call gives the first identity either way.
+  /// Does all the work of `start` but its last command. The first call gives the role its first identity,
+  /// whatever `newIdentity` says.
   package func prepare(newIdentity: Bool) async throws {
     try await turnstile.pass { try await getReady(newIdentity: newIdentity) }
   }
 
   package func start() async throws -> RoleStimulus {
     try await turnstile.pass {
-      if current == nil { try await getReady(newIdentity: false) }
-      let wasStarted = isStarted
-      isStarted = true
-      let enable = try await updateAdvertising()
+      if role.identity == nil { try await getReady(newIdentity: false) }
+      let wasStarted = role.isStarted
+      role.isStarted = true
+      let enable = try await radio.update()
       if !wasStarted { startTimers(at: enable?.end ?? Loop.now) }
-      return airing(enable, at: "start")
+      return stimulus(enable, of: "start", isHeldOff: radio.isHeldOff && enable == nil)
     }
   }
 
-  /// Links stay.
+  /// Stops advertising or scanning. Existing connections stay open.
   package func stop() async throws -> RoleStimulus {
     try await turnstile.pass {
-      standDown()
-      if listener != nil { return RoleStimulus(try await settleScan()) }
-      let disables = try await stage.show { (false, false) }.off
-      return RoleStimulus(disables.last, opens: disables.first?.start)
+      markStopped()
+      return try await radio.stop()
     }
   }
 
   package func rotate() async throws -> RoleStimulus {
     try await turnstile.pass {
-      if current == nil { try await getReady(newIdentity: false) }
+      if role.identity == nil { try await getReady(newIdentity: false) }
       let enable = try await rotate(at: nextWindow)
-      return airing(enable, at: "rotate")
+      return stimulus(enable, of: "rotate", isHeldOff: radio.isHeldOff)
     }
   }
 
+  /// Ends every connection in good order. A role that is started then advertises or scans again.
   package func disconnect() async throws -> RoleStimulus {
     try await turnstile.pass {
-      let goodbyes = try await Loop.all(guests.peers.map(\.link), controller.disconnect).map { try $0.get() }
+      let links = connections.peers.map(\.link)
+      let goodbyes = try await Loop.all(links, controller.disconnect).map { try $0.get() }
       guard let last = goodbyes.max(by: { $0.end < $1.end }) else { return RoleStimulus(nil, hadPeer: false) }
-      stage.turn = 0
-      let enable = try await updateAdvertising()
+      radio.resetTurns()
+      let enable = try await radio.update()
       return RoleStimulus(enable ?? last, opens: goodbyes.map(\.start).min())
     }
   }
 
+  /// Falls silent without telling anyone, as a device does that goes out of range.
   package func vanish() async throws -> RoleStimulus {
     try await turnstile.pass {
-      standDown()
+      markStopped()
       return RoleStimulus(try await silence())
     }
   }
 
   package func notify(characteristic: String, value: Bytes) async throws -> RoleStimulus {
-    guests.table.set(characteristic, to: value)
-    let peers = guests.peers
+    connections.table.set(characteristic, to: value)
+    let peers = connections.peers
     let sent = try await Loop.all(peers) { try await $0.server.notify(characteristic, value: value) }
       .compactMap { try $0.get() }
     if let fault = controller.fault { throw fault }
     if let room = peers.map({ min($0.server.mtu - 3, ATT.largestValue) }).min(), room < value.count,
       !sent.isEmpty
     {
-      context.note("a notification of \(value.count) bytes was cut to the \(room) that the link's MTU allows")
+      role.context.note(
+        "a notification of \(value.count) bytes was cut to the \(room) that the link's MTU allows")
     }
     return RoleStimulus(sent.max { $0.end < $1.end }, opens: sent.map(\.start).min(), hadPeer: !sent.isEmpty)
   }
 
-  /// Says goodbye, ends the role's tasks and leaves the controller silent. Works in a cancelled task.
+  /// Disconnects, ends the role's tasks and leaves the controller silent. Works in a cancelled task.
   package func finish() async {
     guard !hasFinished else { return }
-    (hasFinished, guests.isMuted) = (true, true)
-    standDown()
+    (hasFinished, connections.isMuted) = (true, true)
+    markStopped()
     await Loop.shielded { [self] in
-      await chores.end()
+      await role.tasks.end()
       try? await turnstile.pass {
         // Off the air first, or the phone would come straight back.
-        if !guests.peers.isEmpty { _ = try? await updateAdvertising() }
+        if !connections.peers.isEmpty { _ = try? await radio.update() }
         // A phone that has left would hold the goodbye up for its whole timeout.
-        let goodbyes = guests.peers.map { peer in
+        let goodbyes = connections.peers.map { peer in
           Loop.spawn { _ = try? await self.controller.disconnect(peer.link) }
         }
         let patience = Loop.after(.seconds(1)) { for goodbye in goodbyes { goodbye.cancel() } }
         for goodbye in goodbyes { await goodbye.value }
         patience.cancel()
-        do { _ = try await silence() } catch let fault as RigFault { context.fault(fault) }
+        do { _ = try await silence() } catch let fault as RigFault { role.context.fault(fault) }
       }
     }
     (controller.onAir, controller.onLink, controller.onInterruption) = (nil, nil, nil)
   }
 
-  /// A connection takes the role off the air.
-  var wantsLead: Bool { guests.peers.isEmpty || spec.link.keepsAdvertising }
-
-  /// Brings the controller in line with the role's state. Gives the first enable that this took.
-  func updateAdvertising() async throws -> Interval? {
-    if listener != nil { return try await settleScan() }
-    return try await stage.show { (wantsLead, isStarted && (wantsLead || playback == nil)) }.on
-  }
-
   private func getReady(newIdentity: Bool) async throws {
-    let now = Loop.unixTime(at: Loop.now)
-    if let old = current {
-      let windows = spec.rotation.every == nil ? nil : spec.rotation.windows
-      if newIdentity {
-        try adopt(try await identities.next(after: old, at: nextWindow, isStranger: true))
-      } else if !isStarted, let windows, windows.number(at: now) > windows.number(at: old.time) {
-        try adopt(try await identities.next(after: old, at: now, isStranger: false))
-      }
-    } else {
-      try adopt(try await identities.first(at: now))
-    }
-    if isStarted {
+    try await chooseIdentity(new: newIdentity)
+    if role.isStarted {
       // The start that follows puts the new identity on the air, and is timed from that.
       guard newIdentity else { return }
-      standDown()
-      _ = try await updateAdvertising()
+      markStopped()
+      _ = try await radio.update()
     }
-    rewind()
-    if listener == nil { try await stage.preload() } else { try await prepareScan() }
+    radio.rewind()
+    try await radio.prepare()
   }
 
-  /// Lest a wait for the phone to find the role be taken for the app's failure.
-  private func airing(_ enable: Interval?, at step: String) -> RoleStimulus {
+  /// A phone cannot find a role that a connection keeps off the air. The stimulus says so, so that the
+  /// wait is not taken for the app's failure.
+  private func stimulus(_ enable: Interval?, of step: String, isHeldOff: Bool) -> RoleStimulus {
     var stimulus = RoleStimulus(enable)
-    stimulus.isHeldOff = isStarted && spec.advertises && !wantsLead && (enable == nil || step == "rotate")
-    if stimulus.isHeldOff {
-      context.note(
+    stimulus.isHeldOff = isHeldOff
+    if isHeldOff {
+      role.context.note(
         "a phone was connected at a '\(step)' step, so the role stayed off the air until that link ended")
     }
     return stimulus
   }
 
-  private func standDown() {
-    isStarted = false
+  private func startTimers(at start: Instant) {
+    if let every = role.spec.rotation.every {
+      nextRotation = nextRotation ?? start + every
+      timers.append(role.tasks.run { try await self.keepRotating(every: every) })
+    }
+    timers += radio.startTimers(at: start)
+  }
+
+  private func markStopped() {
+    role.isStarted = false
     for timer in timers { timer?.cancel() }
     timers = []
-    rewind()
+    radio.rewind()
   }
 
   private func silence() async throws -> Interval {
-    scanAddress = nil
+    radio.forgetSettings()
     return try await controller.silence()
   }
 
-  private func settleSoon() {
-    chores.run { _ = try await self.turnstile.pass { try await self.updateAdvertising() } }
+  private func updateRadioSoon() {
+    role.tasks.run { _ = try await self.turnstile.pass { try await self.radio.update() } }
   }
 
   private func drop(_ link: Link, _ drop: LinkSpec.Drop) {
-    chores.run { [self] in
+    role.tasks.run { [self] in
       try await Loop.sleep(for: drop.delay)
       try await turnstile.pass {
         guard link.isOpen else { return }
         _ = drop.saysGoodbye ? try await controller.disconnect(link) : try await silence()
-        _ = try await updateAdvertising()
+        _ = try await radio.update()
       }
     }
   }

@@ -3,15 +3,24 @@ import EventLoop
 
 /// Something that a role did or noticed. docs/roles.md lists the names and their fields.
 package struct RoleEvent: Equatable, Sendable {
+  /// The events that blerig itself gives. Plans and stored timelines use these spellings, so none may change.
+  package enum Kind: String, CaseIterable, Sendable {
+    case onAir = "on-air"
+    case offAir = "off-air"
+    case started, rotated, heard, note
+    case connected, disconnected, parameters, paired, encrypted
+    case read, written, subscribed, notified
+  }
+
   package var at: Instant
-  package var name: String
+  package let name: String
   package var fields: Facts
 
-  package init(at: Instant, name: String, fields: Facts) {
-    self.at = at
-    self.name = name
-    self.fields = fields
+  package init(at: Instant, _ kind: Kind, fields: Facts) {
+    (self.at, name, self.fields) = (at, kind.rawValue, fields)
   }
+
+  package var kind: Kind? { Kind(rawValue: name) }
 }
 
 /// What a step did to the air.
@@ -59,5 +68,5 @@ package struct RoleContext: Sendable {
     self.fault = fault
   }
 
-  @Loop func note(_ text: String) { emit(RoleEvent(at: Loop.now, name: "note", fields: ["text": text])) }
+  @Loop func note(_ text: String) { emit(RoleEvent(at: Loop.now, .note, fields: ["text": text])) }
 }

@@ -6,7 +6,7 @@ import YAML
 /// A role's `link`: how it behaves on a connection.
 struct LinkSpec: Sendable {
   struct Drop: Sendable {
-    var event: String
+    var event: RoleEvent.Kind
     var characteristic: String?
     var times: Int
     var delay: TimeSpan
@@ -25,7 +25,7 @@ struct LinkSpec: Sendable {
 
   init() {}
 
-  init(_ field: Field, events: [String], characteristics: [String]) {
+  init(_ field: Field, events: [RoleEvent.Kind], characteristics: [String]) {
     guard let keys = field.table(["mtu", "parameters", "service-changed", "keep-advertising", "drop"]) else {
       return
     }
@@ -34,10 +34,13 @@ struct LinkSpec: Sendable {
     keepsAdvertising = keys["keep-advertising"]?.bool() ?? false
     parameters = keys["parameters"].flatMap(Self.parameters)
     guard let drop = keys["drop"]?.valueOrTable(["on", "characteristic", "times", "after", "goodbye"]),
-      let event = drop.required("on")?.choice(of: events.filter { $0 != "disconnected" })
+      let event = drop.required("on")?.choice(
+        of: events.filter { $0 != .disconnected }.map(\.rawValue).sorted()
+      )
+      .flatMap(RoleEvent.Kind.init)
     else { return }
-    if !["read", "written", "subscribed", "notified"].contains(event) {
-      drop["characteristic"]?.fail("\(event.quoted) happens on no characteristic")
+    if ![.read, .written, .subscribed, .notified].contains(event) {
+      drop["characteristic"]?.fail("\(event.rawValue.quoted) happens on no characteristic")
     }
     self.drop = Drop(
       event: event, characteristic: drop["characteristic"]?.choice(of: characteristics),

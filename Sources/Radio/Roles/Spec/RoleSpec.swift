@@ -10,9 +10,13 @@ package struct RoleSpec: Sendable {
     case literal(Address)
   }
 
+  enum Mode: Sendable {
+    case advertise(AdvertSpec)
+    case scan(ScanSpec)
+  }
+
   package let name: String
-  private(set) var advert: AdvertSpec?
-  private(set) var scan: ScanSpec?
+  let mode: Mode
   private(set) var table = TableSpec()
   private(set) var addressing = Addressing.drawn(.static)
   private(set) var irk: Bytes?
@@ -32,6 +36,7 @@ package struct RoleSpec: Sendable {
     guard let keys = field.table(Self.keys) else { return nil }
     let device: ReadyMadeDevice? = keys["like"]?.choice()
     if let gatt = keys["gatt"] { table = TableSpec(gatt) }
+    var (advert, scan) = (AdvertSpec?.none, ScanSpec?.none)
     switch (keys["advertise"], keys["scan"]) {
     case (let advertise?, nil):
       advert = AdvertSpec(advertise, like: device, hasTable: keys["gatt"] != nil)
@@ -45,7 +50,8 @@ package struct RoleSpec: Sendable {
         field.fail("the role \(name.quoted) needs 'advertise' or 'scan'")
       }
     }
-    guard advert != nil || scan != nil else { return nil }
+    guard let mode = advert.map(Mode.advertise) ?? scan.map(Mode.scan) else { return nil }
+    self.mode = mode
     if device != nil, keys["gatt"] == nil { table = TableSpec(emptyServices: advert?.services ?? []) }
     readAddress(
       keys, default: device != nil ? .resolvable : advert?.isExposure == true ? .nonResolvable : .static)
@@ -53,6 +59,9 @@ package struct RoleSpec: Sendable {
     readLink(keys)
     guard field.problems.errorCount == errors else { return nil }
   }
+
+  var advert: AdvertSpec? { if case .advertise(let advert) = mode { advert } else { nil } }
+  var scan: ScanSpec? { if case .scan(let scan) = mode { scan } else { nil } }
 
   package var advertises: Bool { advert != nil }
   package var interval: TimeSpan? { advert?.replay == nil ? advert?.template.interval : nil }
@@ -80,11 +89,17 @@ package struct RoleSpec: Sendable {
 
   /// The events that this role can give, each with its fields.
   package var events: [String: [String]] {
+    Dictionary(uniqueKeysWithValues: builtInEvents.map { ($0.rawValue, $1) })
+  }
+
+  package func gives(_ event: RoleEvent.Kind) -> Bool { builtInEvents[event] != nil }
+
+  private var builtInEvents: [RoleEvent.Kind: [String]] {
     var events = linkEvents
     if scan != nil {
-      events["heard"] = ["address", "rssi", "packet", "connectable", "role"] + AdvertisingData.factNames
+      events[.heard] = ["address", "rssi", "packet", "connectable", "role"] + AdvertisingData.factNames
     }
-    if rotation.every != nil { events["rotated"] = identityFields }
+    if rotation.every != nil { events[.rotated] = identityFields }
     return events
   }
 
@@ -114,15 +129,16 @@ package struct RoleSpec: Sendable {
 
   /// Every value that a field of its events can have, where they are few.
   package func choices(for field: String, of event: String) -> [String]? {
-    switch (event, field) {
-    case ("rotated", _): nil
+    let event = RoleEvent.Kind(rawValue: event)
+    return switch (event, field) {
+    case (.rotated, _): nil
     case (_, "characteristic"):
       table.characteristics.map(\.attribute.name) + (scan?.connect?.steps.map(\.name) ?? [])
-    case (_, "uuid") where event != "heard" && table.characteristics.allSatisfy({ $0.code != .uuid }):
+    case (_, "uuid") where event != .heard && table.characteristics.allSatisfy({ $0.code != .uuid }):
       (table.characteristics.map(\.attribute.uuid) + (scan?.connect?.steps.map(\.uuid) ?? [])).map(
         \.description)
     case (_, "by"): ["peer", "role", "timeout"]
-    case ("subscribed", "kind"): ["notify", "indicate"]
+    case (.subscribed, "kind"): ["notify", "indicate"]
     case (_, "key"): ["stored", "new"]
     case (_, "packet"): ["advertisement", "scan-response"]
     case (_, "sink"): ["ok", "bad", "lost", "out-of-order", "too-long", "too-short"]
@@ -133,23 +149,23 @@ package struct RoleSpec: Sendable {
 
   var takesLinks: Bool { advert?.template.isConnectable == true || scan?.connect != nil }
 
-  private var linkEvents: [String: [String]] {
+  private var linkEvents: [RoleEvent.Kind: [String]] {
     guard takesLinks else { return [:] }
     let common = ["peer", "characteristic", "uuid"]
-    var events = [
-      "connected": ["peer", "number", "interval", "timeout"], "disconnected": ["peer", "by", "reason"],
+    var events: [RoleEvent.Kind: [String]] = [
+      .connected: ["peer", "number", "interval", "timeout"], .disconnected: ["peer", "by", "reason"],
     ]
     let properties = table.characteristics.flatMap(\.attribute.properties)
     let steps = scan?.connect?.steps.map(\.action) ?? []
-    if properties.contains(.read) || steps.contains(.read) { events["read"] = common + ["value"] }
+    if properties.contains(.read) || steps.contains(.read) { events[.read] = common + ["value"] }
     if properties.contains(.write) || properties.contains(.writeWithoutResponse) || steps.contains(.write) {
       let sink = table.characteristics.contains { $0.sink != nil } ? ["number", "sink", "lost"] : []
-      events["written"] = common + ["value", "size", "repeat"] + sink
+      events[.written] = common + ["value", "size", "repeat"] + sink
     }
-    if !notifiable.isEmpty || steps.contains(.subscribe) { events["subscribed"] = common + ["kind"] }
-    if steps.contains(.subscribe) { events["notified"] = common + ["value"] }
-    if pairing != nil { (events["paired"], events["encrypted"]) = (["peer", "bonded"], ["peer", "key"]) }
-    if link.parameters != nil, advertises { events["parameters"] = ["peer", "accepted"] }
+    if !notifiable.isEmpty || steps.contains(.subscribe) { events[.subscribed] = common + ["kind"] }
+    if steps.contains(.subscribe) { events[.notified] = common + ["value"] }
+    if pairing != nil { (events[.paired], events[.encrypted]) = (["peer", "bonded"], ["peer", "key"]) }
+    if link.parameters != nil, advertises { events[.parameters] = ["peer", "accepted"] }
     return events
   }
 
@@ -201,7 +217,7 @@ package struct RoleSpec: Sendable {
     }
     let names = table.characteristics.map(\.attribute.name) + (scan?.connect?.steps.map(\.name) ?? [])
     if let field = keys["link"] {
-      link = LinkSpec(field, events: linkEvents.keys.sorted(), characteristics: names)
+      link = LinkSpec(field, events: Array(linkEvents.keys), characteristics: names)
     }
   }
 }

@@ -1,0 +1,120 @@
+import Adverts
+import Basics
+import EventLoop
+import Host
+
+/// The radio of a role that has `scan`. It scans while the role is started and has no link. If the role
+/// also has `connect`, it connects to the first phone that fits, and goes through the steps of `connect`.
+@Loop final class Central: RoleRadio {
+  private let role: RoleState
+  private let scan: ScanSpec
+  private let controller: Controller
+  private let listener: Listener
+  /// The address that the controller is set to scan from.
+  private var scanAddress: Address?
+  private var isConnecting = false
+
+  init(_ scan: ScanSpec, of role: RoleState) {
+    (self.scan, self.role, controller) = (scan, role, role.controller)
+    listener = Listener(scan, context: role.context)
+  }
+
+  var isHeldOff: Bool { false }
+
+  func adopt(_ identity: Identity) -> Identity { identity }
+
+  func prepare() async throws {
+    guard let address = role.identity?.address, scanAddress != address else { return }
+    try await controller.prepareScan(active: scan.isActive, coded: scan.isCoded, from: address)
+    scanAddress = address
+  }
+
+  func update() async throws -> Interval? {
+    // A controller cannot change its address during a scan.
+    if controller.isScanning, scanAddress != role.identity?.address {
+      _ = try await controller.stopScanning()
+    }
+    let isWanted = role.isStarted && role.connections.peers.isEmpty
+    guard isWanted != controller.isScanning else { return nil }
+    guard isWanted else { return try await controller.stopScanning() }
+    try await prepare()
+    listener.forget()
+    return try await controller.startScanning { [weak self] in self?.hear($0, at: $1) }
+  }
+
+  func stop() async throws -> RoleStimulus { RoleStimulus(try await update()) }
+
+  func forgetSettings() { scanAddress = nil }
+
+  // A central has no strangers to take turns with, and no replay.
+  func startTimers(at start: Instant) -> [Task<Void, Never>?] { [] }
+  func resetTurns() {}
+  func rewind() {}
+
+  private func hear(_ report: AdvertisingReport, at: Instant) {
+    guard let target = listener.hear(report, at: at), let plan = scan.connect, !isConnecting else { return }
+    isConnecting = true
+    role.tasks.run { [self] in
+      guard let peer = try await role.turnstile.pass({ try await connect(to: target) }) else { return }
+      do {
+        try await visit(peer, plan)
+      } catch let failure as PeerFailure {
+        if peer.link.isOpen { role.context.note("\(peer.link.peer) did not serve the central: \(failure)") }
+      }
+    }
+  }
+
+  private func connect(to target: AdvertisingReport) async throws -> Peer? {
+    defer { isConnecting = false }
+    guard role.isStarted, controller.isScanning else { return nil }
+    _ = try await controller.stopScanning()
+    let link = try await controller.connect(
+      to: target, role.spec.link.parameters ?? LinkSpec.usual, timeout: .seconds(3))
+    _ = try await update()
+    return role.connections.peers.first { $0.link === link }
+  }
+
+  /// Events here carry the time of the phone's answer.
+  private func visit(_ peer: Peer, _ plan: ConnectSpec) async throws {
+    guard let service = plan.service, !plan.steps.isEmpty else { return }
+    let (client, link) = (peer.client, peer.link)
+    let connections = role.connections
+    try await client.exchangeMTU()
+    guard let offered = try await client.characteristics(of: service) else {
+      // Overflow bits collide, so this may be a stranger's phone.
+      role.context.note("\(link.peer) has no service \(service), so the central left it")
+      listener.shun(link.peer)
+      _ = try await role.turnstile.pass { try await controller.disconnect(link) }
+      return
+    }
+    let subscriptions = plan.steps.filter { $0.action == .subscribe }
+    client.onValue = { handle, value, at in
+      let uuid = offered.first { $0.handle == handle }?.uuid
+      guard let step = subscriptions.first(where: { $0.uuid == uuid }) else { return }
+      let fields: Facts = ["characteristic": step.name, "uuid": "\(step.uuid)", "value": value.hex]
+      connections.emit(.notified, fields, on: link, at: at)
+    }
+    for step in plan.steps {
+      guard let target = offered.first(where: { $0.uuid == step.uuid }) else {
+        throw PeerFailure("it has no characteristic \(step.uuid)")
+      }
+      var fields: Facts = ["characteristic": step.name, "uuid": "\(step.uuid)"]
+      switch step.action {
+      case .read:
+        let (value, at) = try await client.read(target)
+        fields["value"] = value.hex
+        connections.emit(.read, fields, on: link, at: at)
+      case .write:
+        let at = try await client.write(step.value, to: target)
+        connections.emit(
+          .written, connections.describe(written: step.value, name: step.name, uuid: step.uuid), on: link,
+          at: at)
+      case .writeWithoutResponse: try client.writeWithoutResponse(step.value, to: target)
+      case .subscribe:
+        let (indications, at) = try await client.subscribe(to: target)
+        fields["kind"] = indications ? "indicate" : "notify"
+        connections.emit(.subscribed, fields, on: link, at: at)
+      }
+    }
+  }
+}
