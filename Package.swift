@@ -66,10 +66,22 @@ let libraries: [Target] = [
   library("Results/Reports", imports: ["Basics", "Judge", "Records"]),
 
   library(
+    "App/Operations",
+    imports: [
+      "Basics", "Drivers", "EventLoop", "HCI", "Host", "Lab", "PhoneLogs", "Plans", "Records", "Reports",
+      "Rigs", "Runner", "Simulator", "Store", "YAML",
+    ]),
+  library(
+    "App/Diagnostics",
+    imports: [
+      "Adverts", "Basics", "Drivers", "EventLoop", "HCI", "Host", "Lab", "Operations", "Rigs", "Transports",
+    ]),
+  library(
     "App/CLI",
     imports: [
-      "Adverts", "Basics", "CSystem", "Captures", "Drivers", "EventLoop", "HCI", "Host", "Lab", "PhoneLogs",
-      "Plans", "Records", "Reports", "Rigs", "Roles", "Runner", "Simulator", "Store", "Transports", "YAML",
+      "Adverts", "Basics", "CSystem", "Captures", "Diagnostics", "Drivers", "EventLoop", "Host", "Lab",
+      "Operations", "PhoneLogs", "Plans", "Records", "Reports", "Rigs", "Roles", "Runner", "Store",
+      "Transports", "YAML",
     ]),
 
   .executableTarget(name: "blerig", dependencies: ["CLI"], path: "Sources/App/blerig", swiftSettings: strict),

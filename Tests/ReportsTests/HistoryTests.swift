@@ -102,7 +102,7 @@ private let quick = (1...12).map { Double($0) / 10 }
   after.phones[0].facts["app-build"] = "8"
   before.files = [SourceFile(kind: .plan, path: "p.yaml", text: "1")]
   after.files = [SourceFile(kind: .plan, path: "p.yaml", text: "2")]
-  after.arguments = ["run", "--set", "limit=0s"]
+  after.request.settings = ["limit=0s"]
   let text = try ComparisonReport(before: before, after: after).text(color: false, width: nil)
   for line in [
     "OS 14 → 15 on pixel", "app build 7 → 8 on pixel", "p.yaml was edited", "--set none → limit=0s",
@@ -131,7 +131,7 @@ private let quick = (1...12).map { Double($0) / 10 }
 
 @Test func aTriggerHidesNoResultAndMakesNoCellFlaky() throws {
   var runs = [Verdict.fail, .pass, .fail].enumerated().map { run($0 + 1, [cell("a", $1, measure("d", [1]))]) }
-  runs[1].arguments = ["trigger", "plan.yaml", "a"]
+  runs[1].request.narrowToTrigger(of: "a")
   var matrix = ResultMatrix(runs[1])
   #expect(matrix.cautions == ["This was one trial, triggered by hand."])
   try matrix.add(runs[0])
@@ -179,7 +179,7 @@ func aResultThatAnotherRigDisplacesIsMentioned(order: [Int]) throws {
   var runs = [Verdict.fail, .pass].enumerated().map {
     run($0 + 1, [cell("control", $1, measure("d", [1])), cell("own\($0)", .pass, measure("d", [1]))])
   }
-  (runs[0].arguments, runs[1].arguments) = (["run", "--shard", "1/3"], ["run", "--shard=3/3"])
+  (runs[0].request.shard, runs[1].request.shard) = (try Shard(parsing: "1/3"), try Shard(parsing: "3/3"))
   var matrix = ResultMatrix(runs[0])
   try matrix.add(runs[1])
   #expect(matrix.cautions.count == 2 && matrix.cautions[0].has("failed there (run 1)"))

@@ -23,6 +23,11 @@ func plannedRun(rig: String = "bench", isSimulated: Bool = false, day: Int = 0) 
     started: UnixTime(sinceEpoch: .seconds(1_780_000_000) + .hours(24 * day)), version: "0.1.0")
   run.host = "lab"
   run.arguments = ["run", awkward]
+  run.request = RunRequest(plans: ["a.yaml", "b.yaml"], rig: "rig.yaml")
+  (run.request.overlays, run.request.settings, run.request.scenarios) = (["app.yaml"], [awkward], ["detect"])
+  (run.request.tags, run.request.phones, run.request.trials) = (["quick"], ["pixel"], 4)
+  (run.request.seed, run.request.together, run.request.isUnattended) = (.max, true, true)
+  (run.request.shard, run.request.until) = (try? Shard(parsing: "2/3"), try? TimeOfDay(parsing: "7:00"))
   run.files = [
     SourceFile(kind: .plan, path: "a.yaml", text: awkward), SourceFile(kind: .rig, path: "", text: ""),
   ]

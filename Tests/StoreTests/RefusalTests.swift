@@ -39,7 +39,8 @@ private func expectRefusal(of folder: String, saying cause: String) throws {
     try finish(plannedRun(), in: Store(folder: folder, create: true))
     try withFolder { crashed in
       let newer = try Store(
-        folder: folder, create: true, migrations: Schema.migrations + ["CREATE TABLE t (x)"])
+        folder: folder, create: true,
+        migrations: Schema.migrations + [Migration(script: "CREATE TABLE t (x)")])
       // As a crash leaves it: the new format is only in the write-ahead log.
       for ending in ["", "-wal"] {
         try Files.write(
@@ -93,12 +94,14 @@ private func expectRefusal(of folder: String, saying cause: String) throws {
     let format = Schema.migrations.count
     #expect(throws: StoreError.self) {
       try Store(
-        folder: folder, create: false, migrations: Schema.migrations + ["DELETE FROM raw_run; nonsense"])
+        folder: folder, create: false,
+        migrations: Schema.migrations + [Migration(script: "DELETE FROM raw_run; nonsense")])
     }
     #expect(try Store(folder: folder, create: false).load("1") == run)
 
     let store = try Store(
-      folder: folder, create: false, migrations: Schema.migrations + ["DELETE FROM raw_run"])
+      folder: folder, create: false,
+      migrations: Schema.migrations + [Migration(script: "DELETE FROM raw_run")])
     #expect(try store.query("PRAGMA user_version") == ["\(format + 1)"])
     #expect(try store.ids().isEmpty)
     let backup = try Files.read("\(folder)/blerig.sqlite.format-\(format).backup", limit: 1 << 26)

@@ -1,15 +1,21 @@
 import Basics
 import EventLoop
 import Host
+import Operations
 import Rigs
 import Roles
+
+private enum Options {
+  static let dongle = Option(
+    "dongle", "ADDRESS", help: "The dongle, as a rig would name it: hci:hci0, usb:1-2")
+  static let length = ParsedOption.duration("for", "DURATION", help: "Stop after this long")
+}
 
 extension Command {
   static let advertise = Command(
     name: "advertise", usage: "--dongle ADDRESS [WHAT...] [--for DURATION]",
     summary: "Play one role until Ctrl-C, with no plan",
-    options: [Option("dongle", "ADDRESS", help: "The dongle, as a rig would name it: hci:hci0, usb:1-2")]
-      + RoleFlags.options + [Option("for", "DURATION", help: "Stop after this long"), .textOrJSON, .results],
+    options: [Options.dongle] + RoleFlags.options + [Options.length, ListFormat.option, Option.results],
     examples: [
       "blerig advertise --dongle hci:hci0 --service D52E695F-F7F4-44AD-8FF7-FCFE2BDA0161 --name Tag",
       "blerig advertise --dongle hci:hci0 --like iphone-background --service FCF6 --gatt herald",
@@ -18,8 +24,8 @@ extension Command {
     ]
   ) { arguments in
     _ = try arguments.positionals([])
-    let dongle = try arguments.required("dongle")
-    let (length, wantsJSON) = (try arguments.span("for"), try arguments.wantsJSON())
+    let dongle = try arguments.required(Options.dongle)
+    let (length, wantsJSON) = (try arguments[Options.length], try arguments.wantsJSON())
     let (spec, warnings) = try RoleFlags.read(arguments)
     for warning in warnings { Console.errors.say("\(warning)") }
     Signals.hold()

@@ -7,7 +7,7 @@ struct Arguments: Sendable {
   private(set) var positionals: [String] = []
   private var given: [String: [String]] = [:]
 
-  init(line: [String], words: [String], options: [Option]) throws(InputError) {
+  init(line: [String], words: [String], options: [any CommandOption]) throws(InputError) {
     self.line = line
     var rest = words[...]
     while let word = rest.popFirst() {
@@ -38,38 +38,28 @@ struct Arguments: Sendable {
     }
   }
 
-  func has(_ name: String) -> Bool { given[name] != nil }
-  func value(_ name: String) -> String? { given[name]?.first }
-  func values(_ name: String) -> [String] { given[name] ?? [] }
-  var names: [String] { given.keys.sorted() }
-
-  /// With these options as `other` has them. Those in `keeping` stay where it has none.
-  func replacing(_ names: [String], from other: Arguments, keeping: [String]) -> Arguments {
-    var copy = self
-    for name in names { copy.given[name] = other.given[name] ?? (keeping.contains(name) ? given[name] : nil) }
-    return copy
+  subscript(flag: Flag) -> Bool { has(flag) }
+  subscript(option: Option) -> String? { texts(of: option).first }
+  subscript(option: ListOption) -> [String] { texts(of: option) }
+  subscript<Value>(option: ParsedOption<Value>) -> Value? {
+    get throws { try texts(of: option).first.map(option.parse) }
   }
 
-  var resultsFolder: String { value("results") ?? "results" }
+  func has(_ option: any CommandOption) -> Bool { given[option.name] != nil }
+  /// Its values as they were typed. A flag has one, which is empty.
+  func texts(of option: any CommandOption) -> [String] { given[option.name] ?? [] }
 
-  func required(_ name: String) throws(InputError) -> String {
-    guard let value = value(name) else { throw InputError("--\(name) is needed") }
+  func hasOnly(_ options: [any CommandOption]) -> Bool {
+    Set(given.keys).isSubset(of: options.map(\.name))
+  }
+
+  func required(_ option: Option) throws(InputError) -> String {
+    guard let value = self[option] else { throw InputError("--\(option.name) is needed") }
     return value
   }
 
-  func integer(_ name: String, in range: ClosedRange<Int>) throws(InputError) -> Int? {
-    guard let text = value(name) else { return nil }
-    guard let number = Int(text), range.contains(number) else {
-      throw InputError(
-        "--\(name) takes a whole number from \(range.lowerBound) to \(range.upperBound), not \(text.quoted)")
-    }
-    return number
-  }
-
-  func span(_ name: String) throws(InputError) -> TimeSpan? {
-    guard let text = value(name) else { return nil }
-    do { return try TimeSpan(parsing: text) } catch { throw InputError("--\(name): \(error)") }
-  }
+  var resultsFolder: String { self[Option.results] ?? "results" }
+  func wantsJSON() throws -> Bool { try self[ListFormat.option] == .json }
 
   /// The positionals, which must be `required` and then at most `optional` more.
   func positionals(_ required: [String], optional: Int = 0) throws(InputError) -> [String] {

@@ -2,7 +2,9 @@ import Basics
 import Drivers
 import EventLoop
 import Host
+import Operations
 import Plans
+import Records
 import Rigs
 import Runner
 
@@ -10,12 +12,12 @@ extension Command {
   static let check = Command(
     name: "check", usage: "PLAN... [--rig RIG] [OPTIONS]",
     summary: "Find errors in plans, and say what they need; touches no hardware",
-    options: [.rig] + PlanInput.selectionOptions + PlanInput.planOptions + [.results],
+    options: [Option.rig] + RunOptions.selecting + RunOptions.planning + [Option.results],
     examples: [
       "blerig check testplans/smoke.yaml", "blerig check testplans/smoke.yaml --rig rigs/simulated.yaml",
     ]
   ) { arguments in
-    let input = try PlanInput(arguments, plans: arguments.positionals, rig: arguments.value("rig"))
+    let input = try PlanInput(RunRequest(arguments, plans: arguments.positionals, rig: arguments[Option.rig]))
     for warning in input.warnings { Console.errors.say("\(warning)") }
     let text = try Loop.run(.virtual) { try PlanNeeds(input).text() }
     try Console.output.write(text)
@@ -92,6 +94,6 @@ extension Command {
 
   private func duration(of cells: [Cell]) -> String {
     let estimate = Estimate(cells)
-    return "about \(ProgressView.rough(estimate.typical)), at most \(ProgressView.rough(estimate.longest))"
+    return "about \(estimate.typical.rounded), at most \(estimate.longest.rounded)"
   }
 }

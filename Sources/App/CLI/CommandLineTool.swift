@@ -1,10 +1,11 @@
 import Basics
 import Glibc
 import Lab
+import Operations
 import YAML
 
 package enum CommandLineTool {
-  static let version = "0.1.0"
+  static let version = RunOperation.programVersion
 
   static let commands: [Command] = [
     .run,
@@ -61,15 +62,11 @@ package enum CommandLineTool {
       try Console.errors.write(Help.overview(of: commands))
       return .badInput
     }
-    return try run(line)
-  }
-
-  static func run(_ line: [String]) throws -> ExitStatus {
     let (command, arguments) = try parse(line)
     return try command.run(arguments)
   }
 
-  static func parse(_ line: [String]) throws(InputError) -> (command: Command, arguments: Arguments) {
+  private static func parse(_ line: [String]) throws(InputError) -> (command: Command, arguments: Arguments) {
     var words = line
     let command = try Self.command(named: commandIndex(in: line).map { words.remove(at: $0) } ?? "")
     return (command, try Arguments(line: [command.name] + words, words: words, options: command.options))

@@ -1,11 +1,13 @@
 import Basics
+import Operations
 import Reports
 import Store
 
 extension Command {
   static let compare = Command(
     name: "compare", usage: "RUN [LATER-RUN] [--format text|json]",
-    summary: "Say what changed between two runs; exit 1 on a regression", options: [.textOrJSON, .results],
+    summary: "Say what changed between two runs; exit 1 on a regression",
+    options: [ListFormat.option, Option.results],
     examples: ["blerig compare 6 7", "blerig compare 6          # with the last run that is no trigger"]
   ) { arguments in
     let names = try arguments.positionals(["RUN"], optional: 1)

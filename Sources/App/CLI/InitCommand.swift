@@ -1,17 +1,24 @@
 import Basics
+import Diagnostics
 import Drivers
 import EventLoop
 import Glibc
+import Operations
+
+private enum Options {
+  static let rig = Option(
+    "rig", "RIG", help: "The file to write, which must be new (default: rigs/bench.yaml)")
+}
 
 extension Command {
   static let initialize = Command(
     name: "init", usage: "[--rig RIG]",
     summary: "Write a rig file for what is plugged in, and copy the plans here",
-    options: [Option("rig", "RIG", help: "The file to write, which must be new (default: rigs/bench.yaml)")],
+    options: [Options.rig],
     examples: ["blerig init", "blerig init --rig rigs/lab-2.yaml"]
   ) { arguments in
-    let named = try arguments.positionals([], optional: arguments.has("rig") ? 0 : 1).first
-    let path = arguments.value("rig") ?? named ?? "rigs/bench.yaml"
+    let named = try arguments.positionals([], optional: arguments.has(Options.rig) ? 0 : 1).first
+    let path = arguments[Options.rig] ?? named ?? "rigs/bench.yaml"
     let refusal = InputError("\(path.printable) exists, and is left as it is; name a new file with --rig")
     guard !Files.exists(path) else { throw refusal }
     let (dongles, phones) = try Loop.run(.real) { (await describeDongles(), await PhoneSurvey.attached()) }

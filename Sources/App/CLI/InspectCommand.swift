@@ -1,17 +1,22 @@
 import Adverts
 import Basics
 import Captures
+import Operations
+
+private enum Options {
+  static let packets = Flag("packets", help: "List every advertisement instead, one a line")
+}
 
 extension Command {
   static let inspect = Command(
     name: "inspect", usage: "FILE [--packets] [--format text|json]",
     summary: "List a capture's advertisers, decoded",
-    options: [Option("packets", help: "List every advertisement instead, one a line"), .textOrJSON],
+    options: [Options.packets, ListFormat.option],
     examples: ["blerig inspect lobby.btsnoop", "blerig inspect sniffed.pcapng --packets --format json"]
   ) { arguments in
     let wantsJSON = try arguments.wantsJSON()
     let reader = try AdvertReader(path: arguments.positionals(["FILE"])[0])
-    if arguments.has("packets") {
+    if arguments[Options.packets] {
       try listPackets(of: reader, asJSON: wantsJSON)
     } else {
       try listAdvertisers(of: reader, asJSON: wantsJSON)

@@ -1,26 +1,31 @@
 import Basics
 import Drivers
 import EventLoop
+import Operations
 import Plans
+import Records
 import Rigs
 import Runner
+
+private enum Options {
+  static let app = Option("app", "ID", help: "The app's bundle id or package (default: the plan's)")
+  static let all = Flag("all", help: "Show the lines of every process")
+  static let length = ParsedOption.duration(
+    "for", "DURATION", help: "Stop after this long, and not only at Ctrl-C")
+}
 
 extension Command {
   static let logs = Command(
     name: "logs", usage: "PHONE --rig RIG [PLAN] [OPTIONS]",
     summary: "Show a phone's log as it comes, and which of a plan's patterns each line matches",
-    options: [
-      .rig, Option("app", "ID", help: "The app's bundle id or package (default: the plan's)"),
-      Option("all", help: "Show the lines of every process"),
-      Option("for", "DURATION", help: "Stop after this long, and not only at Ctrl-C"),
-    ] + PlanInput.planOptions,
+    options: [Option.rig, Options.app, Options.all, Options.length] + RunOptions.planning,
     examples: [
       "blerig logs pixel-8 --rig rigs/bench.yaml testplans/smoke.yaml",
       "blerig logs iphone-16 --rig rigs/bench.yaml --app com.example.proximity --all",
     ]
   ) { arguments in
     let words = try arguments.positionals(["PHONE"], optional: 1)
-    var rig = try Rig.load(arguments.required("rig"))
+    var rig = try Rig.load(arguments.required(Option.rig))
     guard var entry = rig.phones.first(where: { $0.spec.name == words[0] }) else {
       let hint = words[0].suggestion(from: rig.phones.map(\.spec.name))
       throw InputError("the rig has no phone \(words[0].quoted)\(hint)")
@@ -29,13 +34,15 @@ extension Command {
     entry.spec.isUntethered = false
     guard entry.spec.hasLiveLog else { throw InputError("the phone \(words[0].quoted) has no 'log' command") }
     (rig.phones, rig.dongles) = ([entry], [])
-    let app = words.count > 1 ? try PlanInput(arguments, plans: [words[1]], rig: nil).plans.first?.app : nil
-    guard let id = arguments.value("app") ?? app?.id else { throw InputError("PLAN or --app is needed") }
-    let length = try arguments.span("for") ?? .longest
+    let app =
+      words.count > 1
+      ? try PlanInput(RunRequest(arguments, plans: [words[1]], rig: nil)).plans.first?.app : nil
+    guard let id = arguments[Options.app] ?? app?.id else { throw InputError("PLAN or --app is needed") }
+    let length = try arguments[Options.length] ?? .longest
     Signals.hold()
     let (result, signal) = try Loop.run(.real) { [rig] in
       try await Signals.cancelling {
-        let view = LogView(matcher: app.map(LineMatcher.init), showsAll: arguments.has("all"))
+        let view = LogView(matcher: app.map(LineMatcher.init), showsAll: arguments[Options.all])
         try await view.follow(rig, app: id, for: length)
       }
     }

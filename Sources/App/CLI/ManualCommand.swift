@@ -1,4 +1,5 @@
 import Basics
+import Operations
 
 extension Command {
   static let manual = Command(

@@ -4,29 +4,30 @@ import Captures
 import EventLoop
 import Glibc
 import Host
+import Operations
 import Rigs
+
+private enum Options {
+  static let dongle = Option("dongle", "AT", help: "The dongle that listens, as 'blerig devices' names it")
+  static let length = ParsedOption.duration(
+    "for", "DURATION", help: "How long to listen (default: until Ctrl-C)")
+  static let passive = Flag("passive", help: "Send no scan requests, and so get no scan responses")
+  static let coded = Flag("coded", help: "Spend half of the time on the coded PHY")
+}
 
 extension Command {
   static let record = Command(
     name: "record", usage: "FILE --dongle AT [--for DURATION]",
     summary: "Capture the advertisements on the air, to inspect or replay",
-    options: [
-      Option("dongle", "AT", help: "The dongle that listens, as 'blerig devices' names it"),
-      Option("for", "DURATION", help: "How long to listen (default: until Ctrl-C)"),
-      Option("passive", help: "Send no scan requests, and so get no scan responses"),
-      Option("coded", help: "Spend half of the time on the coded PHY"),
-    ],
+    options: [Options.dongle, Options.length, Options.passive, Options.coded],
     examples: ["blerig record lobby.btsnoop --dongle hci:1-2.1 --for 10min"]
   ) { arguments in
     let path = try arguments.positionals(["FILE"])[0]
-    let place = try DongleSpec.Place(parsing: arguments.required("dongle"))
-    let duration = try arguments.span("for")
+    let place = try DongleSpec.Place(parsing: arguments.required(Options.dongle))
+    let duration = try arguments[Options.length]
     guard !Files.exists(path) else { throw InputError("\(path.printable) exists, and is left as it is") }
-    Signals.hold()
-    let (result, signal) = try Loop.run(.real) {
-      try await Signals.cancelling {
-        try await Recorder(path: path, arguments: arguments).record(from: place, for: duration)
-      }
+    let (result, signal) = try runUntilSignal(on: .real) {
+      try await Recorder(path: path, arguments: arguments).record(from: place, for: duration)
     }
     if case .failure(let error) = result, !(error is CancellationError) { throw error }
     // Ctrl-C is the usual end of a recording with no set length.
@@ -51,7 +52,7 @@ extension Command {
     var hasBegun = false
     let outcome = await Result(running: {
       try await withDongle(at: place, wrap: writer.wrap) { controller in
-        guard !arguments.has("coded") || controller.capabilities.hasCoded else {
+        guard !arguments[Options.coded] || controller.capabilities.hasCoded else {
           throw InputError("--coded needs a dongle that has the coded PHY")
         }
         hasBegun = true
@@ -74,7 +75,7 @@ extension Command {
   {
     var random = SeededRandom(seed: .random(in: 0 ... .max))
     try await controller.prepareScan(
-      active: !arguments.has("passive"), coded: arguments.has("coded"),
+      active: !arguments[Options.passive], coded: arguments[Options.coded],
       from: Address(.nonResolvable, irk: [], using: &random))
     _ = try await controller.startScanning { _, _ in self.count += 1 }
     Console.errors.say("Recording " + (duration.map { "for \($0)." } ?? "until Ctrl-C."))

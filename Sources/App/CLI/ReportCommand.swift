@@ -1,79 +1,62 @@
 import Basics
-import Records
-import Reports
-import Store
+import Operations
 
 extension Command {
   static let report = Command(
     name: "report", usage: "[RUN]... [--format FORMAT] [--output FILE]",
     summary: "Write a run's matrix, or the newest result of each cell in several runs",
     options: [
-      Option(
-        "format", "FORMAT", help: "text, markdown, html, csv, json or junit (default: by --output, else text)"
-      ),
-      Option("output", "FILE", help: "Write here, not to standard output"), .judgement,
-      Option("since", "AGE", help: "Gather the runs begun in this time, such as 7d"),
-      Option("rig", "NAME", help: "With --since: only runs on the rig of this name"),
-      Option("simulated", help: "With --since: take simulated runs (default: real ones, if there are any)"),
-      .results,
+      ReportOutput.format, ReportOutput.file, HistoryOptions.judgement, HistoryOptions.since,
+      HistoryOptions.rig, HistoryOptions.simulated, Option.results,
     ],
     examples: [
       "blerig report", "blerig report 7 --format markdown", "blerig report --output report.html",
       "blerig report --since 7d --output week.html",
     ]
   ) { arguments in
-    let output = arguments.value("output").flatMap { $0 == "-" ? nil : $0 }
-    let endings: KeyValuePairs = [
-      "text": ".txt", "markdown": ".md", "html": ".html", "csv": ".csv", "json": ".json", "junit": ".xml",
-    ]
-    let format =
-      try arguments.format(among: endings.map(\.key)) ?? endings.first { output?.hasSuffix($1) == true }?.key
-    let store = try Store(folder: arguments.resultsFolder, create: false)
-    if let output, Files.absolute(output).hasPrefix(Files.absolute(store.path)) {
-      throw InputError("--output \(output.quoted) would overwrite the results themselves")
+    let output = try ReportOutput(arguments)
+    var request = ReportRequest(results: arguments.resultsFolder, runs: .named(arguments.positionals))
+    let narrowing: [any CommandOption] = [HistoryOptions.rig, HistoryOptions.simulated]
+    if arguments.has(HistoryOptions.since) {
+      guard arguments.positionals.isEmpty else { throw InputError("give runs or --since, not both") }
+      request.runs = .matching(try RunFilter(arguments))
+    } else if let option = narrowing.first(where: arguments.has) {
+      throw InputError("--\(option.name) goes with --since")
     }
-    let matrix = try gather(arguments, from: store)
-    let console = output == nil ? Console.output : nil
-    let text =
-      switch format {
-      case "markdown": MarkdownReport.render(matrix)
-      case "html": try HTMLReport.render(matrix, timelines: store.timelines(judgement: arguments.judgement()))
-      case "csv": CSVReport.render(matrix)
-      case "json": JSONReport.render(matrix)
-      case "junit": JUnitReport.render(matrix)
-      default: TextReport.render(matrix, color: console?.usesColor ?? false, width: console?.columns)
-      }
-    guard let output else {
-      try Console.output.write(text)
-      return .success
-    }
-    try Files.makeFolder(Files.folder(of: output))
-    try Files.write(Bytes(text.utf8), to: output)
-    Console.errors.say("Wrote \(Files.absolute(output).printable)")
+    request.judgement = try arguments[HistoryOptions.judgement]
+    try output.write(request)
     return .success
   }
 }
 
-/// The chosen runs' cells, each held against its last result before.
-private func gather(_ arguments: Arguments, from store: Store) throws -> ResultMatrix {
-  var names = arguments.positionals
-  if arguments.has("since") {
-    guard names.isEmpty else { throw InputError("give runs or --since, not both") }
-    names = try arguments.chosenRuns(in: store).map(String.init)
-  } else if let option = ["rig", "simulated"].first(where: arguments.has) {
-    throw InputError("--\(option) goes with --since")
-  }
-  let judgement = try arguments.judgement()
-  guard judgement == nil || names.count <= 1 else { throw InputError("--judgement goes with one run") }
+/// Where a report goes, and in which format.
+struct ReportOutput {
+  static let format = ParsedOption<ReportFormat>.format(
+    help: "text, markdown, html, csv, json or junit (default: by --output, else text)")
+  static let file = Option("output", "FILE", help: "Write here, not to standard output")
 
-  var matrix = ResultMatrix(try store.load(names.first ?? "last", judgement: judgement))
-  for name in names.dropFirst() { try matrix.add(store.load(name)) }
-  var earlier: [ResultMatrix.Entry] = []
-  for run in matrix.runs {
-    matrix.remarks += try store.remarks(on: run, judgement: judgement)
-    let keys = matrix.entries.filter { $0.run.id == run.id && $0.cell.attempts > 0 }.map(\.cell.key)
-    earlier += try store.results(before: run, of: keys).flatMap { ResultMatrix($0).entries }
+  /// Nil for standard output.
+  private let path: String?
+  private let format: ReportFormat
+
+  init(path: String?, format: ReportFormat? = nil) {
+    self.path = path
+    self.format = format ?? path.flatMap(ReportFormat.init(path:)) ?? .text
   }
-  if !earlier.isEmpty { matrix.changes = Comparison(before: earlier, after: matrix.entries) }
-  return matrix
+
+  init(_ arguments: Arguments) throws {
+    self.init(path: arguments[Self.file].flatMap { $0 == "-" ? nil : $0 }, format: try arguments[Self.format])
+  }
+
+  func write(_ request: ReportRequest) throws {
+    var request = request
+    request.format = format
+    let report = try ReportOperation(request)
+    guard let path else {
+      let console = Console.output
+      return try console.write(report.render(color: console.usesColor, width: console.columns))
+    }
+    try report.write(to: path)
+    Console.errors.sayWrote(path)
+  }
 }

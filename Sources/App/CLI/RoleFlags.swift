@@ -5,11 +5,11 @@ import YAML
 /// Builds a role from a command line, so that flags are read by the same code as plans.
 enum RoleFlags {
   /// Each option with the key that it sets.
-  private static let shortcuts: [(option: Option, path: String)] = [
-    (Option("service", "UUID", repeats: true, help: "A service to advertise"), "advertise.service"),
+  private static let shortcuts: [(option: any CommandOption, path: String)] = [
+    (ListOption("service", "UUID", help: "A service to advertise"), "advertise.service"),
     (Option("name", "TEXT", help: "A name to advertise"), "advertise.name"),
     (
-      Option("overflow", "UUID", repeats: true, help: "A service, as an iPhone's overflow bit"),
+      ListOption("overflow", "UUID", help: "A service, as an iPhone's overflow bit"),
       "advertise.overflow"
     ),
     (
@@ -23,7 +23,7 @@ enum RoleFlags {
     (Option("raw", "HEX", help: "Advertising data, sent as it is"), "advertise.raw"),
     (Option("replay", "FILE", help: "A capture to replay"), "advertise.replay.file"),
     (
-      Option("advertiser", "ADDRESS", repeats: true, help: "Whom to replay (default: all)"),
+      ListOption("advertiser", "ADDRESS", help: "Whom to replay (default: all)"),
       "advertise.replay.advertiser"
     ),
     (Option("interval", "DURATION", help: "Time between advertisements"), "advertise.interval"),
@@ -34,28 +34,27 @@ enum RoleFlags {
     (Option("gatt", "TABLE", help: "A ready-made table: berty, herald or c19x"), "gatt"),
   ]
 
-  static let options =
-    shortcuts.map(\.option) + [
-      Option("role", "FILE", help: "A YAML file with one role's keys"),
-      Option("set", "PATH=YAML", repeats: true, help: "Any key of a role, as in advertise.tx-power=-4"),
-    ]
+  private static let roleFile = Option("role", "FILE", help: "A YAML file with one role's keys")
+  private static let anyKey = ListOption(
+    "set", "PATH=YAML", help: "Any key of a role, as in advertise.tx-power=-4")
+  static let options = shortcuts.map(\.option) + [roleFile, anyKey]
 
   static func read(_ arguments: Arguments) throws -> (spec: RoleSpec, warnings: [Problem]) {
-    guard options.contains(where: { arguments.has($0.name) }) else {
+    guard options.contains(where: { arguments.has($0) }) else {
       throw InputError("say what to advertise, as with --service, --ibeacon, --replay or --role")
     }
     let problems = Problems()
     var role = Node(.null, at: Location(file: "the role"))
-    if let path = arguments.value("role"), let text = Node.text(ofFile: path, problems: problems) {
+    if let path = arguments[roleFile], let text = Node.text(ofFile: path, problems: problems) {
       role = Node(parsing: text, file: path, problems: problems)
     }
-    for (option, path) in shortcuts where arguments.has(option.name) {
+    for (option, path) in shortcuts where arguments.has(option) {
       let place = Location(file: "--\(option.name)")
-      let values = arguments.values(option.name).map { Node(.text($0), at: place) }
+      let values = arguments.texts(of: option).map { Node(.text($0), at: place) }
       role.set(
         path.split(separator: ".")[...], to: option.repeats ? Node(.list(values), at: place) : values[0])
     }
-    for setting in arguments.values("set") {
+    for setting in arguments[anyKey] {
       let parts = setting.split(separator: "=", maxSplits: 1)
       guard parts.count == 2, case let path = parts[0].split(separator: "."), (1...8).contains(path.count)
       else {

@@ -1,55 +1,81 @@
 import Basics
-import Runner
+import Operations
+import Records
+import Rigs
 
 extension Command {
-  private static let sharedOptions = [
-    Option("seed", "N", help: "Seed for rests, waits and rotated values (default: a new one)"),
-    Option("unattended", help: "Skip cells that need an operator, as when there is no terminal"),
-    Option("wait", help: "If the rig is busy, queue for it"),
-    Option.results,
-  ]
-
-  /// What `schedule add` passes on to `run`.
-  static let runOptions =
-    [.rig] + PlanInput.selectionOptions + PlanInput.planOptions + sharedOptions + [
-      Option("together", help: "Run advertise-only scenarios on all phones at once"),
-      Option(
-        "until", "HH:MM", help: "Start no cell that might not end by then; those run least recently go first"),
-      Option("on-finish", "PROGRAM", help: "With --scheduled: run this, not the rig's on-finish"),
-    ]
-
   static let run = Command(
     name: "run", usage: "PLAN... --rig RIG [OPTIONS]\n       blerig run --resume RUN",
     summary: "Run plans on a rig, store the verdicts and print the matrix",
-    options: runOptions + [
-      Option("resume", "RUN", help: "Go on with an interrupted run, with its stored plans, rig and seed"),
-      Option("scheduled", help: "Be unattended, wait for the rig, write reports, then run on-finish"),
-    ],
+    options: RunOptions.schedulable + [RunOptions.resume, RunOptions.scheduled],
     examples: [
       "blerig run testplans/smoke.yaml --rig rigs/simulated.yaml",
       "blerig run testplans/smoke.yaml --rig rigs/simulated.yaml --only detect --trials 30 --seed 7",
       "blerig run --resume last",
     ]
   ) { arguments in
-    if let run = arguments.value("resume") { return try RunSession.resume(run, arguments) }
-    guard arguments.has("scheduled") else {
-      if arguments.has("on-finish") { throw InputError("--on-finish goes with --scheduled") }
-      return try RunSession(arguments).perform().status
+    guard arguments[RunOptions.scheduled] || !arguments.has(RunOptions.onFinish) else {
+      throw InputError("--on-finish goes with --scheduled")
     }
-    return try ScheduledRun(arguments).perform { try RunSession(arguments) }
+    if let run = arguments[RunOptions.resume] { return try resume(run, arguments) }
+    func operation() throws -> RunOperation {
+      let request = try RunRequest(
+        arguments, plans: arguments.positionals, rig: arguments.required(Option.rig))
+      return try RunOperation(request, context: .init(arguments))
+    }
+    guard arguments[RunOptions.scheduled] else { return try RunView.show(operation()).status }
+    let rig = arguments[Option.rig].flatMap { try? Rig.load($0) }
+    return try RunView.show(scheduled: ScheduledRun(arguments, rig: rig), operation)
   }
 
   static let trigger = Command(
     name: "trigger", usage: "PLAN SCENARIO --rig RIG [OPTIONS]",
     summary: "Run one trial of a scenario now, with its timeline live",
-    options: [.rig, PlanInput.phoneOption] + PlanInput.planOptions + sharedOptions,
+    options: [Option.rig, RunOptions.phone] + RunOptions.planning + RunOptions.running,
     examples: ["blerig trigger testplans/smoke.yaml reconnect --rig rigs/simulated.yaml --phone ios-18.2"]
   ) { arguments in
     let words = try arguments.positionals(["PLAN", "SCENARIO"])
-    var input = try PlanInput(arguments, plans: [words[0]], rig: arguments.required("rig"), only: [words[1]])
-    input.selection.trials = 1
-    var session = try RunSession(input, arguments)
-    session.showsTimeline = true
-    return try session.perform().status
+    var request = try RunRequest(arguments, plans: [words[0]], rig: arguments.required(Option.rig))
+    request.narrowToTrigger(of: words[1])
+    return try RunView.show(RunOperation(request, context: .init(arguments))).status
+  }
+
+  private static func resume(_ run: String, _ arguments: Arguments) throws -> ExitStatus {
+    let allowed: [any CommandOption] = [
+      RunOptions.resume, Option.results, RunOptions.unattended, RunOptions.wait, RunOptions.until,
+      RunOptions.scheduled, RunOptions.onFinish,
+    ]
+    guard arguments.positionals.isEmpty, arguments.hasOnly(allowed) else {
+      throw InputError(
+        "--resume takes the plans, rig and seed from the stored run; it goes only with --results, --unattended, --wait, --until and --scheduled"
+      )
+    }
+    var request = ResumeRequest(run: run)
+    request.isUnattended = arguments[RunOptions.unattended]
+    request.until = try arguments[RunOptions.until]
+    let isScheduled = arguments[RunOptions.scheduled]
+    let resumption: RunOperation.Resumption
+    do {
+      resumption = try RunOperation.resuming(request, context: .init(arguments))
+    } catch  where isScheduled {
+      return try RunView.show(scheduled: ScheduledRun(arguments, rig: nil)) { throw error }
+    }
+    switch resumption {
+    case .finished(let record):
+      Console.errors.say("Run \(record.id) has finished already.")
+      try Console.output.write(matrixOf: record)
+      return ExitStatus(of: record)
+    case .ready(let operation):
+      guard isScheduled else { return try RunView.show(operation).status }
+      return try RunView.show(scheduled: ScheduledRun(arguments, rig: operation.rig)) { operation }
+    }
+  }
+}
+
+extension ScheduledRun {
+  fileprivate init(_ arguments: Arguments, rig: Rig?) {
+    self.init(
+      results: arguments.resultsFolder, rig: rig, rigPath: arguments[Option.rig],
+      onFinish: arguments[RunOptions.onFinish].map { Program([$0]) })
   }
 }

@@ -1,24 +1,28 @@
 import Basics
+import Operations
 import Reports
 import Store
+
+private enum Options {
+  static let last = ParsedOption.integer(
+    "last", in: 1...1_000_000, help: "How many to list (default: 50, or all with --since)")
+}
 
 extension Command {
   static let runs = Command(
     name: "runs", usage: "[--last N] [--format text|json]", summary: "List the stored runs, the newest last",
-    options: [
-      Option("last", "N", help: "How many to list (default: 50, or all with --since)"), .since, .rigName,
-      .textOrJSON, .results,
-    ],
+    options: [Options.last, HistoryOptions.since, HistoryOptions.rig, ListFormat.option, Option.results],
     examples: ["blerig runs", "blerig runs --since 7d --format json"]
   ) { arguments in
     _ = try arguments.positionals([])
     let wantsJSON = try arguments.wantsJSON()
-    let limit = try arguments.integer("last", in: 1...1_000_000) ?? (arguments.has("since") ? .max : 50)
+    let limit = try arguments[Options.last] ?? (arguments.has(HistoryOptions.since) ? .max : 50)
     var list = RunList()
     var older = 0
     if Store.exists(in: arguments.resultsFolder) {
       let store = try Store(folder: arguments.resultsFolder, create: false)
-      let ids = try store.ids(since: arguments.since(), rig: arguments.value("rig"))
+      let filter = try RunFilter(arguments)
+      let ids = try store.ids(since: filter.since, rig: filter.rig)
       older = ids.dropFirst(limit).count
       for item in try store.list(ids.prefix(limit).reversed()) {
         list.add(item.run, plans: item.plans, verdicts: item.verdicts)

@@ -1,23 +1,26 @@
 import Basics
 import EventLoop
 import Lab
-import Runner
+import Operations
+import Records
+
+private enum Options {
+  static let at = Option("at", "HH:MM", help: "When to start, on the host's clock")
+  static let days = Option("days", "DAYS", help: "Only on these days, as in Mon..Fri or Sat,Sun")
+  static let name = Option("name", "NAME", help: "The schedule's name (default: nightly)")
+  static let system = Flag("system", help: "Use the system's timers, not the user's")
+  static let print = Flag("print", help: "Print the units, and install nothing")
+  static let cron = Flag("cron", help: "Print a line for crontab, and install nothing")
+  static let all: [any CommandOption] = [at, days, name, system, print, cron]
+}
 
 extension Command {
-  private static let timerOptions = [
-    Option("at", "HH:MM", help: "When to start, on the host's clock"),
-    Option("days", "DAYS", help: "Only on these days, as in Mon..Fri or Sat,Sun"),
-    Option("name", "NAME", help: "The schedule's name (default: nightly)"),
-    Option("system", help: "Use the system's timers, not the user's"),
-    Option("print", help: "Print the units, and install nothing"),
-    Option("cron", help: "Print a line for crontab, and install nothing"),
-  ]
-
   static let schedule = Command(
     name: "schedule",
     usage:
       "add PLAN... --rig RIG --at HH:MM [OPTIONS]\n       blerig schedule list\n       blerig schedule remove NAME [--system]",
-    summary: "Run plans every night, on a systemd timer or from cron", options: timerOptions + runOptions,
+    summary: "Run plans every night, on a systemd timer or from cron",
+    options: Options.all + RunOptions.schedulable,
     examples: [
       "blerig schedule add testplans/smoke.yaml --rig rigs/simulated.yaml --at 22:00 --until 07:00 --print",
       "blerig schedule list", "blerig schedule remove nightly",
@@ -28,8 +31,8 @@ extension Command {
     case "add": try addSchedule(arguments)
     case "list": try listSchedules(arguments)
     case "remove":
-      let name = try arguments.value("name") ?? arguments.positionals(["remove", "NAME"])[1]
-      let systemd = try Systemd(isSystem: arguments.has("system"))
+      let name = try arguments[Options.name] ?? arguments.positionals(["remove", "NAME"])[1]
+      let systemd = try Systemd(isSystem: arguments[Options.system])
       try Loop.run(.real) { try await systemd.remove(name) }
       Console.errors.say("Removed the schedule \(name.quoted).")
     case let other:
@@ -40,25 +43,26 @@ extension Command {
 
   private static func addSchedule(_ arguments: Arguments) throws {
     let plans = Array(arguments.positionals.dropFirst())
-    let options = runOptions.flatMap { option in
-      arguments.values(option.name).map {
+    let options = RunOptions.schedulable.flatMap { option in
+      arguments.texts(of: option).map {
         option.value == nil ? "--\(option.name)" : "--\(option.name)=\($0)"
       }
     }
-    let line = ["run", "--scheduled"] + options + ["--"] + plans
+    // The timer starts a new process, so this one request has to be spelled as a command line.
+    let line = [run.name, "--\(RunOptions.scheduled.name)"] + options + ["--"] + plans
     // A mistake is better found now than in the night.
-    _ = try RunSession(CommandLineTool.parse(line).arguments)
+    _ = try PlanInput(RunRequest(arguments, plans: plans, rig: arguments.required(Option.rig)))
     var environment: Facts = ["PATH": environmentVariable("PATH")]
     for name in ["LG_COORDINATOR", "BLERIG_LOCKS", "XDG_STATE_HOME"] {
       environment[name] = environmentVariable(name)
     }
     let schedule = try Schedule(
-      name: arguments.value("name") ?? "nightly", at: TimeOfDay(parsing: arguments.required("at")),
-      days: arguments.value("days"),
+      name: arguments[Options.name] ?? "nightly", at: TimeOfDay(parsing: arguments.required(Options.at)),
+      days: arguments[Options.days],
       command: [Installation.program] + line, folder: Files.absolute("."), environment: environment)
-    if arguments.has("cron") { return try Console.output.write(schedule.cronLine) }
-    let systemd = try Systemd(isSystem: arguments.has("system"))
-    if arguments.has("print") {
+    if arguments[Options.cron] { return try Console.output.write(schedule.cronLine) }
+    let systemd = try Systemd(isSystem: arguments[Options.system])
+    if arguments[Options.print] {
       return try Console.output.write(
         systemd.files(of: schedule).map { "# \($0.path.printable)\n\($0.text)" }.joined(separator: "\n"))
     }
@@ -71,7 +75,7 @@ extension Command {
 
   private static func listSchedules(_ arguments: Arguments) throws {
     _ = try arguments.positionals(["list"])
-    let rows = (arguments.has("system") ? [true] : [false, true]).compactMap { try? Systemd(isSystem: $0) }
+    let rows = (arguments[Options.system] ? [true] : [false, true]).compactMap { try? Systemd(isSystem: $0) }
       .flatMap { systemd in
         systemd.entries.map { [$0.name, systemd.isSystem ? "system" : "user", $0.calendar, $0.command] }
       }

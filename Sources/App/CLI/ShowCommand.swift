@@ -1,15 +1,19 @@
 import Basics
+import Operations
 import Reports
 import Store
+
+private enum Options {
+  static let trial = ParsedOption.integer(
+    "trial", in: 1...1_000_000,
+    help: "The timeline to show (default: a trial that broke a rule, or the slowest)")
+}
 
 extension Command {
   static let show = Command(
     name: "show", usage: "[RUN] [SCENARIO] [--phone NAME] [--trial N]",
     summary: "Show a run's details, or a cell's samples and a trial's timeline",
-    options: CellChoice.options + [
-      Option("trial", "N", help: "The timeline to show (default: a trial that broke a rule, or the slowest)"),
-      .judgement, .results,
-    ],
+    options: CellChoice.options + [Options.trial, HistoryOptions.judgement, Option.results],
     examples: [
       "blerig show", "blerig show last detect",
       "blerig show 7 reconnect --phone pixel-8 --where away=30s --trial 3",
@@ -19,7 +23,7 @@ extension Command {
     if words.count < 2, words.first.map({ $0 != "last" && Int($0) == nil }) ?? true {
       words.insert("last", at: 0)
     }
-    let (trial, judgement) = (try arguments.integer("trial", in: 1...1_000_000), try arguments.judgement())
+    let (trial, judgement) = (try arguments[Options.trial], try arguments[HistoryOptions.judgement])
     let store = try Store(folder: arguments.resultsFolder, create: false)
     let run = try store.load(words[0], judgement: judgement)
     var matrix = ResultMatrix(run)

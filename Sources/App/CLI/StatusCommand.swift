@@ -1,11 +1,13 @@
 import Basics
 import Lab
+import Operations
 
 extension Command {
   static let status = Command(
     name: "status", usage: "[--format FORMAT]",
     summary: "Show what is running on this host, how far it is, and who waits",
-    options: [.textOrJSON, .results], examples: ["blerig status"]
+    options: [ListFormat.option, Option.results],
+    examples: ["blerig status"]
   ) { arguments in
     _ = try arguments.positionals([])
     let notices = LockFolder.standard.notices

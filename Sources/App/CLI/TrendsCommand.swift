@@ -1,24 +1,29 @@
 import Basics
+import Operations
 import Records
 import Reports
 import Store
+
+private enum Options {
+  static let last = ParsedOption.integer(
+    "last", in: 1...1_000_000, help: "How many runs to go back (default: 20, or all with --since)")
+}
 
 extension Command {
   static let trends = Command(
     name: "trends", usage: "[SCENARIO] [--phone NAME] [--last N]",
     summary: "Follow each cell across runs, and list the flaky ones",
     options: CellChoice.options + [
-      Option("last", "N", help: "How many runs to go back (default: 20, or all with --since)"), .since,
-      .rigName,
-      .simulated, .textOrJSON, .results,
+      Options.last, HistoryOptions.since, HistoryOptions.rig, HistoryOptions.simulated, ListFormat.option,
+      Option.results,
     ],
     examples: ["blerig trends", "blerig trends background-scan --phone iphone-16 --since 90d"]
   ) { arguments in
     let choice = CellChoice(scenario: try arguments.positionals([], optional: 1).first, arguments)
     let wantsJSON = try arguments.wantsJSON()
-    let limit = try arguments.integer("last", in: 1...1_000_000) ?? (arguments.has("since") ? .max : 20)
+    let limit = try arguments[Options.last] ?? (arguments.has(HistoryOptions.since) ? .max : 20)
     let store = try Store(folder: arguments.resultsFolder, create: false)
-    let ids = try arguments.chosenRuns(in: store).prefix(limit)
+    let ids = try store.ids(matching: RunFilter(arguments)).prefix(limit)
     var trends = Trends()
     var keys: Set<CellKey> = []
     for id in ids.reversed() {

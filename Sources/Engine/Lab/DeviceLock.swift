@@ -33,10 +33,9 @@ package final class DeviceLock {
 
   /// Joins the queue. `command` tells others who it is.
   package init(_ resources: [Resource], command: String, in folder: LockFolder = .standard) throws {
-    var seen: Set<String> = []
-    self.resources = resources.filter { seen.insert($0.key).inserted }.sorted { $0.key < $1.key }
+    self.resources = resources.uniqued(by: \.key).sorted { $0.key < $1.key }
     self.folder = folder
-    notice = Notice(command: command, devices: seen.sorted())
+    notice = Notice(command: command, devices: self.resources.map(\.key))
     do {
       try folder.prepare()
       posted = try folder.post(notice.name, text: notice.json.text)

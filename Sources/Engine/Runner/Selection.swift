@@ -2,6 +2,7 @@ import Basics
 import Drivers
 import PhoneLogs
 import Plans
+import Records
 
 /// Which part of the matrix to run. An empty list means all.
 package struct Selection: Sendable {

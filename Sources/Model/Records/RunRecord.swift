@@ -20,7 +20,8 @@ package struct RunRecord: Equatable, Sendable {
   package var duration: TimeSpan?
   package var version: String
   package var host = ""
-  /// The command line, without the program's name, and with the command first.
+  package var request = RunRequest()
+  /// The command line, without the program's name. It is only shown to people; code reads `request`.
   package var arguments: [String] = []
   package var files: [SourceFile] = []
   package var dongles: [Device] = []
@@ -42,19 +43,11 @@ package struct RunRecord: Equatable, Sendable {
     self.version = version
   }
 
-  /// Those that the command line gave to an option, such as `--set`.
-  package func values(of option: String) -> [String] {
-    zip([""] + arguments, arguments).compactMap { previous, word in
-      previous == option
-        ? word : word.hasPrefix(option + "=") ? String(word.dropFirst(option.count + 1)) : nil
-    }
-  }
-
   /// One trial by hand, which is no stand-in for a run's result.
-  package var isTrigger: Bool { arguments.first == "trigger" }
+  package var isTrigger: Bool { request.kind == .trigger }
 }
 
-package struct SourceFile: Equatable, Sendable {
+package struct SourceFile: Hashable, Sendable {
   package enum Kind: String, CaseIterable, Sendable {
     case plan, rig
     /// Included by a plan.

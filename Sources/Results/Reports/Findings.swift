@@ -25,7 +25,7 @@ extension ResultMatrix {
   /// Each with the scenarios that could settle it.
   var disputes: [(text: String, place: String)] {
     entries.filter { $0.cell.dispute != nil }.grouped { $0.cell.dispute?.prose ?? "" }
-      .map { ($0, $1.map(\.cell.key.scenario).distinct.joined(separator: ", ")) }
+      .map { ($0, $1.map(\.cell.key.scenario).uniqued.joined(separator: ", ")) }
   }
 
   /// Names cells in few words: `locked-scan, scan-cutoff on ios-18; backoff on every phone`.
@@ -38,7 +38,7 @@ extension ResultMatrix {
       let (plan, scenario) = (keys[0].plan, keys[0].scenario)
       let isShared = all.contains { $0.scenario == scenario && $0.plan != plan }
       let prefix = isShared ? "\(plan)/" : ""
-      let phones = keys.map(\.phone).distinct
+      let phones = keys.map(\.phone).uniqued
       if all.allSatisfy({
         $0.scenario != scenario || $0.plan != plan || !phones.contains($0.phone) || wanted.contains($0)
       }) {
@@ -47,7 +47,7 @@ extension ResultMatrix {
         rows += keys.grouped(by: \.row).map { (prefix + $0, $1.map(\.phone)) }
       }
     }
-    let everyPhone = all.map(\.phone).distinct
+    let everyPhone = all.map(\.phone).uniqued
     return rows.grouped(by: \.phones).map { phones, rows in
       let shown = rows.count > limit + 1 ? limit : rows.count
       let names =

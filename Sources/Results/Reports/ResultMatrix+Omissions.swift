@@ -8,7 +8,7 @@ extension ResultMatrix {
     var (otherRigs, otherShards): ([Entry], [Entry]) = ([], [])
     for entry in hidden {
       guard let run = shown[entry.cell.key] else { continue }
-      if entry.run.shard != nil, run.shard != nil {
+      if entry.run.request.shard != nil, run.request.shard != nil {
         if entry.cell.verdict == .fail { otherShards.append(entry) }
       } else if entry.run.rig != run.rig {
         otherRigs.append(entry)
@@ -22,7 +22,7 @@ extension ResultMatrix {
     lines += otherShards.map {
       "\($0.cell.key) also ran in another shard, and failed there (run \($0.run.id)); the newer result is shown."
     }
-    for (count, shards) in runs.compactMap(\.shard).grouped(by: \.count) where (1...1000).contains(count) {
+    for (count, shards) in runs.compactMap(\.request.shard).grouped(by: \.count) {
       let missing = (1...count).filter { !shards.map(\.number).contains($0) }
       guard !missing.isEmpty else { continue }
       lines.append(

@@ -29,7 +29,7 @@ package struct ResultMatrix: Sendable {
     subscript(phone: String) -> Entry? { entries.first { $0.cell.key.phone == phone } }
 
     /// Those of any of its cells.
-    var measureNames: [String] { entries.flatMap(\.cell.measures).map(\.name).distinct }
+    var measureNames: [String] { entries.flatMap(\.cell.measures).map(\.name).uniqued }
   }
 
   struct Plan {
@@ -87,7 +87,7 @@ package struct ResultMatrix: Sendable {
   /// Those that have cells, each as its newest run found it.
   var phones: [Device] {
     let devices = runs.flatMap(\.phones)
-    return entries.map(\.cell.key.phone).distinct.map { name in
+    return entries.map(\.cell.key.phone).uniqued.map { name in
       devices.first { $0.name == name } ?? Device(name: name, facts: [:])
     }
   }
@@ -112,13 +112,8 @@ package struct ResultMatrix: Sendable {
 }
 
 extension RunRecord {
-  /// Its `--shard I/N`.
-  var shard: (number: Int, count: Int)? {
-    let parts = values(of: "--shard").last?.split(separator: "/").compactMap { Int($0) } ?? []
-    return parts.count == 2 ? (parts[0], parts[1]) : nil
-  }
-
-  fileprivate var origin: [String] { [rig] + values(of: "--shard") }
+  /// Runs of one origin stand in for each other: the newer result of a cell replaces the older.
+  fileprivate var origin: [String?] { [rig, request.shard?.description] }
 
   func requireSameKind(as other: RunRecord) throws(InputError) {
     guard isSimulated != other.isSimulated else { return }
@@ -142,12 +137,5 @@ extension Sequence {
       }
     }
     return groups
-  }
-}
-
-extension Sequence where Element: Hashable {
-  var distinct: [Element] {
-    var seen: Set<Element> = []
-    return filter { seen.insert($0).inserted }
   }
 }

@@ -33,7 +33,7 @@ extension ResultMatrix {
   var circumstances: String {
     guard isGathered, let oldest = runs.last else { return newest.circumstances }
     return
-      "rig \(runs.map(\.rig).distinct.joined(separator: ", ")), \(oldest.started.day) to \(newest.started.day)"
+      "rig \(runs.map(\.rig).uniqued.joined(separator: ", ")), \(oldest.started.day) to \(newest.started.day)"
   }
 
   var cautions: [String] {
@@ -43,7 +43,7 @@ extension ResultMatrix {
       let kinds = entries.filter { $0.cell.key.phone == phone.name && $0.cell.attempts > 0 }.grouped(
         by: \.phone.details)
       let parts = kinds.map {
-        "\($0) in run \($1.map(\.run.id).distinct.map(String.init).joined(separator: ", "))"
+        "\($0) in run \($1.map(\.run.id).uniqued.map(String.init).joined(separator: ", "))"
       }
       return kinds.count > 1
         ? "\(phone.name) changed between these runs: \(parts.joined(separator: "; "))." : nil

@@ -23,6 +23,7 @@ final class Database {
     let flags =
       SQLITE_OPEN_URI | SQLITE_OPEN_NOMUTEX | SQLITE_OPEN_READWRITE | (create ? SQLITE_OPEN_CREATE : 0)
     try check(sqlite3_open_v2("file:\(escaped)\(isFrozen ? "?immutable=1" : "")", &handle, flags, nil))
+    try check(Format2.addFunction(to: handle))
     sqlite3_busy_timeout(handle, Int32(Self.patience.seconds * 1000))
     // On a full disk it cannot make the file through which connections share the database. It needs
     // none to have it alone, which lets `prune` make room.
@@ -87,7 +88,7 @@ final class Database {
       let code = sqlite3_step(statement)
       if code == SQLITE_DONE { return }
       if code != SQLITE_ROW { try check(code) }
-      var row = Row(statement)
+      var row = Row(statement, of: self)
       do { try visit(&row) } catch let error as Row.Unreadable { throw damaged("it holds \(error.what)") }
     }
   }

@@ -1,13 +1,22 @@
 import Basics
 import Glibc
 
+/// One step from a format of the database to the next.
+struct Migration {
+  let script: String
+  /// Temporary views that make the old format look like the new one to this connection, and leave the file
+  /// as it is. So a command that only reads works on a read-only folder or a full disk, and does not lock
+  /// an older blerig out of its results. Without a preview, reading needs the upgrade too.
+  var preview: String?
+}
+
 extension Database {
   /// Marks a file as blerig's, in SQLite's header. It reads "BLER".
   private static let applicationID = 0x424C_4552
 
   /// How many of `migrations` the file has had; 0 for an empty one. Refuses another program's
   /// database, and a newer blerig's.
-  func format(among migrations: [String]) throws -> Int {
+  func format(among migrations: [Migration]) throws -> Int {
     let header = try rows(
       "SELECT *, (SELECT count(*) FROM sqlite_master) FROM pragma_application_id, pragma_user_version"
     ) { (owner: $0.integer(), format: $0.integer(), tables: $0.integer()) }
@@ -25,8 +34,21 @@ extension Database {
     return format
   }
 
+  /// Lets this connection read an older file as if it were up to date. False if that cannot be done.
+  func preview(from format: Int, through migrations: [Migration]) throws -> Bool {
+    let previews = migrations[format...].compactMap(\.preview)
+    guard previews.count == migrations.count - format else { return false }
+    for preview in previews { try script(preview) }
+    return true
+  }
+
   /// Brings the file up to date, one transaction a step, after copying it if it holds anything.
-  func migrate(from format: Int, through migrations: [String]) throws {
+  func migrate(from format: Int, through migrations: [Migration]) throws {
+    for view in try rows(
+      "SELECT quote(name) FROM temp.sqlite_master WHERE type = 'view'", read: { $0.text() })
+    {
+      try script("DROP VIEW temp.\(view)")
+    }
     guard format < migrations.count else { return }
     if format == 0 {
       // So that deleting old runs can give the space back without rewriting the file.
@@ -39,7 +61,7 @@ extension Database {
       try transaction(writing: true) {
         // Another process may have got there first.
         guard try self.format(among: migrations) == step else { return }
-        try script(migrations[step])
+        try script(migrations[step].script)
         try script("PRAGMA application_id = \(Self.applicationID); PRAGMA user_version = \(step + 1)")
       }
     }

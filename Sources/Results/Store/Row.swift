@@ -1,6 +1,8 @@
 import Basics
 import CSQLite
-import FoundationEssentials
+
+/// `SQLITE_TRANSIENT`, which tells SQLite to take its own copy of a text.
+var sqliteTransient: sqlite3_destructor_type { unsafeBitCast(-1, to: sqlite3_destructor_type.self) }
 
 /// A value that can stand for a `?` in a statement.
 protocol Bindable {
@@ -33,8 +35,7 @@ extension TimeSpan: Bindable {
 
 extension String: Bindable {
   func bind(to statement: OpaquePointer?, at index: Int32) -> Int32 {
-    let transient = unsafeBitCast(-1, to: sqlite3_destructor_type.self)
-    return sqlite3_bind_text64(statement, index, self, UInt64(utf8.count), transient, UInt8(SQLITE_UTF8))
+    sqlite3_bind_text64(statement, index, self, UInt64(utf8.count), sqliteTransient, UInt8(SQLITE_UTF8))
   }
 }
 
@@ -65,9 +66,13 @@ struct Row {
   }
 
   private let statement: OpaquePointer?
+  private unowned(unsafe) let database: Database
   private var column: Int32 = -1
 
-  init(_ statement: OpaquePointer?) { self.statement = statement }
+  init(_ statement: OpaquePointer?, of database: Database) {
+    self.statement = statement
+    self.database = database
+  }
 
   private mutating func nextIsNull() -> Bool {
     column += 1
@@ -100,21 +105,29 @@ struct Row {
     return choice
   }
 
-  mutating func list<Item: Decodable>() throws(Unreadable) -> [Item] {
-    let json = text()
-    if json == "[]" { return [] }
-    guard let items = try? JSONDecoder().decode([Item].self, from: Data(json.utf8)) else {
-      throw Unreadable(what: "\(json.quoted) where a list belongs")
+  mutating func json() throws -> JSON {
+    let text = text()
+    if text == "[]" { return [] }
+    guard let json = try database.parse(text) else {
+      throw Unreadable(what: "\(text.quoted) where JSON belongs")
     }
-    return items
+    return json
   }
 
-  mutating func facts() throws(Unreadable) -> Facts {
-    var facts = Facts()
-    for pair in try list() as [[String]] {
-      guard pair.count == 2 else { throw Unreadable(what: "a name with no value") }
-      facts[pair[0]] = pair[1]
+  mutating func list() throws -> [String] { try Self.texts(in: json()) }
+
+  mutating func facts() throws -> Facts {
+    guard let pairs = try json().array?.map(Self.texts), pairs.allSatisfy({ $0.count == 2 }) else {
+      throw Unreadable(what: "a name with no value")
     }
-    return facts
+    return pairs.reduce(into: [:]) { $0[$1[0]] = $1[1] }
+  }
+
+  private static func texts(in json: JSON) throws -> [String] {
+    guard let items = json.array, case let texts = items.compactMap(\.string), texts.count == items.count
+    else {
+      throw Unreadable(what: "\(json.text.quoted) where a list belongs")
+    }
+    return texts
   }
 }

@@ -1,7 +1,7 @@
 /// The database's format. A released migration never changes; a new format is a new one at the end.
 /// Tables are private to blerig. The views are documented in docs/results.md, and only gain columns.
 enum Schema {
-  static let migrations = [tables + views]
+  static let migrations = [Migration(script: tables + views), Format2.migration]
 
   private static let tables = """
     CREATE TABLE raw_run (

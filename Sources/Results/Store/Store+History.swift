@@ -25,7 +25,7 @@ extension Store {
 
   /// The last that is not a trigger.
   package func lastFullRun() throws -> Int? {
-    try database.integer("SELECT max(id) FROM raw_run WHERE json_extract(arguments, '$[0]') IS NOT 'trigger'")
+    try database.integer("SELECT max(id) FROM raw_run WHERE NOT is_trigger")
   }
 
   package func list(_ ids: [Int]) throws -> [Listing] {
@@ -39,12 +39,12 @@ extension Store {
           GROUP BY plan, verdict ORDER BY min(position)
           """, [id, try judgementNumber(nil, of: id)]
         ) { row in
-          let plan = row.text()
-          if !plans.contains(plan) { plans.append(plan) }
+          plans.append(row.text())
           let verdict: Verdict = try row.choice()
           verdicts[verdict, default: 0] += row.integer()
         }
-        return Listing(run: try header(of: id, abandoned: abandoned), plans: plans, verdicts: verdicts)
+        return Listing(
+          run: try header(of: id, abandoned: abandoned), plans: plans.uniqued, verdicts: verdicts)
       }
     }
   }
@@ -64,7 +64,7 @@ extension Store {
           WHERE c.scenario = ? AND c.phone = ? AND c.plan = ? AND c.matrix = ?
             AND c.attempts > 0 AND (? OR c.verdict IN ('pass', 'fail', 'known', 'observed'))
             AND r.rig = ? AND r.simulated = ? AND (r.started_ns, r.id) < (?, ?)
-            AND json_extract(r.arguments, '$[0]') IS NOT 'trigger'
+            AND NOT r.is_trigger
           ORDER BY r.started_ns DESC, r.id DESC LIMIT 1
           """, key.scenario, key.phone, key.plan, key.matrix, evenUndecided, run.rig, run.isSimulated,
           run.started.sinceEpoch, run.id

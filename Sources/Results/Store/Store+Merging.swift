@@ -33,7 +33,7 @@ extension Store {
         let missing = try (run.dongles + run.phones).compactMap(\.file).filter {
           try !copy(file: $0, from: other)
         }
-        return try database.transaction(writing: true) {
+        return try write {
           let merged = try compare()
           guard merged.isWanted else { return merged }
           try database.run("DELETE FROM raw_run WHERE id = ?", merged.id)

@@ -15,14 +15,18 @@ package final class Store {
   /// The cells of each run that this store began, as last written, so that only changes are written.
   private var written: [Int: [StoredCell]] = [:]
   private var isSyncing: Bool?
+  private let migrations: [Migration]
+  /// The file has an older format, and is being read through the migrations' previews.
+  private var isPreviewing = false
 
   /// `create` is for a run: it makes what is missing, and checks the database before writing to it.
   package convenience init(folder: String, create: Bool) throws {
     try self.init(folder: folder, create: create, migrations: Schema.migrations)
   }
 
-  init(folder: String, create: Bool, migrations: [String]) throws {
+  init(folder: String, create: Bool, migrations: [Migration]) throws {
     self.folder = folder
+    self.migrations = migrations
     if create { try Files.makeFolder(folder) }
     guard create || Self.exists(in: folder) else { throw Self.noRuns(in: folder) }
     database = try Database(path: Self.path(in: folder), create: create)
@@ -32,7 +36,10 @@ package final class Store {
     // A run seldom reads a page twice, so the usual 2 MB of cache would only fill.
     if create { try database.script("PRAGMA cache_size = -256") }
     if create { try database.checkIntegrity() }
-    try database.migrate(from: format, through: migrations)
+    if !create, format < migrations.count {
+      isPreviewing = try database.preview(from: format, through: migrations)
+    }
+    if !isPreviewing { try database.migrate(from: format, through: migrations) }
     if create { try database.useWriteAheadLog() }
     try database.script("PRAGMA foreign_keys = ON; PRAGMA wal_autocheckpoint = 4000")
   }
@@ -55,9 +62,9 @@ package final class Store {
         try database.run("UPDATE raw_run SET status = 'interrupted' WHERE id = ?", id)
       }
       try database.run(
-        "INSERT INTO raw_run VALUES (NULL, ?, ?, 1, ?, ?, ?, '', ?, NULL, NULL, ?, ?, NULL, ?, '[]', '[]')",
+        "INSERT INTO raw_run VALUES (NULL, ?, ?, 1, ?, ?, ?, '', ?, NULL, NULL, ?, ?, NULL, ?, '[]', '[]', ?, ?)",
         UUID().uuidString.lowercased(), Int(getpid()), run.rig, run.seed, run.isSimulated,
-        run.started.sinceEpoch, run.version, run.host, run.arguments)
+        run.started.sinceEpoch, run.version, run.host, run.arguments, run.isTrigger, run.request.storedText)
       let id = database.lastID
       try locks.hold(id)
       try writeProgress(of: run, id: id)
@@ -155,7 +162,12 @@ package final class Store {
     return cells
   }
 
-  private func write<Value>(_ body: () throws -> Value) throws -> Value {
+  /// One transaction. The first one upgrades a file of an older format.
+  func write<Value>(_ body: () throws -> Value) throws -> Value {
+    if isPreviewing {
+      try database.migrate(from: database.format(among: migrations), through: migrations)
+      isPreviewing = false
+    }
     if isSyncing != isDurable {
       try database.script("PRAGMA synchronous = \(isDurable ? "FULL" : "NORMAL")")
       isSyncing = isDurable

@@ -2,8 +2,8 @@ import Basics
 import Glibc
 
 extension Database {
-  /// Parses with SQLite, which is several times faster than `JSON(parsing:)` and keeps members in
-  /// order. A report reads thousands of timelines.
+  /// Reads all the JSON that the store holds. SQLite's parser keeps an object's members in order, which a
+  /// timeline's fields need, and is several times faster than `JSON(parsing:)`. Nil if it is not JSON.
   func parse(_ text: String) throws -> JSON? {
     // SQLite would end a string there.
     if strstr(text, "\\u0000") != nil { return try? JSON(parsing: text) }

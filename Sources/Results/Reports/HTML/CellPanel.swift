@@ -92,7 +92,7 @@ struct CellPanel {
 
   private static func line(for trial: CellRecord.Trial, namesMeasures: Bool) -> Markup {
     let shown = trial.samples.prefix(8).map { (namesMeasures ? "\($0.name) " : "") + $1.text(as: $0.kind) }
-    let remarks = trial.samples.flatMap(\.sample.remarks).distinct.joined(separator: "; ")
+    let remarks = trial.samples.flatMap(\.sample.remarks).uniqued.joined(separator: "; ")
     let tail: Markup? = remarks.isEmpty ? nil : " <em>\(remarks)</em>"
     return
       "<b>\(trial.name)</b> \((shown + (trial.samples.count > 8 ? ["…"] : [])).joined(separator: " · "))\(tail)"

@@ -43,7 +43,7 @@ extension HTMLReport {
       "<li>\(cause)<small>\(items.count.counted("attempt")), first in \(link(to: items[0].entry))</small></li>"
     }
     if causes.count > 20 { faults.append("<li>\((causes.count - 20).counted("other cause"))</li>") }
-    let witnesses = matrix.runs.compactMap(\.witness).distinct.map { "The dongle \($0) witnessed the air." }
+    let witnesses = matrix.runs.compactMap(\.witness).uniqued.map { "The dongle \($0) witnessed the air." }
     let timings = matrix.runs.filter { !$0.timing.isEmpty }.map {
       "The host's timing in run \($0.id): \($0.timing.text)."
     }

@@ -65,7 +65,7 @@ package struct HTMLReport {
   /// What broke, where, and whose fault it is.
   private var headline: Markup {
     func place(_ verdict: Verdict) -> String {
-      let phones = matrix.entries.filter { $0.cell.verdict == verdict }.map(\.cell.key.phone).distinct
+      let phones = matrix.entries.filter { $0.cell.verdict == verdict }.map(\.cell.key.phone).uniqued
       return phones.count > 2 ? "\(phones.count) phones" : phones.joined(separator: " and ")
     }
     let counts = matrix.counts

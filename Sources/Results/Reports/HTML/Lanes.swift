@@ -56,8 +56,8 @@ struct Lanes {
       }
     }
     let actors = Event.Lane.allCases.flatMap { lane in events.filter { $0.lane == lane }.map(name) }
-    let lanes = (["steps"] + actors + ["phone"]).distinct
-    let names = lanes + stretches.map(\.name).distinct
+    let lanes = (["steps"] + actors + ["phone"]).uniqued
+    let names = lanes + stretches.map(\.name).uniqued
 
     // The rest before a trial may be far longer than the trial, so it gets only a sliver.
     let end = (events.map(\.at) + stretches.map(\.end) + timeline.faults.map(\.at)).reduce(.zero, max)

@@ -139,10 +139,8 @@ package struct Comparison: Sendable {
       lines += change("witness", old.witness, new.witness) + change("blerig", old.version, new.version)
       lines += change("--set", old.settings, new.settings)
       for (run, other) in [(old, new), (new, old)] {
-        let alone = run.files.filter { file in
-          file.kind == .settings && !other.files.contains { $0.name == file.name }
-        }
-        lines += alone.map { "--with \($0.name) only in run \(run.id)" }
+        let alone = run.overlayNames.filter { !other.overlayNames.contains($0) }
+        lines += alone.map { "--with \($0) only in run \(run.id)" }
       }
       for file in new.files {
         let texts = old.files.filter { $0.name == file.name }.map(\.text)
@@ -159,7 +157,7 @@ package struct Comparison: Sendable {
           "the rule for \(new.name) in \(pair.after.cell.key.row):", old.expectation, new.expectation)
       }
     }
-    return lines.distinct
+    return lines.uniqued
   }
 }
 
@@ -173,14 +171,17 @@ extension Device {
   }
 }
 
+/// A path without its folder, which differs between checkouts.
+private func fileName(_ path: String) -> String { path.split(separator: "/").last.map(String.init) ?? path }
+
 extension SourceFile {
-  /// Without its folder, which differs between checkouts.
-  fileprivate var name: String { path.split(separator: "/").last.map(String.init) ?? path }
+  fileprivate var name: String { fileName(path) }
 }
 
 extension RunRecord {
+  fileprivate var overlayNames: [String] { request.overlays.map(fileName) }
+
   fileprivate var settings: String? {
-    let values = values(of: "--set")
-    return values.isEmpty ? nil : values.sorted().joined(separator: " ")
+    request.settings.isEmpty ? nil : request.settings.sorted().joined(separator: " ")
   }
 }

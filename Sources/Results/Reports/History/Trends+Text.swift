@@ -58,7 +58,7 @@ extension Trends {
       var start = [Piece.spaces(2)] + [Piece(item.key.row)].padded(to: labelWidth + 2)
       start += strip(item) { Piece($0.verdict.sign, $0.verdict.ink) }
       var isWritten = false
-      for measure in item.points.flatMap(\.measures).filter({ $0.median != nil }).map(\.name).distinct {
+      for measure in item.points.flatMap(\.measures).filter({ $0.median != nil }).map(\.name).uniqued {
         func median(_ point: Point) -> TimeSpan? { point.measures.first { $0.name == measure }?.median }
         func hasSamples(_ point: Point) -> Bool {
           point.measures.contains { $0.name == measure && $0.counted > 0 }

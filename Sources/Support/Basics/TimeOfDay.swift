@@ -1,4 +1,3 @@
-import Basics
 import Glibc
 
 /// A time on the host's local clock.

@@ -4,45 +4,32 @@ import EventLoop
 import Host
 
 /// Each dongle advertises in turn while the others listen.
-@Loop struct AirTest {
+package struct AirTest: Sendable {
   struct Station {
     let name: String
     let controller: Controller
   }
 
-  private struct Reception {
+  package struct Reception: Sendable {
     /// From the enable being issued to the first report.
-    let delay: TimeSpan
+    package let delay: TimeSpan
     var count = 0
     var levels: [Int] = []
 
-    var rssi: Int? { levels.isEmpty ? nil : levels.sorted()[levels.count / 2] }
+    package var rssi: Int? { levels.isEmpty ? nil : levels.sorted()[levels.count / 2] }
   }
 
   private static let enough = 5
   private static let patience = TimeSpan.seconds(3)
   private static let weak = -85
 
-  private let names: [String]
+  package let names: [String]
   /// By speaker, then listener.
-  private var heard: [[Reception?]] = []
+  package private(set) var heard: [[Reception?]] = []
 
-  init(_ stations: [Station]) async throws {
+  @Loop init(_ stations: [Station]) async throws {
     names = stations.map(\.name)
     for speaker in stations.indices { heard.append(try await Self.round(speaker, stations)) }
-  }
-
-  var table: String {
-    let rows = names.indices.map { speaker in
-      [names[speaker]]
-        + names.indices.map { listener in
-          guard let reception = heard[speaker][listener] else {
-            return listener == speaker ? "-" : "NOT HEARD"
-          }
-          return (reception.rssi.map { "\($0) dBm, " } ?? "") + "\(reception.delay)"
-        }
-    }
-    return aligned([["sender \\ listener"] + names] + rows, indent: "  ")
   }
 
   /// Blames one dongle where its row or its column is empty and the rest of the table works.
@@ -77,7 +64,7 @@ import Host
     return findings
   }
 
-  private static func round(_ speaker: Int, _ stations: [Station]) async throws -> [Reception?] {
+  @Loop private static func round(_ speaker: Int, _ stations: [Station]) async throws -> [Reception?] {
     var random = SeededRandom(seed: .random(in: 0 ... .max))
     var advert = Advertisement()
     advert.address = Address(.nonResolvable, irk: [], using: &random)

@@ -6,7 +6,7 @@ import Rigs
 import Simulator
 
 /// Locks and opens one dongle outside any rig, and closes it after `body`. `wrap` may capture its traffic.
-@Loop func withDongle<Value: Sendable>(
+@Loop package func withDongle<Value: Sendable>(
   at place: DongleSpec.Place, wrap: (any Transport) -> any Transport = { $0 },
   _ body: @Loop (Controller) async throws -> Value
 ) async throws -> Value {

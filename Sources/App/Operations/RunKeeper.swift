@@ -102,7 +102,8 @@ import Store
 }
 
 extension RunRecord {
-  func resumeHint(results: String) -> String {
+  /// The command that resumes it.
+  package func resumeHint(results: String) -> String {
     "To go on: blerig run --resume \(id)"
       + (results == "results" ? "" : " --results \(results.shellWord.printable)")
   }

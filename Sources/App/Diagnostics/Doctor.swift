@@ -5,39 +5,23 @@ import FoundationEssentials
 import Glibc
 import HCI
 import Host
+import Operations
 import Rigs
 import Transports
 
-/// Something that is wrong with a rig, and what to do about it.
-struct Diagnosis {
-  enum Weight: String {
-    /// Runs will fail, or mislead.
-    case problem
-    case warning
+/// Examines a rig, or whatever is plugged in, and says what is wrong with it.
+@Loop package final class Doctor {
+  /// What has been learned so far, in the order in which it comes.
+  package enum Update: Sendable {
+    case lease(Lease.Update)
+    case simulated
+    /// It is the computer's own radio or an unknown board, and no rig file asked for it.
+    case leftAlone(PortAddress)
+    /// One that cannot be opened has no facts.
+    case dongles([(name: String, facts: Facts?)])
+    case air(AirTest)
   }
 
-  let weight: Weight
-  let subject: String
-  let trouble: String
-  let fix: String
-
-  init(_ weight: Weight, _ subject: String, _ trouble: String, fix: String) {
-    (self.weight, self.subject, self.trouble, self.fix) = (weight, subject, trouble, fix)
-  }
-
-  /// From a dongle's failure. `context` goes in front of it, as in "the air test stopped: ".
-  init(_ weight: Weight, _ subject: String, context: String = "", error: any Error) {
-    let fault = error as? RigFault ?? RigFault("\(error)")
-    self.init(
-      weight, subject, context + fault.problem,
-      fix: fault.fix ?? "replug it and look in dmesg; if that does not help, replace it")
-  }
-
-  var text: String { "\(weight.rawValue): \(subject): \(trouble)".printable + "\n  fix: \(fix.printable)\n" }
-}
-
-/// Examines a rig, or whatever is plugged in, and prints as it goes.
-@Loop final class Doctor {
   private struct Patient {
     let name: String
     let port: any DonglePort
@@ -49,13 +33,31 @@ struct Diagnosis {
   private var stations: [AirTest.Station] = []
   private var findings: [Diagnosis] = []
 
-  init(_ rig: Rig?) { self.rig = rig }
+  private let updates: @Loop (Update) throws -> Void
 
-  /// Whether the rig is fit for a run.
-  func examine(app: String?) async throws -> Bool {
-    if rig?.isSimulated == true {
-      try print("SIMULATED: what is built in says nothing about real hardware.\n\n")
+  private init(_ rig: Rig?, updates: @escaping @Loop (Update) throws -> Void) {
+    self.rig = rig
+    self.updates = updates
+  }
+
+  /// Locks the devices while it tests them. A rig is fit for a run if no finding is a `problem`.
+  package static func examine(_ rig: Rig?, app: String?, updates: @escaping @Loop (Update) throws -> Void)
+    async throws -> [Diagnosis]
+  {
+    let doctor = Doctor(rig, updates: updates)
+    if let rig {
+      return try await Lease.hold(rig, updates: { try? updates(.lease($0)) }) { _ in
+        try await doctor.examine(app: app)
+      }
     }
+    let lock = try Lease.lockResources(
+      Sysfs().dongles.compactMap { DongleSpec.Place.port($0.address).resource(label: "\($0.address)") })
+    defer { lock.release() }
+    return try await doctor.examine(app: app)
+  }
+
+  private func examine(app: String?) async throws -> [Diagnosis] {
+    if rig?.isSimulated == true { try updates(.simulated) }
     let bench = try rig.map { try WiredRig($0, seed: 1, folder: nil, person: nil) }
     defer { bench?.close() }
     let outcome = await Result(running: {
@@ -66,10 +68,7 @@ struct Diagnosis {
     try outcome.get()
     await examinePhones(app: app)
     try Task.checkCancellation()
-    let problems = findings.count { $0.weight == .problem }
-    try print("\n" + findings.map(\.text).joined() + (findings.isEmpty ? "" : "\n"))
-    try print("\(problems.counted("problem")), \((findings.count - problems).counted("warning")).\n")
-    return problems == 0
+    return findings
   }
 
   private func patients(on bench: WiredRig) -> [Patient] {
@@ -83,7 +82,7 @@ struct Diagnosis {
   private func pluggedIn() throws -> [Patient] {
     let all = Sysfs().dongles
     for dongle in all where dongle.isBuiltIn || dongle.isGuess {
-      try print("\(dongle.address) is tested only when a rig file names it.\n")
+      try updates(.leftAlone(dongle.address))
     }
     return all.filter { !$0.isBuiltIn && !$0.isGuess }.map {
       Patient(name: "\($0.address)", port: makePort($0.address), address: $0.address)
@@ -95,16 +94,16 @@ struct Diagnosis {
       let fix = "plug one in; in a container, share /dev/bus/usb and the host's network"
       return findings.append(Diagnosis(.problem, "dongles", "none was found", fix: fix))
     }
-    var rows: [[String]] = []
+    var opened: [(name: String, facts: Facts?)] = []
     for patient in patients {
       if let address = patient.address { examineHost(for: patient.name, at: address) }
-      rows.append([patient.name, try await open(patient) ?? "cannot be opened"])
+      opened.append((patient.name, try await open(patient)))
     }
-    try print("Dongles\n" + aligned(rows, indent: "  "))
+    try updates(.dongles(opened))
   }
 
   /// Gives its details. Some clones answer only every second time, which a run survives.
-  private func open(_ patient: Patient) async throws -> String? {
+  private func open(_ patient: Patient) async throws -> Facts? {
     var failure: (any Error)?
     for _ in 0..<2 {
       do {
@@ -118,7 +117,7 @@ struct Diagnosis {
           findings.append(
             Diagnosis(.warning, patient.name, context: "it opened only at the second try: ", error: failure))
         }
-        return [facts.text, controller.facts.text].filter { !$0.isEmpty }.joined(separator: ", ").printable
+        return controller.facts.reduce(into: facts) { $0[$1.name] = $1.value }
       } catch {
         try Task.checkCancellation()
         failure = error
@@ -160,7 +159,7 @@ struct Diagnosis {
     }
     do {
       let test = try await AirTest(stations)
-      try print("\nAir: median RSSI, and the delay to the first report\n" + test.table)
+      try updates(.air(test))
       findings += test.findings
     } catch let fault as RigFault {
       let name = stations.first { $0.controller.fault != nil }?.name ?? "dongles"
@@ -176,6 +175,4 @@ struct Diagnosis {
       }
     }
   }
-
-  private func print(_ text: String) throws { try Console.output.write(text) }
 }

@@ -4,26 +4,34 @@ import Lab
 import Rigs
 
 /// Holds a rig's dongles, phones and labgrid place while something uses them.
-enum Lease {
+package enum Lease {
+  package enum Update: Sendable {
+    /// It is queueing. This comes again whenever the cause changes.
+    case waiting(Busy)
+    case warning(String)
+  }
+
   static let longestWait = TimeSpan.hours(24)
 
+  /// Tells others who holds the rig.
   private static var commandLine: String {
     (["blerig"] + CommandLine.arguments.dropFirst()).joined(separator: " ")
   }
 
   /// For devices outside any rig. Throws `Busy` at once.
-  static func lockResources(_ resources: [Resource]) throws -> DeviceLock {
+  package static func lockResources(_ resources: [Resource]) throws -> DeviceLock {
     let claim = try DeviceLock(resources, command: commandLine)
     try claim.acquireLocks()
     return claim
   }
 
   /// Throws `Busy` if they are not free within `patience`.
-  @Loop static func hold<Value: Sendable>(
-    _ rig: Rig, patience: TimeSpan = .zero, _ body: @escaping @Loop (DeviceLock) async throws -> Value
+  @Loop package static func hold<Value: Sendable>(
+    _ rig: Rig, patience: TimeSpan = .zero, updates: @escaping @Loop (Update) -> Void,
+    _ body: @escaping @Loop (DeviceLock) async throws -> Value
   ) async throws -> Value {
-    func waiting(_ busy: Busy) { Console.errors.say("Waiting: \(busy)") }
-    func warn(_ text: String) { Console.errors.say("warning: \(text)") }
+    func waiting(_ busy: Busy) { updates(.waiting(busy)) }
+    func warn(_ text: String) { updates(.warning(text)) }
     let deadline = UnixTime.host + patience
     let claim = try DeviceLock(rig.resources, command: commandLine)
     defer { claim.release() }

@@ -1,0 +1,69 @@
+import Basics
+import Operations
+import Plans
+import Records
+
+/// The options that make up a `RunRequest`. `run`, `trigger`, `check` and others each take some of them.
+enum RunOptions {
+  static let set = ListOption("set", "NAME=VALUE", help: "Override a variable of the plans")
+  static let with = ListOption("with", "FILE", help: "Override the plans' vars and app from a file")
+  static let only = ListOption("only", "SCENARIO", help: "Take only this scenario, and its controls")
+  static let tag = ListOption("tag", "TAG", help: "Take only scenarios with this tag")
+  static let phone = ListOption("phone", "NAME", help: "Test only this phone")
+  static let trials = ParsedOption.integer(
+    "trials", in: 1...Scenario.trialLimit, help: "Use N trials a cell, whatever the plan says")
+  static let shard = ParsedOption("shard", "I/N", help: "Take the Ith of N parts of about equal duration") {
+    try Shard(parsing: $0)
+  }
+  static let seed = ParsedOption.integer(
+    "seed", in: 0 ... .max, help: "Seed for rests, waits and rotated values (default: a new one)")
+  static let unattended = Flag(
+    "unattended", help: "Skip cells that need an operator, as when there is no terminal")
+  static let wait = Flag("wait", help: "If the rig is busy, queue for it")
+  static let together = Flag("together", help: "Run advertise-only scenarios on all phones at once")
+  static let until = ParsedOption(
+    "until", "HH:MM", help: "Start no cell that might not end by then; those run least recently go first"
+  ) { try TimeOfDay(parsing: $0) }
+  static let onFinish = Option(
+    "on-finish", "PROGRAM", help: "With --scheduled: run this, not the rig's on-finish")
+  static let resume = Option(
+    "resume", "RUN", help: "Go on with an interrupted run, with its stored plans, rig and seed")
+  static let scheduled = Flag(
+    "scheduled", help: "Be unattended, wait for the rig, write reports, then run on-finish")
+
+  /// Those that change what the plans say.
+  static let planning: [any CommandOption] = [set, with]
+  /// Those that choose a part of the matrix.
+  static let selecting: [any CommandOption] = [only, tag, phone, trials, shard]
+  static let running: [any CommandOption] = [seed, unattended, wait, Option.results]
+  /// What `schedule add` passes on to `run`.
+  static let schedulable = [[Option.rig], selecting, planning, running, [together, until, onFinish]].flatMap {
+    (group: [any CommandOption]) in group
+  }
+}
+
+extension RunRequest {
+  /// An option that the command does not take counts as not given.
+  init(_ arguments: Arguments, plans: [String], rig: String?) throws {
+    self.init(plans: plans, rig: rig)
+    overlays = arguments[RunOptions.with]
+    settings = arguments[RunOptions.set]
+    scenarios = arguments[RunOptions.only]
+    tags = arguments[RunOptions.tag]
+    phones = arguments[RunOptions.phone]
+    trials = try arguments[RunOptions.trials]
+    shard = try arguments[RunOptions.shard]
+    seed = try arguments[RunOptions.seed]
+    together = arguments[RunOptions.together]
+    isUnattended = arguments[RunOptions.unattended]
+    until = try arguments[RunOptions.until]
+  }
+}
+
+extension RunOperation.Context {
+  init(_ arguments: Arguments) {
+    self.init(results: arguments.resultsFolder)
+    waits = arguments[RunOptions.wait] || arguments[RunOptions.scheduled]
+    commandLine = arguments.line
+  }
+}

@@ -1,0 +1,70 @@
+import Basics
+import Drivers
+import EventLoop
+import Lab
+import Operations
+import Records
+import Reports
+
+/// Shows a run on the terminal: progress on standard error, and then the matrix on standard output.
+enum RunView {
+  /// There is no record if a signal came before the run had begun.
+  static func show(_ operation: RunOperation, mayPrompt: Bool = true) throws -> (
+    status: ExitStatus, record: RunRecord?
+  ) {
+    for warning in operation.warnings { Console.errors.say("\(warning)") }
+    let isTrigger = operation.request.kind == .trigger
+    let (result, signal) = try runUntilSignal(on: operation.clock) {
+      let progress = ProgressView(showsTimeline: isTrigger)
+      defer { progress.end() }
+      let person = mayPrompt && TerminalOperator.isAvailable ? QuietOperator(progress) : nil
+      return try await operation.perform(person: person) { progress.show($0) }
+    }
+    if let signal, case .failure(is CancellationError) = result { return (.interrupted(by: signal), nil) }
+    let record = try result.get()
+    try Console.output.write(matrixOf: record)
+    if record.status == .interrupted, !isTrigger {
+      Console.errors.say(record.resumeHint(results: operation.context.results))
+    }
+    return (signal.map(ExitStatus.interrupted) ?? ExitStatus(of: record), record)
+  }
+
+  /// `makeOperation` may throw, and `on-finish` is told of that too.
+  static func show(scheduled: ScheduledRun, _ makeOperation: () throws -> RunOperation) throws -> ExitStatus {
+    let outcome: (status: ExitStatus, record: RunRecord?)
+    do {
+      outcome = try show(makeOperation(), mayPrompt: false)
+    } catch {
+      _ = try runUntilSignal(on: .real) { await scheduled.finish(failure: error, updates: print) }
+      throw error
+    }
+    guard let record = outcome.record else { return outcome.status }
+    return try runUntilSignal(on: .real) {
+      try await scheduled.finish(record, status: outcome.status, updates: print)
+    }.result.get()
+  }
+
+  private static func print(_ update: ScheduledRun.Update) {
+    switch update {
+    case .wroteReport(let path): Console.errors.sayWrote(path)
+    case .reportFailed(let error): Console.errors.say("warning: \(error)")
+    case .hookOutput(let text): try? Console.errors.write(text)
+    case .hookFailed(let error): Console.errors.say("blerig: on-finish: \(error)")
+    }
+  }
+}
+
+extension Console {
+  func write(matrixOf run: RunRecord) throws {
+    try write(TextReport.render(run, color: usesColor, width: columns))
+  }
+
+  func sayWrote(_ path: String) { say("Wrote \(Files.absolute(path).printable)") }
+
+  func show(_ update: Lease.Update) {
+    switch update {
+    case .waiting(let busy): say("Waiting: \(busy)")
+    case .warning(let text): say("warning: \(text)")
+    }
+  }
+}

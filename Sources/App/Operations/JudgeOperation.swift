@@ -1,0 +1,60 @@
+import Basics
+import PhoneLogs
+import Records
+import Runner
+import Store
+
+package struct JudgeRequest: Sendable {
+  package var results: String
+  /// An id, or `last`.
+  package var run: String
+  /// Each takes the place of the run's plan of the same name.
+  package var plans: [String] = []
+  /// Added to the run's own, and so they win over those.
+  package var overlays: [String] = []
+  package var settings: [String] = []
+  /// Logs that were pulled off phones after the run. The app's events are taken from them.
+  package var logs: [(phone: String, path: String)] = []
+  /// For log times that name no zone.
+  package var zone = LogZone.host
+  /// Kept with the judgement, to tell people how it came about.
+  package var note = ""
+
+  package init(results: String, run: String) {
+    self.results = results
+    self.run = run
+  }
+}
+
+/// Judges a stored run again, and stores the new judgement beside the earlier ones.
+package enum JudgeOperation {
+  package enum Update: Equatable, Sendable {
+    case warning(String)
+  }
+
+  /// Gives the new judgement's number, and the run as it sees it.
+  package static func perform(_ request: JudgeRequest, updates: (Update) -> Void) throws -> (
+    number: Int, run: RunRecord
+  ) {
+    let store = try Store(folder: request.results, create: false)
+    let run = try store.load(request.run)
+    guard run.status != .running else { throw InputError("run \(run.id) is still running") }
+    let plans = try StoredInput(run).plans(changedBy: request)
+    var judgement = try Rejudgement(run, plans: plans) {
+      try store.attempts(run: run.id, cell: $0, judgement: $1)
+    }
+
+    var phones: Set<String> = []
+    for (phone, path) in request.logs {
+      guard phones.insert(phone).inserted else { throw InputError("--log names \(phone.quoted) twice") }
+      for warning in try judgement.read(log: path, of: phone, zone: request.zone) {
+        updates(.warning(warning))
+      }
+    }
+    for warning in judgement.warnings { updates(.warning(warning)) }
+
+    let number = try store.addJudgement(
+      run: run.id, cells: judgement.cells, attempts: judgement.changedAttempts, note: request.note)
+    return (number, try store.load(String(run.id), judgement: number))
+  }
+}

@@ -1,0 +1,54 @@
+import Basics
+import Plans
+import Records
+import Rigs
+import Runner
+import YAML
+
+/// The plans, the rig and the part of the matrix that a request names, read and checked.
+package struct PlanInput: Sendable {
+  package let plans: [Plan]
+  package let rig: Rig?
+  package private(set) var selection = Selection()
+  package let warnings: [Problem]
+
+  /// Throws the errors of all the files at once. `read` gives a file's text.
+  package init(
+    _ request: RunRequest, read: @escaping (String, Problems) -> String? = Node.text(ofFile:problems:)
+  ) throws {
+    guard !request.plans.isEmpty else { throw InputError("PLAN is needed") }
+    let problems = Problems()
+    var loader = PlanLoader()
+    loader.overlays = request.overlays
+    loader.settings = request.settings
+    loader.read = read
+    plans = loader.load(request.plans, problems: problems)
+    rig = request.rig.flatMap { Rig.load($0, problems: problems, read: read) }
+    try problems.throwIfErrors()
+    warnings = problems.warnings
+    selection.scenarios = request.scenarios
+    selection.tags = request.tags
+    selection.phones = request.phones
+    selection.trials = request.trials
+    selection.shard = request.shard
+    try selection.check(plans: plans, phones: rig?.phones.map(\.spec.name))
+  }
+
+  /// Each file that was read, by a path that holds from any folder.
+  var files: [SourceFile] {
+    (plans.flatMap(\.files) + (rig.map { [$0.file] } ?? [])).map {
+      SourceFile(kind: $0.kind, path: Files.rooted($0.path), text: $0.text)
+    }.uniqued
+  }
+}
+
+extension RunRequest {
+  /// With paths that hold from any folder, as `PlanInput.files` has them.
+  var rooted: RunRequest {
+    var request = self
+    request.plans = plans.map(Files.rooted)
+    request.overlays = overlays.map(Files.rooted)
+    request.rig = rig.map(Files.rooted)
+    return request
+  }
+}

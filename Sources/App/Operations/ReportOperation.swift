@@ -1,0 +1,102 @@
+import Basics
+import Records
+import Reports
+import Store
+
+/// The formats of a report. A new one is a case here, and a renderer in `Reports`.
+package enum ReportFormat: String, CaseIterable, Sendable {
+  case text, markdown, html, csv, json, junit
+
+  package var fileEnding: String {
+    switch self {
+    case .text: ".txt"
+    case .markdown: ".md"
+    case .html: ".html"
+    case .csv: ".csv"
+    case .json: ".json"
+    case .junit: ".xml"
+    }
+  }
+
+  /// The format that a file's name suggests.
+  package init?(path: String) {
+    guard let format = Self.allCases.first(where: { path.hasSuffix($0.fileEnding) }) else { return nil }
+    self = format
+  }
+}
+
+package struct ReportRequest: Sendable {
+  package enum Runs: Sendable {
+    /// Each is an id or `last`. None means the last.
+    case named([String])
+    case matching(RunFilter)
+
+    package static func ids(_ ids: [Int]) -> Runs { .named(ids.map(String.init)) }
+  }
+
+  package var results: String
+  package var runs: Runs
+  /// Nil for the newest. It goes with one run only.
+  package var judgement: Int?
+  package var format = ReportFormat.text
+
+  package init(results: String, runs: Runs) {
+    self.results = results
+    self.runs = runs
+  }
+}
+
+/// Renders one run's matrix, or the newest result of each cell in several runs.
+package struct ReportOperation {
+  private let request: ReportRequest
+  private let store: Store
+
+  package init(_ request: ReportRequest) throws {
+    self.request = request
+    store = try Store(folder: request.results, create: false)
+  }
+
+  /// `color` and `width` describe a terminal, and matter only to the text format.
+  package func render(color: Bool = false, width: Int? = nil) throws -> String {
+    let matrix = try gather()
+    return switch request.format {
+    case .text: TextReport.render(matrix, color: color, width: width)
+    case .markdown: MarkdownReport.render(matrix)
+    case .html: try HTMLReport.render(matrix, timelines: store.timelines(judgement: request.judgement))
+    case .csv: CSVReport.render(matrix)
+    case .json: JSONReport.render(matrix)
+    case .junit: JUnitReport.render(matrix)
+    }
+  }
+
+  package func write(to path: String) throws {
+    guard !Files.absolute(path).hasPrefix(Files.absolute(store.path)) else {
+      throw InputError("--output \(path.quoted) would overwrite the results themselves")
+    }
+    let text = try render()
+    try Files.makeFolder(Files.folder(of: path))
+    try Files.write(Bytes(text.utf8), to: path)
+  }
+
+  /// The chosen runs' cells, each compared with its last result before.
+  private func gather() throws -> ResultMatrix {
+    let names =
+      switch request.runs {
+      case .named(let names): names
+      case .matching(let filter): try store.ids(matching: filter).map(String.init)
+      }
+    let judgement = request.judgement
+    guard judgement == nil || names.count <= 1 else { throw InputError("--judgement goes with one run") }
+
+    var matrix = ResultMatrix(try store.load(names.first ?? "last", judgement: judgement))
+    for name in names.dropFirst() { try matrix.add(store.load(name)) }
+    var earlier: [ResultMatrix.Entry] = []
+    for run in matrix.runs {
+      matrix.remarks += try store.remarks(on: run, judgement: judgement)
+      let keys = matrix.entries.filter { $0.run.id == run.id && $0.cell.attempts > 0 }.map(\.cell.key)
+      earlier += try store.results(before: run, of: keys).flatMap { ResultMatrix($0).entries }
+    }
+    if !earlier.isEmpty { matrix.changes = Comparison(before: earlier, after: matrix.entries) }
+    return matrix
+  }
+}

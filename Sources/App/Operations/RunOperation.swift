@@ -1,0 +1,145 @@
+import Basics
+import Drivers
+import EventLoop
+import Lab
+import Records
+import Rigs
+import Runner
+import Store
+import YAML
+
+/// Carries out a `RunRequest`: takes the rig, runs the trials, and stores each one as it ends.
+///
+/// Making one reads and checks the files, and touches neither the rig nor the results. `perform` does the
+/// rest, on a loop with this operation's `clock`. Cancelling its task stops the run cleanly and leaves it
+/// `interrupted`, which `resuming` can take up again. It prints nothing: all news comes as updates.
+package struct RunOperation: Sendable {
+  /// What belongs to one sitting, and is not inherited when the run is resumed.
+  package struct Context: Sendable {
+    package var results: String
+    /// Queue for a busy rig, and do not give up at once.
+    package var waits = false
+    /// Kept with a new run, for people to read.
+    package var commandLine: [String] = []
+
+    package init(results: String) { self.results = results }
+  }
+
+  package enum Update: Sendable {
+    case lease(Lease.Update)
+    /// The rig is open, and the run has its id. There is no `estimate` in virtual time.
+    case began(RunRecord, RunStanding, estimate: TimeSpan?)
+    case trialBegan(RunStanding)
+    case event(phone: String, Event)
+    case cellEnded(CellRecord, RunStanding)
+    case warning(String)
+  }
+
+  package static let programVersion = "0.1.0"
+
+  package let request: RunRequest
+  package let rig: Rig
+  package let context: Context
+  private let input: PlanInput
+  /// The run that this one goes on with.
+  private let resumed: RunRecord?
+
+  package init(_ request: RunRequest, context: Context) throws {
+    try self.init(request, input: PlanInput(request), context: context, resumed: nil)
+  }
+
+  init(_ request: RunRequest, input: PlanInput, context: Context, resumed: RunRecord?) throws {
+    guard let rig = input.rig else { throw InputError("--rig is needed") }
+    self.request = request
+    self.input = input
+    self.context = context
+    self.resumed = resumed
+    self.rig = rig
+  }
+
+  /// What is doubtful in the files, but does not stop the run.
+  package var warnings: [Problem] { input.warnings }
+  package var clock: Loop.Clock { rig.isVirtual ? .virtual : .real }
+
+  /// Gives the run as it was stored, finished or interrupted. Throws if it could not begin, or if the
+  /// results could not be written. With no `person`, cells that need an operator are skipped.
+  @Loop package func perform(person: (any Operator)? = nil, updates: @escaping @Loop (Update) -> Void)
+    async throws -> RunRecord
+  {
+    let end = request.until?.next(after: .host)
+    let patience = context.waits ? end.map { $0 - .host } ?? Lease.longestWait : .zero
+    return try await Lease.hold(rig, patience: patience, updates: { updates(.lease($0)) }) { lock in
+      try await conduct(until: end, lock: lock, person: request.isUnattended ? nil : person, updates: updates)
+    }
+  }
+
+  @Loop private func conduct(
+    until end: UnixTime?, lock: DeviceLock, person: (any Operator)?, updates: @escaping @Loop (Update) -> Void
+  ) async throws -> RunRecord {
+    let store = try Store(folder: context.results, create: true)
+    store.isDurable = !rig.isVirtual
+    let keeper = try RunKeeper(store, record: newRecord(), resuming: resumed?.id)
+    defer { keeper.tidy() }
+    let bench = try WiredRig(rig, seed: keeper.record.seed, folder: keeper.folder, person: person)
+    defer { bench.close() }
+
+    var options = Run.Options()
+    options.selection = input.selection
+    options.seed = keeper.record.seed
+    options.together = request.together
+    options.bondFolder = "\(context.results)/bonds"
+    options.earlierPhones = keeper.record.phones
+    let run = Run(input.plans, on: bench, options: options)
+    let tracker = RunTracker(lock: lock, isRealTime: !rig.isVirtual)
+    connect(run, to: keeper, tracker: tracker, updates: updates)
+
+    let outcome = await Result(running: {
+      try await run.open()
+      try keeper.begin(run)
+      if let until = request.until, let end {
+        run.deadline = RunDeadline(
+          label: until.description, at: Loop.now + (end - .host), lastRun: try keeper.lastRuns())
+      }
+      tracker.begin(keeper.record, openCells: run.scoreboard.openCount, results: store.folder)
+      updates(.began(keeper.record, tracker.standing, estimate: rig.isVirtual ? nil : run.timeLeft))
+      try await run.perform()
+    })
+    await run.close()
+    guard keeper.hasBegun else { return try outcome.map { keeper.record }.get() }
+    do { try bench.flush() } catch { run.warn("A capture is incomplete: \(error)") }
+    for violation in bench.violations.prefix(5) { run.warn("blerig broke a rule of HCI: \(violation)") }
+    return try keeper.end(run, outcome: outcome)
+  }
+
+  private func newRecord() -> RunRecord {
+    var record = RunRecord(
+      rig: rig.name, seed: request.seed ?? Int.random(in: 0..<1_000_000), isSimulated: rig.isSimulated,
+      started: .host, version: Self.programVersion)
+    record.host = ThisHost.name
+    record.request = request.rooted
+    record.arguments = context.commandLine
+    record.files = input.files
+    record.witness = rig.witness
+    return record
+  }
+
+  @Loop private func connect(
+    _ run: Run, to keeper: RunKeeper, tracker: RunTracker, updates: @escaping @Loop (Update) -> Void
+  ) {
+    run.onUpdate = { [unowned run] update in
+      switch update {
+      case .warning(let text): updates(.warning(text))
+      case .trialBegan(let trial):
+        tracker.trialBegan(trial)
+        updates(.trialBegan(tracker.standing))
+      case .event(let phone, let event): updates(.event(phone: phone, event))
+      case .trialEnded(let position, let attempts, let cell):
+        try keeper.add(attempts, cell: cell, at: position)
+      case .cellEnded(let cell):
+        tracker.cellEnded()
+        updates(.cellEnded(cell, tracker.standing))
+        try keeper.checkpoint(run)
+      }
+    }
+  }
+}

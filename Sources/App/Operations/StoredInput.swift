@@ -1,0 +1,59 @@
+import Basics
+import Plans
+import Records
+import YAML
+
+/// A stored run's plans and rig, read again from the text that the run kept.
+struct StoredInput {
+  private let run: RunRecord
+
+  init(_ run: RunRecord) throws {
+    guard run.request.version <= RunRequest.currentVersion else {
+      throw InputError(
+        "run \(run.id) was made by a newer blerig (\(run.version.printable)); upgrade this one")
+    }
+    self.run = run
+  }
+
+  func planInput() throws -> PlanInput { try PlanInput(run.request, read: read) }
+
+  /// The run's plans under the request's further settings. A plan that the request names is read from disk,
+  /// and takes the place of the stored plan of the same name.
+  func plans(changedBy request: JudgeRequest) throws -> [Plan] {
+    let (changed, fresh, kept) = (request.plans, request.overlays, run.request.overlays)
+    func load(_ plans: [String], isStored: Bool, settings: [String], overlays: [String], isAll: Bool) throws
+      -> [Plan]
+    {
+      var loader = PlanLoader()
+      loader.overlays = kept + overlays
+      loader.settings = run.request.settings + settings
+      loader.refusesUnknownSettings = isAll
+      loader.read = { path, problems in
+        let isOld = !overlays.contains(path) && (isStored || kept.contains(path))
+        return isOld ? read(path, problems) : Node.text(ofFile: path, problems: problems)
+      }
+      let problems = Problems()
+      let loaded = loader.load(plans, problems: problems)
+      try problems.throwIfErrors()
+      return loaded
+    }
+    let names = try load(run.request.plans, isStored: true, settings: [], overlays: [], isAll: true).map(
+      \.name)
+    let replacements = try load(
+      changed, isStored: false, settings: request.settings, overlays: fresh,
+      isAll: changed.count == names.count)
+    if let stranger = replacements.first(where: { !names.contains($0.name) }) {
+      throw InputError(
+        "run \(run.id) has no plan \(stranger.name.quoted)\(stranger.name.suggestion(from: names))")
+    }
+    let others = zip(names, run.request.plans).filter { name, _ in !replacements.contains { $0.name == name }
+    }
+    .map(\.1)
+    return try replacements
+      + load(others, isStored: true, settings: request.settings, overlays: fresh, isAll: changed.isEmpty)
+  }
+
+  private func read(_ path: String, _ problems: Problems) -> String? {
+    run.files.first { $0.path == Files.rooted(path) }?.text ?? Node.text(ofFile: path, problems: problems)
+  }
+}

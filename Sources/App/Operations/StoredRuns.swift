@@ -1,0 +1,51 @@
+import Basics
+import Records
+import Reports
+import Store
+
+/// Chooses among stored runs. It takes real runs or simulated ones, never both.
+package struct RunFilter: Sendable {
+  package var since: UnixTime?
+  /// The rig's name.
+  package var rig: String?
+  /// Otherwise simulated runs are taken only if no real one fits.
+  package var onlySimulated: Bool
+
+  package init(since: UnixTime? = nil, rig: String? = nil, onlySimulated: Bool = false) {
+    self.since = since
+    self.rig = rig
+    self.onlySimulated = onlySimulated
+  }
+}
+
+extension Store {
+  /// Newest first. Throws if there is none.
+  package func ids(matching filter: RunFilter) throws -> [Int] {
+    for isSimulated in filter.onlySimulated ? [true] : [false, true] {
+      let ids = try ids(since: filter.since, rig: filter.rig, isSimulated: isSimulated)
+      if !ids.isEmpty { return ids }
+    }
+    throw InputError("no run in \(folder.quoted) fits these options; 'blerig runs' lists them all")
+  }
+
+  package func timelines(judgement: Int?) -> TimelineSource {
+    {
+      try self.timeline(
+        run: $0.run.id, cell: $0.position, trial: $1, attempt: $2, judgement: judgement, limit: $3)
+    }
+  }
+
+  /// Says which judgement a report shows, if the run has more than its own.
+  package func remarks(on run: RunRecord, judgement: Int?) throws -> [String] {
+    let all = try judgements(of: run.id)
+    guard all.count > 1, let shown = all.last(where: { $0.number == judgement ?? $0.number }) else {
+      return []
+    }
+    let origin =
+      shown.number == 1 ? "the run's own" : "made \(shown.made.formatted("%Y-%m-%d %H:%M", local: true))"
+    return [
+      "This is judgement \(shown.number) of \(all.count) of run \(run.id), \(origin)"
+        + (shown.note.isEmpty ? "." : ": \(shown.note)")
+    ]
+  }
+}

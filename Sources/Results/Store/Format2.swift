@@ -1,0 +1,83 @@
+import Basics
+import CSQLite
+
+/// Format 2 stores each run's request. Format 1 had only the command line, so the request is worked out
+/// from that and from the run's files.
+///
+/// This file is frozen. It describes the options of blerig 0.1.0 and version 1 of the request, and must
+/// not use today's option parser or `RunRequest`, since those will change.
+enum Format2 {
+  static let migration = Migration(
+    script: """
+      ALTER TABLE raw_run ADD COLUMN is_trigger INTEGER NOT NULL DEFAULT 0;
+      ALTER TABLE raw_run ADD COLUMN request TEXT NOT NULL DEFAULT '';
+      UPDATE raw_run AS r SET is_trigger = \(isTrigger), request = \(request);
+      """,
+    preview: """
+      CREATE TEMP VIEW raw_run AS SELECT
+        id, uuid, pid, judgement, rig, seed, simulated, status, started_ns, ended_ns, duration_ns, version,
+        host, witness, arguments, warnings, timing, \(isTrigger) AS is_trigger, \(request) AS request
+      FROM main.raw_run r;
+      """)
+
+  private static let isTrigger = "json_extract(r.arguments, '$[0]') IS 'trigger'"
+  private static let request = """
+    format_1_request(r.arguments, (SELECT json_group_array(json_array(kind, path))
+      FROM (SELECT kind, path FROM raw_file WHERE run = r.id ORDER BY position)))
+    """
+
+  /// Makes `format_1_request(arguments, files)` known to a connection. Both are JSON lists: of words, and
+  /// of `[kind, path]` pairs.
+  static func addFunction(to connection: OpaquePointer?) -> Int32 {
+    sqlite3_create_function_v2(
+      connection, "format_1_request", 2, SQLITE_UTF8 | SQLITE_DETERMINISTIC, nil,
+      { context, _, values in
+        let lists = (0..<2).map { index -> [JSON]? in
+          sqlite3_value_text(values?[index]).flatMap { try? JSON(parsing: String(cString: $0)) }?.array
+        }
+        // A damaged row is reported when it is read, and does not keep the other runs from opening.
+        guard let words = lists[0], let files = lists[1] else {
+          return sqlite3_result_text(context, "", 0, sqliteTransient)
+        }
+        let request = Format2.request(
+          words: words.compactMap(\.string),
+          files: files.map { ($0.array?.first?.string ?? "", $0.array?.last?.string ?? "") })
+        sqlite3_result_text(context, request.text, -1, sqliteTransient)
+      }, nil, nil, nil)
+  }
+
+  /// `words` starts with the command. It was accepted once, so it needs no checking.
+  static func request(words: [String], files: [(kind: String, path: String)]) -> JSON {
+    let switches = ["--together", "--unattended", "--wait", "--scheduled"]
+    var options: [String: [String]] = [:]
+    var positionals: [String] = []
+    var rest = words.dropFirst()
+    while let word = rest.popFirst() {
+      if word == "--" {
+        positionals += rest
+        break
+      } else if !word.hasPrefix("--") {
+        positionals.append(word)
+      } else if let sign = word.firstIndex(of: "=") {
+        options[String(word[..<sign]), default: []].append(String(word[sign...].dropFirst()))
+      } else {
+        options[word, default: []].append(switches.contains(word) ? "" : rest.popFirst() ?? "")
+      }
+    }
+
+    func list(_ texts: [String]?) -> JSON { .array((texts ?? []).map(JSON.string)) }
+    func paths(_ kind: String) -> [String] { files.filter { $0.kind == kind }.map(\.path) }
+    func number(_ option: String) -> Int? { options[option]?.first.flatMap { Int($0) } }
+    let isTrigger = words.first == "trigger"
+    return [
+      "version": .integer(1), "kind": isTrigger ? "trigger" : "run",
+      "plans": list(paths("plan")), "rig": JSON(paths("rig").first), "overlays": list(paths("settings")),
+      "settings": list(options["--set"]),
+      "scenarios": list(isTrigger ? Array(positionals.dropFirst()) : options["--only"]),
+      "tags": list(options["--tag"]), "phones": list(options["--phone"]),
+      "trials": JSON(isTrigger ? 1 : number("--trials")), "shard": JSON(options["--shard"]?.first),
+      "seed": JSON(number("--seed")), "together": .bool(options["--together"] != nil),
+      "unattended": .bool(options["--unattended"] != nil), "until": JSON(options["--until"]?.first),
+    ]
+  }
+}

@@ -1,0 +1,39 @@
+import Basics
+import Records
+
+// A run's request, as the JSON object in `raw_run.request`. A member that is missing has its default,
+// so a new member needs no migration.
+
+extension RunRequest {
+  var storedText: String {
+    func list(_ texts: [String]) -> JSON { .array(texts.map(JSON.string)) }
+    let json: JSON = [
+      "version": JSON(version), "kind": JSON(kind.rawValue), "plans": list(plans), "rig": JSON(rig),
+      "overlays": list(overlays), "settings": list(settings), "scenarios": list(scenarios),
+      "tags": list(tags), "phones": list(phones), "trials": JSON(trials), "shard": JSON(shard?.description),
+      "seed": JSON(seed), "together": JSON(together), "unattended": JSON(isUnattended),
+      "until": JSON(until?.description),
+    ]
+    return json.text
+  }
+
+  init(stored json: JSON) throws(Row.Unreadable) {
+    func list(_ key: String) -> [String] { json[key].array?.compactMap(\.string) ?? [] }
+    let unreadable = Row.Unreadable(what: "a run request that cannot be read")
+    guard let version = json["version"].integer, let kind = json["kind"].string.flatMap(Kind.init) else {
+      throw unreadable
+    }
+    self.init(plans: list("plans"), rig: json["rig"].string)
+    (self.version, self.kind) = (version, kind)
+    (overlays, settings) = (list("overlays"), list("settings"))
+    (scenarios, tags, phones) = (list("scenarios"), list("tags"), list("phones"))
+    (trials, seed) = (json["trials"].integer, json["seed"].integer)
+    (together, isUnattended) = (json["together"].bool == true, json["unattended"].bool == true)
+    do {
+      shard = try json["shard"].string.map(Shard.init(parsing:))
+      until = try json["until"].string.map(TimeOfDay.init(parsing:))
+    } catch {
+      throw unreadable
+    }
+  }
+}
