@@ -19,7 +19,7 @@ def tier(test):
         return "guest"
     if "browser" in test.fixturenames:
         return "browser"
-    if "air" in test.fixturenames:
+    if {"air", "airs"} & set(test.fixturenames):
         return "rootcanal"
     return "stand_ins" if "PhoneBench" in names else "simulated"
 

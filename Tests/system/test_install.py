@@ -49,6 +49,12 @@ def test_the_main_job_runs_from_any_folder(package, tmp_path, tmp_path_factory):
     blerig("check", "testplans/reconnect.yaml", "--with", "testplans/examples/my-app.yaml")
 
 
+@pytest.mark.parametrize("program", [["bitchat_peer.py", "me"], ["herald_peer.py"], ["meshtastic_radio.py"]])
+def test_the_peer_programs_are_installed(package, program):
+    path = package[1] / "share/blerig/testplans/apps/peers" / program[0]
+    assert sh(path, *program[1:], input='{"event": "woken", "time": 0}\n').stdout == "{}\n"
+
+
 def test_the_man_page_and_completions_work(package):
     share = package[1] / "share"
     page = sh("man", "--warnings", "--local-file", share / "man/man1/blerig.1.gz")
