@@ -41,7 +41,7 @@ let libraries: [Target] = [
   library("Phones/Drivers", imports: ["Basics", "EventLoop", "PhoneLogs", "YAML"]),
 
   library("Model/Records", imports: ["Basics"]),
-  library("Model/Judge", imports: ["Basics", "Records"]),
+  library("Model/Judge", imports: ["Basics", "Drivers", "Records"]),
   library(
     "Model/Plans",
     imports: ["Basics", "Drivers", "Judge", "Patterns", "PhoneLogs", "Records", "Roles", "YAML"]),

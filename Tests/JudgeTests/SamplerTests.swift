@@ -108,6 +108,40 @@ import Testing
     #expect(two.failing(since: 30).sample(rule { $0.atLeast = 3 })?.outcome == .invalid)
   }
 
+  @Test func aPulledLogThatBeginsLateIsHeldAgainstTheRuleOfTheDay() {
+    let late = Sketch().seeing(at: 2).with { $0.pulledLog = PulledLog(begins: .seconds(2), isWhole: false) }
+    #expect(late.sample(rule(within: 3))?.meetsRule == true)
+    #expect(late.sample(rule(within: 1))?.outcome == .invalid)
+    #expect(late.with { $0.pulledLog?.isWhole = true }.sample(rule(within: 1))?.meetsRule == false)
+    #expect(late.with { $0.pulledLog?.begins = .seconds(1) }.sample(rule(within: 3))?.outcome == .invalid)
+  }
+
+  @Test func aPulledLineWithAWideBoundAnswersOnlyOneStimulus() {
+    func values(_ sketch: Sketch) -> [Int?] {
+      let timeline = sketch.with {
+        var count = Probe(kind: .count, name: "again", event: detected, length: .seconds(9))
+        count.stimulus = Stimulus(start: .seconds(3), end: .seconds(3))
+        $0.probes.append(count)
+        $0.pulledLog = PulledLog(begins: -.seconds(9), isWhole: false)
+      }.timeline
+      return Attempt(trial: 1, number: 1, timeline: timeline).samples(rules: [:]).map(\.sample.value)
+    }
+    #expect(values(Sketch().seeing(at: 2, bound: 1.5)) == [nil, 0])
+    #expect(values(Sketch().seeing(at: 2, bound: 1.5).seeing(at: 2.9, bound: 1.5)) == [nil, 1])
+    #expect(values(Sketch().seeing(at: 4, bound: 1.5)) == [nil, 1])
+  }
+
+  @Test func aPhoneThatLeavesItsStateDuringTheStepsSpoilsThem() {
+    let woken = Sketch().with {
+      $0.events = [
+        Event(at: -.seconds(1), phone: .state, fields: ["state": "locked"]),
+        Event(at: .seconds(30), phone: .screen, fields: ["became": "unlocked"]),
+      ]
+    }
+    #expect(woken.with { $0.stepsEnd = .seconds(60) }.sample()?.outcome == .invalid)
+    #expect(woken.with { $0.stepsEnd = .seconds(29) }.sample()?.outcome == .missed)
+  }
+
   @Test func verifyPassesOnStatusZero() {
     let verdicts = [0, 1].map { status in
       Sketch(.verify).with { $0.probes[0].status = status }.sample(rule())?.meetsRule

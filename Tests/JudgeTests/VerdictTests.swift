@@ -43,9 +43,30 @@ private func * (sketch: Sketch, count: Int) -> [Sketch] { Array(repeating: sketc
     #expect(judge(mostly, trials: 10, quick * 10).reason == nil)
     let failed = judge(mostly, trials: 10, quick * 8 + [slow, silent])
     #expect(
-      failed.verdict == .fail && failed.reason == "m met 'within 10 s' in 8 of 10 samples, and needs 90%.")
+      failed.verdict == .fail
+        && failed.reason == "app.detected came within 10 s in 8 of 10 'm' samples; 90% are needed.")
     #expect(
       judge(.rule(rule(within: 10) { $0.rate = 0.07 }), trials: 100, quick * 7 + slow * 93).verdict == .pass)
+  }
+
+  @Test func aReasonSaysWhatHappenedAndWhatWasNeeded() {
+    func reason(_ sketch: Sketch, _ change: (inout Rule) -> Void) -> String? {
+      judge(.rule(rule(within: nil, change)), trials: 1, [sketch]).reason
+    }
+    #expect(
+      reason(quick) { $0.never = true } == "app.detected came in 1 of 1 'm' sample; it must never come.")
+    #expect(
+      reason(Sketch(.count)) { ($0.atLeast, $0.rate) = (1, 0.9) }
+        == "app.detected came at least once in 0 of 1 'm' sample; 90% are needed.")
+    #expect(
+      reason(quick) { $0.notBefore = .seconds(5) }
+        == "app.detected stayed away for the first 5 s in 0 of 1 'm' sample; all are needed.")
+  }
+
+  @Test func aKnownIssueIsNamedWithoutReadingTheReason() {
+    var cell = judge(.rule(rule(within: 10) { $0.known = "Scans stop" }), trials: 2, [quick, slow])
+    cell.reason = "Some other wording."
+    #expect(cell.knownIssue == "Scans stop")
   }
 
   @Test func aSpoiledAttemptIsKeptAndRunAgain() {

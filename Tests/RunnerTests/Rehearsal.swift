@@ -14,6 +14,7 @@ struct Rehearsal: Sendable {
   var attempts: [(cell: CellKey, attempt: Attempt)] = []
   var warnings: [String] = []
   var duration = TimeSpan.zero
+  var phones: [Device] = []
 
   var verdicts: [Verdict] { cells.map(\.verdict) }
 
@@ -57,6 +58,7 @@ struct Rehearsal: Sendable {
       if limit == nil { try outcome.get() }
       rehearsal.cells = run.scoreboard.records
       rehearsal.warnings = run.warnings
+      rehearsal.phones = run.phoneDevices
       rehearsal.duration = Loop.now.sinceOrigin
       return rehearsal
     }

@@ -135,11 +135,7 @@ import Roles
   )
     async throws
   {
-    let restsOnSilence = runner.subjects.map(\.timeline).contains { timeline in
-      timeline.probes.contains {
-        $0.stimulus != nil && ($0.kind == .count || !timeline.events.contains(where: $0.accepts))
-      }
-    }
+    let restsOnSilence = runner.subjects.contains(where: \.timeline.restsOnSilence)
     for (role, part) in zip(roles, assignment.players) where restsOnSilence && !role.events.isEmpty {
       guard let trouble = try await dongles.radioTrouble(of: part) else { continue }
       runner.fault(

@@ -63,7 +63,7 @@ import Roles
     try await each(subjects) {
       try await $0.checkState()
       try await $0.drain()
-      if let departure = $0.timeline.departure(by: end) { $0.timeline.faults.append(departure) }
+      $0.timeline.stepsEnd = end
     }
   }
 

@@ -32,7 +32,7 @@ package struct Cell: Sendable {
     CellKey(plan: plan.name, scenario: scenario.name, matrix: scenario.matrix, phone: phone)
   }
 
-  /// As the files alone would have it.
+  /// The cell as planned, before the phone's model and OS are known.
   func knowingOnly(_ platform: Platform) -> Cell {
     var cell = Cell(plan: plan, scenario: scenario, phone: phone, details: nil, trials: trials)
     if scenario.only?.mayFit(platform) == false { cell.skipReason = "It is for another platform." }
@@ -45,13 +45,15 @@ package struct Cell: Sendable {
     return proper.skipReason == nil && proper.questions.map(\.expectation) == questions.map(\.expectation)
   }
 
-  var record: CellRecord {
-    var record = CellRecord(
-      key: key, state: scenario.state.rawValue, plannedTrials: skipReason == nil ? trials : 0)
+  var spec: CellSpec {
+    var record = CellRecord(key: key, state: scenario.state.rawValue, plannedTrials: trials)
     record.title = scenario.title
     record.claim = scenario.claim
     record.dispute = scenario.dispute
-    return record
+    let patterns = plan.app.events.reduce(into: [String: String]()) {
+      $0[$1.name] = "\(plan.app.id) \($1.process ?? "") \($1.pattern.text)"
+    }
+    return CellSpec(record, questions: questions, patterns: patterns)
   }
 
   private static func questions(of scenario: Scenario, on phone: PhoneDetails?) -> [MeasureSpec] {

@@ -63,14 +63,29 @@ package struct Rejudgement {
 
   package var cells: [CellRecord] {
     var scoreboard = RunScoreboard(planned)
-    for (position, attempts) in attempts.enumerated() { scoreboard.replay(attempts, at: position) }
+    for (position, attempts) in attempts.enumerated() { scoreboard.judge.replay(attempts, at: position) }
     return scoreboard.records
   }
 
   package var changedAttempts: [Int: [Attempt]] { imported.reduce(into: [:]) { $0[$1] = attempts[$1] } }
 
-  /// Stored events came from the patterns of their day, and only a log can be matched again.
-  package var warnings: [String] {
+  package var warnings: [String] { patternWarnings + olderImportWarnings }
+
+  /// Results of format 1 do not say where a pulled log began, so a lost beginning cannot be held against
+  /// new rules. Their pulled lines are known by having no time of arrival.
+  private var olderImportWarnings: [String] {
+    let phones = attempts.indices.filter { position in
+      attempts[position].lazy.map(\.timeline).contains { timeline in
+        timeline.pulledLog == nil && timeline.events.contains { $0.lane == .app && $0.arrived == nil }
+      }
+    }.map { planned[$0].phone }
+    return phones.uniqued.map {
+      "An older blerig read the pulled log of \($0.quoted), and did not record where that log begins. If you have changed a limit, give the log again with --log."
+    }
+  }
+
+  /// Stored events were matched by the patterns of their day, and only a log can be matched again.
+  private var patternWarnings: [String] {
     func isOutdated(_ event: Event, in app: App) -> Bool {
       guard let text = event.text, !text.hasSuffix("…") else { return false }
       let matching = app.events.filter { (try? $0.pattern.search(text.withoutColors)) != nil }
@@ -145,10 +160,8 @@ package struct Rejudgement {
         )
       }
       for window in windows {
-        // Herald's file is whole from the app's start.
-        let rules = summary.format == "herald" ? [] : planned[window.position].questions.compactMap(\.rule)
         attempts[window.position][window.index].timeline = window.timeline(
-          covered: summary.covers, rules: rules)
+          covered: summary.covers, isWhole: summary.format == "herald")
       }
       imported.formUnion(positions)
       warnings += summary.warnings

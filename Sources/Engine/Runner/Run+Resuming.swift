@@ -1,4 +1,5 @@
 import Basics
+import Judge
 import Records
 
 extension Run {
@@ -24,7 +25,7 @@ extension Run {
     var restored = RunScoreboard(cells)
     restored.held = Set(stranded)
     for (position, cell) in stored.cells.enumerated() where cell.attempts > 0 {
-      restored.replay(try stored.whole(load(position), at: position), at: position)
+      restored.judge.replay(try stored.whole(load(position), at: position), at: position)
     }
     scheduler.scoreboard = restored
     for warning in stored.warnings { updates.addWarning(warning) }

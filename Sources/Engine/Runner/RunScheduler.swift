@@ -41,7 +41,8 @@ import Records
     for batch in batches { try await run(batch, ifOverBy: deadline.at) }
     for position in scoreboard.cells.indices where scoreboard.isOpen(position) {
       let longest = scoreboard.estimate(at: position).longest
-      scoreboard.skip(position, because: "No time was left before \(deadline.label); it may take \(longest).")
+      scoreboard.judge.skip(
+        position, because: "No time was left before \(deadline.label); it may take \(longest).")
     }
   }
 
@@ -80,12 +81,12 @@ import Records
       try updates.send(.trialBegan(progress))
       let trial = try await runTrial(open)
       for position in open {
-        scoreboard.endTrial(at: position)
+        scoreboard.judge.endTrial(at: position)
         lostInARow[position] = trial.lost.contains(position) ? lostInARow[position, default: 0] + 1 : 0
         try updates.send(
           .trialEnded(
             position: position, attempts: trial.attempts[position] ?? [],
-            cell: scoreboard.record(at: position)))
+            cell: scoreboard.judge.record(at: position)))
       }
       try launcher.flushCaptures()
       // Rig faults can make a cell outlast its estimate.
@@ -93,7 +94,7 @@ import Records
       let ended = open.filter {
         trial.lacksDongles || isLate || !scoreboard.isOpen($0) || lostInARow[$0] == Self.lostTrialLimit
       }
-      for position in ended { try updates.send(.cellEnded(scoreboard.record(at: position))) }
+      for position in ended { try updates.send(.cellEnded(scoreboard.judge.record(at: position))) }
       open.removeAll(where: ended.contains)
       done += step.typical
       left = open.isEmpty ? leftAfter : max(leftAfter, left - step.typical)
@@ -120,7 +121,7 @@ import Records
       trial.lacksDongles = outcome.lacksDongles
       trial.lost = zip(trial.lost, outcome.attempts).compactMap { position, attempt in
         trial.attempts[position, default: []].append(attempt)
-        return scoreboard.add(attempt, at: position) ? position : nil
+        return scoreboard.judge.add(attempt, at: position) ? position : nil
       }
     }
     return trial

@@ -21,7 +21,7 @@ package struct CellJudge: Sendable {
   private(set) var lastFault: String?
   private(set) var awaitsLog = false
   private let rules: [String: Rule]
-  /// Of the trial in hand.
+  /// The samples that the current trial has so far.
   private var filled: Set<Slot> = []
   private var isSpoiled = false
 
@@ -35,13 +35,14 @@ package struct CellJudge: Sendable {
     rules = questions.reduce(into: [:]) { $0[$1.name] = $1.rule }
   }
 
-  /// Takes the next attempt at the trial in hand, and says whether it needs another. The first valid
-  /// sample of each step stands, so a second try can neither mend nor mar it.
+  /// Takes the next attempt at the current trial, and returns whether it needs another. The first valid
+  /// sample of each step stands: a second attempt only fills the gaps.
   @discardableResult
   package mutating func add(_ attempt: Attempt) -> Bool {
     let timeline = attempt.timeline
     addRoleNotes(from: timeline)
-    var spoiler = questions.isEmpty ? timeline.faults.first?.cause : nil
+    let faults = timeline.allFaults(under: Array(rules.values))
+    var spoiler = questions.isEmpty ? faults.first?.cause : nil
     for (measure, sample) in attempt.samples(rules: rules) {
       let slot = Slot(measure: measure, pass: sample.pass)
       guard let index = questions.firstIndex(where: { $0.name == measure }), !filled.contains(slot) else {
@@ -51,7 +52,7 @@ package struct CellJudge: Sendable {
       if sample.outcome != .invalid {
         filled.insert(slot)
         tallies[index].add(sample)
-      } else if timeline.awaitsLog, timeline.faults.isEmpty {
+      } else if timeline.awaitsLog, faults.isEmpty {
         awaitsLog = true
       } else {
         spoiler = spoiler ?? sample.note

@@ -2,14 +2,17 @@ import Basics
 import Records
 
 extension Attempt {
-  /// Each measure's samples, in the order of the steps. A rule decides only what survives a fault.
+  /// Each measure's samples, in the order of the steps. `rules` is by measure.
   package func samples(rules: [String: Rule]) -> [(measure: String, sample: Sample)] {
+    var evidence = Evidence(timeline, rules: Array(rules.values))
     var samples: [(measure: String, sample: Sample)] = []
     var passes: [String: Int] = [:]
+    // What every later measure gets, once an `await` has not been answered.
     var blocked: Sample?
     for probe in timeline.probes {
       let rule = rules[probe.name]
-      var sample = blocked ?? Sampler(timeline: timeline, probe: probe, rule: rule).sample()
+      var sample = blocked ?? Sampler(evidence: evidence, probe: probe, rule: rule).sample()
+      evidence.markAnswers(of: probe)
       guard probe.kind != .precondition else {
         if sample.outcome == .missed {
           sample = Sample(trial: trial, outcome: .notReached)
@@ -30,23 +33,34 @@ extension Attempt {
   }
 }
 
-/// Answers one probe from the part of a timeline that no fault has touched.
+/// Turns one probe of a timeline into one sample.
+///
+/// It looks for the probe's event between the stimulus and the timeout. Finding it is enough, as long as it
+/// came before any fault: the sample is `seen`. Not finding it needs more proof. The sample is `missed`
+/// only if the whole rig worked until the timeout, the log showed life after it, and no line was hidden or
+/// damaged that might have been the event. Otherwise it is `invalid`, and the trial is tried again.
+///
+/// The rule matters only when evidence is missing. Under `within: 10s`, a dongle that dies at 12 s leaves
+/// a miss, since the app was late whatever came next. Under `within: 20s` it leaves nothing.
 private struct Sampler {
-  let timeline: Timeline
+  let evidence: Evidence
   let probe: Probe
   let rule: Rule?
 
+  private var timeline: Timeline { evidence.timeline }
+  private var answers: some Sequence<Event> { evidence.answers(to: probe).map(\.event) }
+  private var firstAnswer: Event? { evidence.answers(to: probe).first?.event }
   private var isApp: Bool { probe.event?.isApp == true }
 
   func sample() -> Sample {
     guard let stimulus = probe.stimulus else { return invalid() }
     if isApp, timeline.awaitsLog { return invalid("the phone's log has not been read yet") }
-    // As a miss it would meet the rule, though the app was never put to the test.
+    // With nobody connected the app was never put to the test, so its silence must not meet the rule.
     if !stimulus.hadPeer, rule?.isMetBySilence == true, isSilenceTrusted(until: stimulus.end) {
       return notReached("nobody was connected")
     }
     if stimulus.isHeldOff, isSilenceTrusted(until: stimulus.end + probe.length),
-      !timeline.events.contains(where: probe.accepts)
+      firstAnswer == nil
     {
       return notReached(
         "a connection kept the role off the air; disconnect it first, or set 'keep-advertising'")
@@ -58,9 +72,9 @@ private struct Sampler {
     }
   }
 
-  /// An event is genuine up to the first fault. The log has no part in what a dongle saw.
+  /// An event counts if it came before every fault. A fault of the log casts no doubt on what a dongle saw.
   private func isGenuine(_ event: Event) -> Bool {
-    timeline.faults.allSatisfy { event.at <= $0.since || ($0.part == .log && !isApp) }
+    evidence.faults.allSatisfy { event.at <= $0.since || ($0.part == .log && !isApp) }
   }
 
   /// Silence means something only while the whole rig worked and the phone was seen to be alive.
@@ -70,17 +84,17 @@ private struct Sampler {
     guard let alive = timeline.awaitsLog ? TimeSpan.longest * 100 : timeline.logCompleteUntil else {
       return nil
     }
-    return timeline.faults.map(\.since).reduce(alive, min)
+    return evidence.faults.map(\.since).reduce(alive, min)
   }
 
-  private var blindedAt: TimeSpan? { timeline.events.lazy.filter(probe.isBlinded).map(\.at).min() }
+  private var blindedAt: TimeSpan? { evidence.doubtfulLines(near: probe).first(where: probe.isBlinded)?.at }
 
   private func timed(from stimulus: Stimulus) -> Sample {
     guard stimulus.hadPeer else {
       guard isSilenceTrusted(until: stimulus.end) else { return invalid() }
       return missed(after: probe.length, note: "nobody was connected")
     }
-    let first = timeline.events.lazy.filter(probe.accepts).min { $0.at < $1.at }
+    let first = firstAnswer
     if let blindedAt, first.map({ blindedAt < $0.at }) != false { return redacted() }
     if let lost = lostLine(before: first, from: stimulus) { return invalid(lost) }
     if let first, isGenuine(first) {
@@ -92,16 +106,19 @@ private struct Sampler {
     if isSilenceTrusted(until: stimulus.end + probe.length) { return missed(after: probe.length) }
     // Slow trials meet more faults, so discarding this one would flatter the app.
     if let limit = rule?.within, let trustedUntil, trustedUntil - stimulus.end >= limit {
-      return missed(after: trustedUntil - stimulus.end, note: "already past its limit when \(cause)")
+      return missed(
+        after: trustedUntil - stimulus.end, note: "it was already too late when the rig failed: \(cause)")
     }
     return invalid()
   }
 
-  /// Why a line that could not be used may have changed the sample. One on standard error is taken for an
-  /// echo if the event came too, and a damaged one cannot turn a time that meets its rule into a worse one.
+  /// Why a line that could not be used may have changed the sample, or nil if none can have.
+  ///
+  /// A line on standard error is taken for an echo if the event also came on standard output. A damaged
+  /// line could only make a time shorter, so it does not matter to a time that is short enough already.
   private func lostLine(before first: Event?, from stimulus: Stimulus) -> String? {
-    if timeline.events.contains(where: { probe.mayHaveLost($0, as: .misdirected) }),
-      !timeline.events.contains(where: { $0.lane == .app && $0.name == probe.event?.name })
+    if evidence.doubtfulLines(near: probe).contains(where: { probe.mayHaveLost($0, as: .misdirected) }),
+      probe.event.map(evidence.hasAny) == false
     {
       return "the log program printed the event to standard error, and only its standard output is read"
     }
@@ -111,7 +128,7 @@ private struct Sampler {
       return nil
     }
     let end = probe.kind == .count ? nil : first?.at
-    let isDamaged = timeline.events.contains {
+    let isDamaged = evidence.doubtfulLines(near: probe).contains {
       probe.mayHaveLost($0, as: .damaged) && $0.at < end ?? .longest * 100
     }
     return isDamaged ? "a line of the log that may be the event cannot be read" : nil
@@ -119,13 +136,13 @@ private struct Sampler {
 
   private func counted(from stimulus: Stimulus) -> Sample {
     var sample = Sample(trial: 0, outcome: .seen)
-    let count = timeline.events.count { probe.accepts($0) && isGenuine($0) }
+    let count = answers.count(where: isGenuine)
     sample.value = count
-    let lost = lostLine(before: timeline.events.first(where: probe.accepts), from: stimulus)
+    let lost = lostLine(before: firstAnswer, from: stimulus)
     if blindedAt == nil, lost == nil, isSilenceTrusted(until: stimulus.end + probe.length) { return sample }
     let isDecided = rule?.atMost.map { count > $0 } ?? rule?.atLeast.map { count >= $0 } ?? false
     guard isDecided else { return blindedAt == nil ? invalid(lost) : redacted() }
-    sample.note = "the count is incomplete, but already past its limit"
+    sample.note = "some events may be missing, but those that were counted already decide the rule"
     return sample
   }
 
@@ -150,9 +167,10 @@ private struct Sampler {
   }
 
   private var cause: String {
-    if let fault = timeline.faults.min(by: { $0.since < $1.since }) { return fault.cause }
+    if let fault = evidence.faults.min(by: { $0.since < $1.since }) { return fault.cause }
     return probe.stimulus == nil
-      ? "a line that the trial was waiting for came too late" : "the phone's log showed no life afterwards"
+      ? "the log line that an 'await' needed reached blerig after the trial had given up"
+      : "the phone's log was not shown to be working at the end of the wait"
   }
 
   private func redacted() -> Sample {

@@ -22,7 +22,7 @@ extension CellJudge {
     let ruled = ruled
     if let broken = ruled.first(where: { $0.rule.known == nil && $0.isBroken }) {
       let unseen = broken.question.event.flatMap { $0.isApp && !wasSeen($0) ? $0 : nil }
-      let hint = unseen.map { ", and \($0) was never seen on this phone, so check its pattern" } ?? ""
+      let hint = unseen.map { ". No line on this phone ever matched \($0), so check its pattern" } ?? ""
       return (.fail, sentence(broken.score + hint))
     }
     if let reason = rigTrouble { return (.error, sentence(reason)) }
@@ -44,9 +44,12 @@ extension CellJudge {
 
   private var openDoubt: String? {
     if finishedTrials == 0 { return "No trial was run" }
-    if awaitsLog { return "The phone was untethered; pull its log and give it to 'blerig judge'" }
+    if awaitsLog {
+      return
+        "The phone was untethered, so the app's events are not known yet. Pull its log, and give it to 'blerig judge --log'"
+    }
     return questions.first { $0.expectation == .noRuleFits }.map {
-      "No rule for \($0.name) has a 'when' that fits this cell"
+      "Each rule for \($0.name.quoted) has a 'when', and none of them fits this cell"
     }
   }
 
@@ -60,37 +63,68 @@ extension CellJudge {
         return nil
       }
       let remedy =
-        rule.control.map { "not even in the control \($0)" } ?? "and the rule names no control that shows it"
-      return "\(event) was never seen on this phone, \(remedy), so its absence proves nothing"
+        rule.control.map { "It did not come in the control \($0.quoted) either" }
+        ?? "Name a 'control' scenario in which it does come"
+      return "\(event) was never seen on this phone, so its absence here proves nothing. \(remedy)"
     }
+    let name = item.question.name.quoted
     if let needed = rule.trialsNeeded, tally.planned < needed {
-      return "\(item.question.name) needs \(needed) trials to pass \(rule), and this run has \(tally.planned)"
+      return "\(name) needs \(needed) trials to pass the rule '\(rule)', and this run has \(tally.planned)"
     }
     if !isDone { return "Only \(finishedTrials) of \(cell.plannedTrials) trials were run" }
     if let why = tally.whyNotReached {
-      return "\(item.question.name) was not reached \(tally.notReached) of \(tally.planned) times, as \(why)"
+      return
+        "\(name) was not reached \(tally.notReached) of \(tally.planned) times, because \(why). That leaves too few samples to decide"
     }
-    return "\(item.score), which neither proves nor disproves it"
+    return "\(item.score). That is too close to call; run more trials"
   }
 
   private var observation: String {
     let unreached = !tallies.isEmpty && tallies.allSatisfy { $0.met == 0 }
-    let why = unreached ? tallies.first?.whyNotReached.map { "Nothing was measured, as \($0)." } : nil
-    return why ?? "Measured only; the plan expects nothing here."
+    let why = unreached ? tallies.first?.whyNotReached.map { "Nothing was measured, because \($0)." } : nil
+    return why ?? "Measured only; the plan has no rule for it."
   }
 }
 
 extension CellJudge.Ruled {
-  /// `detect was within 2 s in 7 of 10 samples, and needs 90%`
+  /// `app.detected came within 2 s in 7 of 10 'detect' samples; 90% are needed`
   fileprivate var score: String {
-    let counted = tally.met + tally.broken
+    let samples = (tally.met + tally.broken).counted("\(question.name.quoted) sample")
+    let event = question.event?.description ?? "The check"
     if rule.never, rule.rate == 1 {
-      return "\(question.name) was seen in \(tally.broken) of \(counted.counted("sample")), and must never be"
+      return "\(event) came in \(tally.broken) of \(samples); it must never come"
     }
     let need = rule.rate < 1 ? "\((rule.rate * 100).trimmed(places: 3))%" : "all"
-    let confidence = rule.confidence.map { " at \(($0 * 100).trimmed(places: 3))% confidence" } ?? ""
-    return
-      "\(question.name) met '\(rule.demand)' in \(tally.met) of \(counted.counted("sample")), and needs \(need)\(confidence)"
+    let confidence = rule.confidence.map { ", at \(($0 * 100).trimmed(places: 3))% confidence" } ?? ""
+    return "\(event) \(rule.asDeed) in \(tally.met) of \(samples); \(need) are needed\(confidence)"
+  }
+}
+
+extension Rule {
+  /// What happened in a sample that met the rule: `came within 2 s`, `came at least once`.
+  fileprivate var asDeed: String {
+    func times(_ count: Int) -> String { count == 1 ? "once" : "\(count) times" }
+    if never || atMost == 0 { return "stayed away" }
+    if let atLeast, let atMost {
+      return atLeast == atMost ? "came exactly \(times(atMost))" : "came \(atLeast) to \(atMost) times"
+    }
+    if let atLeast { return "came at least \(times(atLeast))" }
+    if let atMost { return "came at most \(times(atMost))" }
+    if let notBefore, let within { return "came after \(notBefore) to \(within)" }
+    if let notBefore { return "stayed away for the first \(notBefore)" }
+    return within.map { "came within \($0)" } ?? "succeeded"
+  }
+}
+
+extension CellRecord {
+  /// The plan's words for the issue behind a `known` verdict.
+  package var knownIssue: String? {
+    guard verdict == .known else { return nil }
+    return measures.first { measure in
+      guard let rule = measure.rule, rule.known != nil else { return false }
+      let planned = plannedTrials * (measure.samples.map(\.pass).max() ?? 1)
+      return rule.isBroken(by: measure.samples.count { $0.meetsRule == false }, of: planned)
+    }?.rule?.known?.trimmed
   }
 }
 

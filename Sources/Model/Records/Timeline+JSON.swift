@@ -11,6 +11,8 @@ extension Timeline {
     let tail = sparse([
       "probes": .array(probes.map(\.json)), "faults": .array(faults.map(\.json)),
       "log-complete-until": JSON(logCompleteUntil), "awaits-log": awaitsLog ? .bool(true) : .null,
+      "steps-end": JSON(stepsEnd),
+      "pulled-log": pulledLog.map { ["begins": JSON($0.begins), "whole": .bool($0.isWhole)] } ?? .null,
     ])
     var text = String(head.text.dropLast()) + #","events":["#
     for (index, event) in events.enumerated() {
@@ -32,6 +34,10 @@ extension Timeline {
     self.faults = faults
     logCompleteUntil = json["log-complete-until"].span
     awaitsLog = json["awaits-log"].bool ?? false
+    stepsEnd = json["steps-end"].span
+    pulledLog = json["pulled-log"]["begins"].span.map {
+      PulledLog(begins: $0, isWhole: json["pulled-log"]["whole"].bool ?? false)
+    }
   }
 }
 

@@ -1,7 +1,8 @@
 import Basics
 
-/// Everything that happened in one attempt at a trial. Samples are a pure function of it. Times count
-/// from the start of its steps, so those of the rest and the set-up are negative.
+/// Everything that happened in one attempt at a trial. It holds facts alone, and nothing that depends on
+/// a rule, so that it can be judged again under other rules. Times count from the start of its steps, so
+/// those of the rest and the set-up are negative.
 package struct Timeline: Equatable, Sendable {
   /// The host's wall time at zero.
   package var start: UnixTime
@@ -9,13 +10,31 @@ package struct Timeline: Equatable, Sendable {
   package var events: [Event] = []
   /// Every `await`, `measure`, `count` and `verify` of the scenario, with loops unrolled.
   package var probes: [Probe] = []
+  /// Those that the rig reported. The judge may derive more.
   package var faults: [Fault] = []
+  /// When the steps were over. Until then the phone had to stay in its state.
+  package var stepsEnd: TimeSpan?
   /// The phone's log is known to be complete up to here, but for its faults.
   package var logCompleteUntil: TimeSpan?
   /// The phone was untethered, so the app's events are still to be read from a file.
   package var awaitsLog = false
+  /// The app's events were read from a file after the run.
+  package var pulledLog: PulledLog?
 
   package init(start: UnixTime) { self.start = start }
+}
+
+/// What is known of a log file that was pulled off the phone.
+package struct PulledLog: Equatable, Sendable {
+  /// The time of its first line, which is usually long before zero.
+  package var begins: TimeSpan
+  /// Its format keeps everything from the app's start, as Herald's does, so it cannot have lost its beginning.
+  package var isWhole: Bool
+
+  package init(begins: TimeSpan, isWhole: Bool) {
+    self.begins = begins
+    self.isWhole = isWhole
+  }
 }
 
 package struct Event: Equatable, Sendable {
@@ -68,6 +87,15 @@ package struct Event: Equatable, Sendable {
   }
 
   package var lostLine: LostLine? { lane == .phone ? LostLine(rawValue: name) : nil }
+
+  /// How a plan would name it. Nil for the lanes that a plan cannot ask about.
+  package var planName: EventName? {
+    switch lane {
+    case .app: EventName(source: "app", name: name)
+    case .role: EventName(source: source, name: name)
+    case .step, .witness, .phone: nil
+    }
+  }
 
   /// A scanning role heard one of the rig's own advertisers.
   package var isFromOwnRole: Bool { roleKind == .heard && fields["role"] != nil }

@@ -1,4 +1,5 @@
 import Basics
+import Judge
 import Records
 
 /// One thing to say, and all the cells that it is true of.
@@ -10,11 +11,8 @@ struct Finding {
 extension ResultMatrix {
   /// The reasons for one verdict, each once. A known issue is one reason, whatever each cell scored.
   func findings(_ verdict: Verdict) -> [Finding] {
-    entries.filter { $0.cell.verdict == verdict }.grouped { entry in
-      let reason = entry.cell.reason ?? ""
-      let issues = verdict == .known ? entry.cell.measures.compactMap(\.rule?.known) : []
-      return issues.first { reason.hasPrefix($0.trimmed.dropLast()) }?.trimmed ?? reason
-    }.map(Finding.init)
+    entries.filter { $0.cell.verdict == verdict }.grouped { $0.cell.knownIssue ?? $0.cell.reason ?? "" }
+      .map(Finding.init)
   }
 
   var notes: [Finding] {

@@ -1,4 +1,5 @@
 import Basics
+import Judge
 import Records
 
 /// What a cell opens to: its claim, rule and reason, a plot of each measure, and its trials.
@@ -83,7 +84,7 @@ struct CellPanel {
       guard let timeline = try source(panels[panel].entry, trial.number, trial.attempt, limit) else {
         continue
       }
-      let lanes = Lanes(timeline, of: trial).markup
+      let lanes = Lanes(timeline.showingAllFaults(in: panels[panel].entry.cell), of: trial).markup
       room -= lanes.size + "<details open><summary></summary></details>\n".utf8.count
       if room < 0 { return }
       panels[panel].trials[place].lanes = lanes

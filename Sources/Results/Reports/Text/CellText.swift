@@ -1,4 +1,5 @@
 import Basics
+import Judge
 import Records
 
 /// A run, or some of its cells, in full.
@@ -46,7 +47,8 @@ package struct CellText {
       guard let number = trial ?? entry.cell.tellingTrials.first?.number else { continue }
       var attempt = 1
       while let timeline = try timelines(entry, number, attempt, .max) {
-        write(timeline, of: CellRecord.Trial(number: number, attempt: attempt))
+        write(
+          timeline.showingAllFaults(in: entry.cell), of: CellRecord.Trial(number: number, attempt: attempt))
         attempt += 1
       }
       if attempt == 1, entry.cell.attempts > 0 {

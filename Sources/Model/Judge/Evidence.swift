@@ -1,0 +1,106 @@
+import Basics
+import Records
+
+/// One timeline, arranged for judging. A `repeat` may make thousands of probes, so each one finds its few
+/// events by name and time, and none reads the whole timeline.
+struct Evidence {
+  /// An event, and its place in the timeline.
+  typealias Entry = (id: Int, event: Event)
+
+  let timeline: Timeline
+  /// Recorded and derived.
+  let faults: [Fault]
+  private let named: [EventName: EventList]
+  /// By the app's event: lines that may have been that event, but were hidden or could not be used.
+  private let doubtful: [String: EventList]
+  /// For each event that has answered a probe, when that probe's stimulus began.
+  private var answered: [Int: TimeSpan] = [:]
+
+  init(_ timeline: Timeline, rules: [Rule]) {
+    self.timeline = timeline
+    faults = timeline.allFaults(under: rules)
+    var named: [EventName: [Entry]] = [:]
+    var doubtful: [String: [Entry]] = [:]
+    for (id, event) in timeline.events.enumerated() {
+      if let name = event.planName { named[name, default: []].append((id, event)) }
+      if event.lane == .app, event.fields.contains(where: { $0.value == Probe.redaction }) {
+        doubtful[event.name, default: []].append((id, event))
+      } else if event.lostLine != nil, let name = event.fields["event"] {
+        doubtful[name, default: []].append((id, event))
+      }
+    }
+    self.named = named.mapValues(EventList.init)
+    self.doubtful = doubtful.mapValues(EventList.init)
+  }
+
+  func hasAny(_ name: EventName) -> Bool { named[name] != nil }
+
+  /// The events that answer the probe, earliest first.
+  func answers(to probe: Probe) -> LazyFilterSequence<ArraySlice<Entry>> {
+    let near = probe.event.flatMap { named[$0]?.near(probe) } ?? []
+    return near.lazy.filter { probe.accepts($0.event) && !belongsToEarlierStimulus($0, than: probe) }
+  }
+
+  /// Lines from about the probe's time that may have been its event, earliest first.
+  func doubtfulLines(near probe: Probe) -> LazyMapSequence<ArraySlice<Entry>, Event> {
+    (probe.event.flatMap { $0.isApp ? doubtful[$0.name]?.near(probe) : nil } ?? []).lazy.map(\.event)
+  }
+
+  /// Call it for each probe in turn, once that has its sample.
+  mutating func markAnswers(of probe: Probe) {
+    guard timeline.pulledLog != nil, let opens = probe.stimulus?.opens else { return }
+    let ids = Array(answers(to: probe).prefix(probe.kind == .count ? .max : 1)).map(\.id)
+    for id in ids where answered[id] == nil { answered[id] = opens }
+  }
+
+  /// A live line shows by its arrival that it came before a stimulus. A pulled line has only its stamp,
+  /// whose bound may reach past the next stimulus. Having answered one, it does not answer that one too.
+  private func belongsToEarlierStimulus(_ entry: Entry, than probe: Probe) -> Bool {
+    guard let earlier = answered[entry.id], let opens = probe.stimulus?.opens else { return false }
+    return earlier < opens && entry.event.at < opens
+  }
+}
+
+/// Events in the order of their times.
+private struct EventList {
+  private let entries: [Evidence.Entry]
+  private let widestBound: TimeSpan
+
+  init(_ unsorted: [Evidence.Entry]) {
+    entries = unsorted.sorted { ($0.event.at, $0.id) < ($1.event.at, $1.id) }
+    widestBound = unsorted.map(\.event.bound).max() ?? .zero
+  }
+
+  /// Includes every event that may have come while the probe was looking.
+  func near(_ probe: Probe) -> ArraySlice<Evidence.Entry> {
+    guard let opens = probe.stimulus?.opens, let deadline = probe.deadline else { return [] }
+    let start = entries.firstIndexOfTail { $0.event.at + widestBound >= opens }
+    return entries[start..<max(start, entries.firstIndexOfTail { $0.event.at > deadline })]
+  }
+}
+
+extension Array {
+  /// A binary search. `isInTail` must be false up to some element, and true from there on.
+  package func firstIndexOfTail(where isInTail: (Element) -> Bool) -> Int {
+    var (low, high) = (0, count)
+    while low < high {
+      let middle = (low + high) / 2
+      if isInTail(self[middle]) { high = middle } else { low = middle + 1 }
+    }
+    return low
+  }
+}
+
+extension Timeline {
+  /// Whether some probe that was reached counts events, or has no answer. Its result then depends on the
+  /// rig having been able to hear one.
+  package var restsOnSilence: Bool {
+    (probes.filter { $0.kind == .count } + unansweredProbes).contains { $0.stimulus != nil }
+  }
+
+  /// The probes that no event answers.
+  package var unansweredProbes: [Probe] {
+    let evidence = Evidence(self, rules: [])
+    return probes.filter { evidence.answers(to: $0).isEmpty }
+  }
+}

@@ -1,0 +1,101 @@
+import Basics
+import Records
+
+/// All that the judge needs to know of a cell before its first attempt.
+package struct CellSpec: Sendable {
+  /// With no samples yet.
+  package var record: CellRecord
+  package var questions: [MeasureSpec]
+  /// For each of the app's events, a text that is equal wherever the app and the pattern are. Plans that
+  /// share a pattern share the proof that it matches.
+  package var patterns: [String: String]
+
+  package init(_ record: CellRecord, questions: [MeasureSpec], patterns: [String: String] = [:]) {
+    self.record = record
+    self.questions = questions
+    self.patterns = patterns
+  }
+}
+
+/// Judges all the cells of a run. Every attempt gets its verdict here, whether it has just been made, is
+/// read back to resume a run, or is judged again. The result depends on the specs and the timelines alone.
+///
+/// Each cell has a `CellJudge`. The scoreboard adds what one cell cannot know: whether an event that
+/// stayed away has been seen elsewhere on the same phone.
+package struct Scoreboard: Sendable {
+  private struct Sighting: Hashable {
+    let phone: String
+    let isApp: Bool
+    /// The pattern of an app's event, or the name of a role's.
+    let event: String
+  }
+
+  private let specs: [CellSpec]
+  private var judges: [CellJudge]
+  private var sightings: Set<Sighting> = []
+  private var skipReasons: [Int: String] = [:]
+
+  package init(_ specs: [CellSpec]) {
+    self.specs = specs
+    judges = specs.map { CellJudge($0.record, questions: $0.questions) }
+  }
+
+  /// Takes the next attempt at the cell's current trial. Returns whether the trial needs another.
+  @discardableResult
+  package mutating func add(_ attempt: Attempt, at position: Int) -> Bool {
+    let timeline = attempt.timeline
+    var names: Set<EventName> = []
+    for event in timeline.events {
+      guard let name = event.planName, !names.contains(name) else { continue }
+      // Hearing one of the rig's own roles shows nothing about the phone, unless a step asks for it.
+      if !event.isFromOwnRole || timeline.probes.contains(where: { $0.accepts(event) }) { names.insert(name) }
+    }
+    sightings.formUnion(names.map { sighting(of: $0, at: position) })
+    return judges[position].add(attempt)
+  }
+
+  package mutating func endTrial(at position: Int) { judges[position].endTrial() }
+
+  /// Takes a cell's stored attempts, just as they were taken when they were made.
+  package mutating func replay(_ attempts: [Attempt], at position: Int) {
+    for (index, attempt) in attempts.enumerated() {
+      add(attempt, at: position)
+      if attempts.dropFirst(index + 1).first?.trial != attempt.trial { endTrial(at: position) }
+    }
+  }
+
+  /// Has no effect on a cell that has begun, which keeps its samples.
+  package mutating func skip(_ position: Int, because reason: String) {
+    if finishedTrials(at: position) == 0 { skipReasons[position] = reason }
+  }
+
+  package func finishedTrials(at position: Int) -> Int { judges[position].finishedTrials }
+
+  package func needsTrials(at position: Int) -> Bool {
+    skipReasons[position] == nil && !judges[position].isDone
+  }
+
+  /// Whether the event has come in any attempt on this cell's phone.
+  package func wasSeen(_ event: EventName, at position: Int) -> Bool {
+    sightings.contains(sighting(of: event, at: position))
+  }
+
+  /// The cell with its verdict so far.
+  package func record(at position: Int) -> CellRecord {
+    guard let reason = skipReasons[position] else {
+      return judges[position].judged { wasSeen($0, at: position) }
+    }
+    var record = specs[position].record
+    (record.verdict, record.reason, record.plannedTrials) = (.skipped, reason, 0)
+    return record
+  }
+
+  package var records: [CellRecord] { specs.indices.map(record) }
+
+  private func sighting(of event: EventName, at position: Int) -> Sighting {
+    let spec = specs[position]
+    return Sighting(
+      phone: spec.record.key.phone, isApp: event.isApp,
+      event: event.isApp ? spec.patterns[event.name] ?? event.name : event.name)
+  }
+}
