@@ -41,6 +41,7 @@ struct ControllerTests {
   @Test(
     arguments: [
       ("0a 0b00 0a 5d00 6187", nil, "firmware"), ("0a c6df 0a 5d00 22d9", nil, nil),
+      ("0d 0e00 0d 5d00 6187", nil, "firmware"), ("0d f17b 0d 5d00 6257", nil, nil),
       ("06 2031 06 0a00 bb22", nil, "clone"), ("09 bb22 09 0a00 bb22", nil, "clone"),
       ("06 bb22 06 0f00 bb22", "0a12:0001", "clone"), ("06 bb22 06 0a00 bb22", "0a12:0001", nil),
     ] as [(String, String?, String?)])

@@ -28,6 +28,7 @@ struct PairingTests {
     let check = PairingMath.f6(
       keys.macKey, n1, n2, r: hex("12a3343b b453bb54 08da42d2 0c2d0fc8"), io: [1, 1, 2], a1, a2)
     #expect(check == hex("e3c47398 9cd0e8c5 d26c0b09 da958f61"))
+    #expect(PairingMath.g2(u, v, n1, n2) == 0x2F9E_D5BA)
     #expect(Crypto.p256(debugKey) == u + debugY)
     #expect(Crypto.p256(v, times: u + debugY)?.starts(with: w) == true)
     #expect(Crypto.p256(v, times: u + u) == nil)

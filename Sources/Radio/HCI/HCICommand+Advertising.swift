@@ -35,6 +35,11 @@ extension HCICommand {
       + fragments(0x2038, "LE Set Extended Scan Response Data", set, advert.scanResponse)
   }
 
+  /// Zephyr's own command. Its answer repeats the first three bytes, and then gives the power chosen.
+  package static func setZephyrPower(_ dBm: Int8, set: UInt8) -> Self {
+    Self(0xFC0E, "Zephyr Write Tx Power Level", [0, set, 0, UInt8(bitPattern: dBm)])
+  }
+
   /// 7.8.59
   package static func remove(set: UInt8) -> Self { Self(0x203C, "LE Remove Advertising Set", [set]) }
 

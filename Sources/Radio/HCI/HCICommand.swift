@@ -89,6 +89,39 @@ extension HCICommand {
     Self(0x0406, "Disconnect", handle.littleEndianBytes, [0x13])
   }
 
+  /// 7.8.31, or 7.8.32 to refuse with "unacceptable connection parameters".
+  package static func answerParameterRequest(_ handle: UInt16, accepting link: LinkParameters?) -> Self {
+    let name = "LE Remote Connection Parameter Request"
+    return link.map { Self(0x2020, "\(name) Reply", handle.littleEndianBytes, $0.bytes, [0, 0, 0, 0]) }
+      ?? Self(0x2021, "\(name) Negative Reply", handle.littleEndianBytes, [0x3B])
+  }
+
+  /// 7.8.46
+  package static let readLongestPacket = HCICommand(0x202F, "LE Read Maximum Data Length")
+
+  /// 7.8.35: the longest packet that a new link offers to send.
+  package static func setDefaultPacketLength(bytes: UInt16, microseconds: UInt16) -> Self {
+    Self(
+      0x2024, "LE Write Suggested Default Data Length", bytes.littleEndianBytes,
+      microseconds.littleEndianBytes)
+  }
+
+  /// 7.8.48: the PHYs that a link may change to, in both directions.
+  package static func setDefaultPHYs(twoMegabit: Bool, coded: Bool) -> Self {
+    let phys: UInt8 = 1 | (twoMegabit ? 2 : 0) | (coded ? 4 : 0)
+    return Self(0x2031, "LE Set Default PHY", [0, phys, phys])
+  }
+
+  /// Intel's own command, in the form that its chips before the AX210 take.
+  package static let readIntelVersion = HCICommand(0xFC05, "Intel Read Version")
+
+  /// 7.8.24, with a key from Secure Connections, most significant byte first.
+  package static func encrypt(_ handle: UInt16, key: Bytes) -> Self {
+    Self(
+      0x2019, "LE Enable Encryption", handle.littleEndianBytes, Bytes(repeating: 0, count: 10), key.reversed()
+    )
+  }
+
   /// 7.8.25 and 7.8.26. The key is most significant byte first.
   package static func answerKeyRequest(_ handle: UInt16, key: Bytes?) -> Self {
     key.map { Self(0x201A, "LE Long Term Key Request Reply", handle.littleEndianBytes, $0.reversed()) }

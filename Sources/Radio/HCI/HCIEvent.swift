@@ -20,6 +20,8 @@ package enum HCIEvent: Equatable, Sendable {
   case connected(Connection)
   case connectionFailed(status: UInt8)
   case updated(handle: UInt16, LinkParameters)
+  /// The peer's link layer asks for other timing.
+  case parametersRequested(handle: UInt16, LinkParameters)
   case disconnected(handle: UInt16, reason: UInt8)
   case completed([Completed])
   case keyRequested(handle: UInt16)
@@ -84,11 +86,19 @@ package enum HCIEvent: Equatable, Sendable {
       guard try reader.byte() == 0 else { return .other }
       return .updated(handle: try reader.handle(), try LinkParameters(from: &reader, isRequest: false))
     case 0x05: return .keyRequested(handle: try reader.handle())
+    case 0x06:
+      return .parametersRequested(
+        handle: try reader.handle(), try LinkParameters(from: &reader, isRequest: true))
     case 0x12:
       let (status, set, handle) = (try reader.byte(), try reader.byte(), try reader.handle())
       return .setEnded(set: Int(set), handle: status == 0 ? handle : nil)
     default: return .other
     }
+  }
+
+  /// Whether a link that ended for this reason was lost on the air, with neither side choosing to end it.
+  package static func isRadioFailure(reason: UInt8) -> Bool {
+    [0x08, 0x1F, 0x22, 0x28, 0x3D, 0x3E].contains(reason)
   }
 
   /// An error code for people (Core, Vol 1, Part F).
@@ -100,7 +110,8 @@ package enum HCIEvent: Equatable, Sendable {
       0x0C: "command disallowed", 0x0D: "limited resources", 0x11: "unsupported value",
       0x12: "invalid parameters", 0x13: "ended by the peer", 0x14: "the peer is low on resources",
       0x15: "the peer is powering off", 0x16: "ended by this host", 0x1F: "unspecified error",
-      0x22: "link layer timeout", 0x3D: "integrity check failed", 0x3E: "failed to be established",
+      0x22: "link layer timeout", 0x28: "instant passed", 0x3D: "integrity check failed",
+      0x3E: "failed to be established",
       0x42: "unknown advertising set", 0x43: "limit reached", 0x45: "packet too long",
     ]
     return "0x\([status].hex)" + (names[status].map { " (\($0))" } ?? "")

@@ -7,18 +7,28 @@ struct ChipIdentity: Equatable {
   var manufacturer: UInt16 = 0
   var subversion: UInt16 = 0
 
+  private static let intel: UInt16 = 2
+  private static let zephyr: UInt16 = 1521
   private static let csr: UInt16 = 10
   private static let realtek: UInt16 = 93
   private static let actions: UInt16 = 992
   private static let barrot: UInt16 = 2279
   private static let makers: [UInt16: String] = [
-    2: "Intel", csr: "CSR", 13: "Texas Instruments", 15: "Broadcom", 29: "Qualcomm", 70: "MediaTek",
+    intel: "Intel", csr: "CSR", 13: "Texas Instruments", 15: "Broadcom", 29: "Qualcomm", 70: "MediaTek",
     89: "Nordic", realtek: "Realtek", 224: "Google", 305: "Cypress", 741: "Espressif", actions: "Actions",
-    1521: "Zephyr", barrot: "Barrot",
+    zephyr: "Zephyr", barrot: "Barrot",
   ]
   private static let versions = ["4.0", "4.1", "4.2", "5.0", "5.1", "5.2", "5.3", "5.4", "6.0", "6.1"]
 
   var hasLowEnergy: Bool { hciVersion >= 6 }
+  var isIntel: Bool { manufacturer == Self.intel }
+  var isZephyr: Bool { manufacturer == Self.zephyr }
+
+  /// Six Intel variants claim the coded PHY and cannot scan on it, as Linux's btintel driver lists them.
+  /// They answer Intel Read Version with nine bytes: the platform 0x37, the variant, and their firmware.
+  static func lacksCodedPHY(intelVersion answer: Bytes) -> Bool {
+    answer.count == 9 && answer[0] == 0x37 && [0x0B, 0x0C, 0x11, 0x12, 0x13, 0x14].contains(answer[1])
+  }
 
   /// These claim the extended commands and hang on extended scanning. The two families cannot be
   /// mixed, so they get the legacy one for everything.
@@ -36,7 +46,8 @@ struct ChipIdentity: Equatable {
   /// `usbID` is like `0a12:0001`, where the port knows it.
   func concerns(usbID: String?) -> [RigFault] {
     var concerns: [RigFault] = []
-    if manufacturer == Self.realtek, subversion == 0x8761, (0x000A...0x000B).contains(revision) {
+    // The revisions in ROM of the RTL8761A, B and C. Firmware replaces both numbers.
+    if manufacturer == Self.realtek, subversion == 0x8761, [0x0A, 0x0B, 0x0E].contains(revision) {
       concerns.append(
         RigFault(
           "this Realtek dongle runs without its firmware, so it may answer commands and still hear or send "

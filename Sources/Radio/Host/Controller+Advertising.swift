@@ -27,7 +27,11 @@ extension Controller {
     if let set = set(for: slot) {
       // A set refuses parameters that do not suit the data that it holds.
       if wasUsed { _ = try await commands.send(.remove(set: set)) }
-      for command in HCICommand.load(advert, set: set) { try await send(command) }
+      var replies: [Reply] = []
+      for command in HCICommand.load(advert, set: set) { replies.append(try await send(command)) }
+      if let power = advert.radioPower {
+        try await settlePower(power, of: set, answer: replies[0].parameters)
+      }
     } else {
       for command in HCICommand.load(advert) { try await send(command) }
     }

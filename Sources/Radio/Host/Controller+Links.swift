@@ -66,7 +66,13 @@ extension Controller {
       if handle.flatMap(link) == nil { onInterruption?() }
     case .disconnected(let handle, let reason):
       if let link = link(handle) { end(link, .disconnected(reason: reason), at: at) }
-    case .updated(let handle, let parameters): link(handle)?.parameters = parameters
+    case .updated(let handle, let parameters):
+      link(handle)?.parameters = parameters
+      link(handle)?.onUpdate?(at)
+    case .parametersRequested(let handle, let asked):
+      if let link = link(handle) {
+        post(.answerParameterRequest(handle, accepting: asked.flaw == nil ? asked : nil), about: link)
+      }
     case .completed(let list):
       for entry in list { data.completed(entry.count, handle: entry.handle) }
       changed.signal()

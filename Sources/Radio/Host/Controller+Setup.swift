@@ -10,19 +10,31 @@ extension Controller {
   private static let legacyEvents: UInt64 = 0x1F
   /// Also Enhanced Connection Complete, Extended Advertising Report and Advertising Set Terminated.
   private static let extendedEvents: UInt64 = legacyEvents | 1 << 9 | 1 << 12 | 1 << 17
+  /// While this event is masked, the controller refuses a peer's request for other timing.
+  private static let parameterRequestEvent: UInt64 = 1 << 5
 
   /// Learns what does not change, and sets the controller up.
-  func identify() async throws {
+  func identify(legacyOnly: Bool) async throws {
     chip = try await read(.readVersion) { try ChipIdentity(from: &$0) }
     guard chip.hasLowEnergy else {
       throw RigFault("the dongle is older than Bluetooth 4.0, so it has no Low Energy")
     }
     let address = try await read(.readAddress) { Address(wire: try $0.bytes(6), isRandom: false) }
     let supported = try await commands.send(.readCommands)
-    declaresLEHost = supported.status == 0 && (supported.parameters.dropFirst(24).first ?? 0) & 0x40 != 0
+    func hasCommand(octet: Int, bit: UInt8) -> Bool {
+      supported.status == 0 && (supported.parameters.dropFirst(octet).first ?? 0) >> bit & 1 == 1
+    }
+    declaresLEHost = hasCommand(octet: 24, bit: 6)
     let features = try await read(.readFeatures) { try $0.little(UInt64.self) }
     capabilities = Capabilities(hciVersion: chip.hciVersion)
-    if features >> 12 & 1 == 1, !chip.breaksExtendedCommands { try await adoptExtendedCommands(features) }
+    if features >> 12 & 1 == 1, !legacyOnly, !chip.breaksExtendedCommands {
+      try await adoptExtendedCommands(features)
+    }
+    reportsParameterRequests = features >> 1 & 1 == 1
+    if features >> 5 & 1 == 1 { try await adoptLongPackets() }
+    if hasCommand(octet: 35, bit: 5) {
+      linkDefaults.append(.setDefaultPHYs(twoMegabit: features >> 8 & 1 == 1, coded: capabilities.hasCoded))
+    }
     try await configure()
     facts = chip.facts
     facts["address"] = address.description
@@ -33,7 +45,10 @@ extension Controller {
   func configure() async throws {
     try await send(.setEventMask(Self.events))
     if declaresLEHost { _ = try await commands.send(.declareLEHost) }
-    try await send(.setLEEventMask(capabilities.isExtended ? Self.extendedEvents : Self.legacyEvents))
+    let events = capabilities.isExtended ? Self.extendedEvents : Self.legacyEvents
+    try await send(.setLEEventMask(events | (reportsParameterRequests ? Self.parameterRequestEvent : 0)))
+    // Links work without these, only more slowly, so a refusal is let pass.
+    for command in linkDefaults { _ = try await commands.send(command) }
     var buffers = try await read(.readBuffers) { (Int(try $0.little(UInt16.self)), Int(try $0.byte())) }
     if buffers.0 == 0 || buffers.1 == 0 {
       buffers = try await read(.readSharedBuffers) { reader in
@@ -61,6 +76,21 @@ extension Controller {
     capabilities.largestAdvertisement = largest
     capabilities.hasTwoMegabit = features >> 8 & 1 == 1
     capabilities.hasCoded = features >> 11 & 1 == 1
+    if capabilities.hasCoded, chip.isIntel {
+      let version = try await commands.send(.readIntelVersion)
+      capabilities.hasCoded = !ChipIdentity.lacksCodedPHY(intelVersion: version.parameters)
+    }
+  }
+
+  /// Without this, many controllers send 27 bytes a packet where 251 would fit.
+  private func adoptLongPackets() async throws {
+    let reply = try await commands.send(.readLongestPacket)
+    var reader = ByteReader(reply.parameters)
+    guard reply.status == 0, let bytes = try? reader.little(UInt16.self),
+      let time = try? reader.little(UInt16.self)
+    else { return }
+    // Some claim more than the specification allows, and then refuse their own figures.
+    linkDefaults.append(.setDefaultPacketLength(bytes: min(bytes, 251), microseconds: min(time, 17040)))
   }
 
   private func read<Value>(_ command: HCICommand, _ parse: (inout ByteReader) throws -> Value) async throws

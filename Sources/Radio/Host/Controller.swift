@@ -20,10 +20,16 @@ import HCI
   package var onAir: (@Loop (Address, Bool, Instant) -> Void)?
   /// The controller stopped an advertisement by itself, and no link came of it.
   package var onInterruption: (@Loop () -> Void)?
+  /// The controller does something other than what was asked, and the report should say so.
+  package var onNote: (@Loop (String) -> Void)?
 
   var links: [Link] = []
   var chip = ChipIdentity()
   var declaresLEHost = false
+  var reportsParameterRequests = false
+  /// Commands that set what new links start with. A Reset undoes them.
+  var linkDefaults: [HCICommand] = []
+  var powerNotes: Set<String> = []
   var slots: [Int: AdvertisingSlot] = [:]
   var scanning = Scanning()
   /// The address that a new link would have at this end.
@@ -56,15 +62,16 @@ import HCI
     }
   }
 
-  /// Resets the dongle and learns what it can do. Closes the transport if that fails.
-  package static func open(_ transport: any Transport) async throws -> Controller {
+  /// Resets the dongle and learns what it can do. Closes the transport if that fails. With `legacyOnly`, it
+  /// is driven with the Bluetooth 4 commands even if it claims the extended ones.
+  package static func open(_ transport: any Transport, legacyOnly: Bool = false) async throws -> Controller {
     let controller = Controller(transport)
     do {
       // Lets an answer that was meant for the dongle's last user pass, lest it be taken for the Reset's.
       try await Loop.sleep(for: .milliseconds(5))
       controller.commands.assumeCredit()
       _ = try await controller.reset()
-      try await controller.identify()
+      try await controller.identify(legacyOnly: legacyOnly)
       return controller
     } catch {
       controller.isClosed = true
@@ -109,7 +116,7 @@ import HCI
       _ = try? await self.changed.wait(upTo: CommandQueue.timeout) { self.errands == 0 }
       await self.transport.close()
     }
-    (onFault, onLink, onAir, onInterruption) = (nil, nil, nil, nil)
+    (onFault, onLink, onAir, onInterruption, onNote) = (nil, nil, nil, nil, nil)
   }
 
   /// A refusal is a `RigFault`, but leaves the controller usable.
@@ -164,7 +171,7 @@ import HCI
 
   private func forgetEverything(_ ending: Link.Ending, at: Instant) {
     for slot in slots.keys.sorted() { markOff(slot, at: at) }
-    (slots, scanning, connecting, earlyData) = ([:], Scanning(), .no, [])
+    (slots, scanning, connecting, earlyData, powerNotes) = ([:], Scanning(), .no, [], [])
     for link in links { end(link, ending, at: at) }
     changed.signal()
   }

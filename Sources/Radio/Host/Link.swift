@@ -3,7 +3,7 @@ import Basics
 import EventLoop
 import HCI
 
-/// One connection, carrying L2CAP frames on fixed channels.
+/// One connection, which carries L2CAP frames.
 @Loop package final class Link {
   package enum Ending: Equatable, Sendable {
     case disconnected(reason: UInt8)
@@ -13,9 +13,14 @@ import HCI
     case fault
   }
 
-  enum Channel: UInt16 {
-    case attributes = 4
-    case signaling, security
+  struct Channel: Equatable {
+    static let attributes = Channel(id: 4)
+    static let signaling = Channel(id: 5)
+    static let security = Channel(id: 6)
+    /// Those that are given out to credit-based channels.
+    static let dynamicIDs: ClosedRange<UInt16> = 0x40...0x7F
+
+    let id: UInt16
   }
 
   package let peer: Address
@@ -24,6 +29,8 @@ import HCI
   package internal(set) var parameters: LinkParameters
   package internal(set) var isEncrypted = false
   package var isOpen: Bool { endedAt == nil }
+  /// The link has new `parameters`.
+  package var onUpdate: (@Loop (Instant) -> Void)?
 
   let handle: UInt16
   /// Signalled when the link ends, and by the protocols on it.
@@ -35,8 +42,12 @@ import HCI
   /// The peer owes an answer that will show whether the dongle passes data.
   var isProbed = false
   var probe: Timer?
+  /// The identifier of the last signaling command that this end sent.
+  var lastSignal: UInt8 = 0
+  /// Only a frame of a credit-based channel can be empty.
   var onFrame: (@Loop (Channel, Bytes, Instant) -> Void)?
-  var onEncrypted: (@Loop (Instant) -> Void)?
+  /// Encryption has started (true), or could not.
+  var onEncryption: (@Loop (Bool, Instant) -> Void)?
   var onEnd: (@Loop (Ending, Instant) -> Void)?
   /// The key to encrypt with, when the central asks.
   var key: (@Loop (Instant) -> Bytes?)?
@@ -57,7 +68,7 @@ import HCI
   func send(_ payload: Bytes, on channel: Channel, handedOver: (@Loop (Instant) -> Void)? = nil) {
     guard isOpen, !isLeaving else { return }
     hasSent = true
-    let header = UInt16(payload.count).littleEndianBytes + channel.rawValue.littleEndianBytes
+    let header = UInt16(payload.count).littleEndianBytes + channel.id.littleEndianBytes
     controller?.data.send(header + payload, on: self, handedOver: handedOver)
   }
 
@@ -65,7 +76,6 @@ import HCI
     controller?.post(.update(handle, to: parameters), about: self)
   }
 
-  /// Frames on other channels, such as the one that an iPhone sends on 0x003A, need no answer.
   func receive(fragment: ArraySlice<UInt8>, isFirst: Bool, at: Instant) {
     if isFirst { frame = [] }
     frame?.append(contentsOf: fragment)
@@ -73,12 +83,16 @@ import HCI
     let size = 4 + (Int(bytes[1]) << 8 | Int(bytes[0]))
     guard bytes.count >= size else { return }
     frame = nil
-    if bytes.count == size, size > 4,
-      let channel = Channel(rawValue: UInt16(bytes[3]) << 8 | UInt16(bytes[2]))
-    {
-      guard let held = heldFrames else { return onFrame?(channel, Bytes(bytes[4...]), at) ?? () }
-      if held.count < 256 { heldFrames?.append((channel, Bytes(bytes[4...]), at)) }
-    }
+    let channel = Channel(id: UInt16(bytes[3]) << 8 | UInt16(bytes[2]))
+    guard bytes.count == size, size > 4 || Channel.dynamicIDs.contains(channel.id) else { return }
+    guard let held = heldFrames else { return onFrame?(channel, Bytes(bytes[4...]), at) ?? () }
+    if held.count < 256 { heldFrames?.append((channel, Bytes(bytes[4...]), at)) }
+  }
+
+  /// Starts encryption, which only a central can. Frames wait as they do in `beginEncrypting`.
+  func encrypt(with key: Bytes) {
+    heldFrames = heldFrames ?? []
+    controller?.post(.encrypt(handle, key: key), about: self)
   }
 
   /// Gives the key, if there is one. USB does not order data against events, so the first encrypted
@@ -91,7 +105,11 @@ import HCI
 
   func encryptionChanged(to isOn: Bool, at: Instant) {
     isEncrypted = isOn
-    if isOn { onEncrypted?(at) }
+    onEncryption?(isOn, at)
+    releaseHeldFrames()
+  }
+
+  func releaseHeldFrames() {
     for frame in heldFrames.take() ?? [] { onFrame?(frame.channel, frame.payload, frame.at) }
   }
 
@@ -99,7 +117,7 @@ import HCI
     endedAt = at
     probe.take()?.cancel()
     onEnd.take()?(ending, at)
-    (onFrame, onEncrypted, key) = (nil, nil, nil)
+    (onFrame, onEncryption, onUpdate, key) = (nil, nil, nil, nil)
     changed.signal()
   }
 }

@@ -17,6 +17,7 @@ struct Bond: Equatable {
 @Loop package final class Pairing {
   /// Keeps keys after the link ends.
   package var bonds = true
+  package var method = PairingMethod.justWorks
   /// A bond could not be saved.
   package var onFault: (@Loop (RigFault) -> Void)?
 

@@ -1,7 +1,7 @@
 import Adverts
 import Basics
 
-/// The functions of LE Secure Connections (Core, Vol 3, Part H, 2.2.6 to 2.2.8), most significant byte first.
+/// The functions of LE Secure Connections (Core, Vol 3, Part H, 2.2.6 to 2.2.9), most significant byte first.
 enum PairingMath {
   private static let salt: Bytes = [
     0x6C, 0x88, 0x83, 0x91, 0xAA, 0xF5, 0xA5, 0x38, 0x60, 0x37, 0x0B, 0xDB, 0x5A, 0x60, 0x83, 0xBE,
@@ -19,10 +19,15 @@ enum PairingMath {
     return (Crypto.cmac(key: key, [0] + tail), Crypto.cmac(key: key, [1] + tail))
   }
 
-  /// The check value. Just Works has an `r` of zero.
+  /// The check value. `r` is the passkey, or zero for the other methods.
   static func f6(_ w: Bytes, _ n1: Bytes, _ n2: Bytes, r: Bytes, io: Bytes, _ a1: Bytes, _ a2: Bytes) -> Bytes
   {
     Crypto.cmac(key: w, Bytes([n1, n2, r, io, a1, a2].joined()))
+  }
+
+  /// The value whose last six decimal digits are compared.
+  static func g2(_ u: Bytes, _ v: Bytes, _ x: Bytes, _ y: Bytes) -> UInt32 {
+    Crypto.cmac(key: x, u + v + y).suffix(4).reduce(0) { $0 << 8 | UInt32($1) }
   }
 
   /// An address as these functions take it.

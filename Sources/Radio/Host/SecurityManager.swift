@@ -2,7 +2,11 @@ import Adverts
 import Basics
 import EventLoop
 
-/// The peripheral's side of LE Secure Connections with Just Works (Core, Vol 3, Part H, 2.3.5.6).
+/// Pairs and encrypts one link, as its central or its peripheral (Core, Vol 3, Part H).
+///
+/// A pairing has three parts. A `KeyAgreement` finds a key. The central then encrypts the link with it.
+/// Last, if they are bonding, the peripheral and then the central hand over their identities. A peer that
+/// is bonded already skips all but the encryption.
 @Loop package final class SecurityManager {
   package enum Outcome: Equatable, Sendable {
     case paired(isBonded: Bool)
@@ -10,165 +14,206 @@ import EventLoop
     case failed(String)
   }
 
+  /// A moment from which the phone may be waiting for its user.
+  package enum Progress: Equatable, Sendable {
+    /// Either side has asked to pair. A phone may ask for consent before it sends anything.
+    case began
+    /// The six digits that a real device would now show.
+    case number(String)
+  }
+
   package var onOutcome: (@Loop (Outcome, Instant) -> Void)?
+  package var onProgress: (@Loop (Progress, Instant) -> Void)?
 
-  private enum Code: UInt8 {
-    case request = 0x01
-    case response, confirm, random, failed
-    case identityKey = 0x08
-    case identityAddress
-    case securityRequest = 0x0B
-    case publicKey, check, keypress
+  private enum State {
+    case idle
+    /// As a peripheral, the role has asked the central to pair.
+    case asking
+    case agreeing(KeyAgreement)
+    /// With no agreement, the key is that of an earlier bond.
+    case encrypting(key: Bytes, KeyAgreement?)
+    /// Waiting for the peer's IRK and then its address.
+    case identifying(Bond, KeyAgreement)
+    /// The specification allows no more messages on this link.
+    case timedOut
   }
 
-  private struct Failure: Error {
-    let reason: UInt8
-    let text: String
-  }
-
-  /// What has been said so far, most significant byte first.
-  private struct Exchange {
-    /// Nil while waiting for encryption.
-    var awaited: Code? = .publicKey
-    var request: Bytes
-    var response: Bytes
-    var secret = Bytes()
-    var theirNonce = Bytes()
-    let nonce = PairingMath.secret(16)
-    var bond: Bond?
-
-    var isBonding: Bool { response[2] & 1 == 1 }
-  }
+  /// How long the peer may take over each message (Core, Vol 3, Part H, 3.4).
+  private static let timeout = TimeSpan.seconds(30)
 
   private let link: Link
   private let server: GATTServer
   private let pairing: Pairing?
-  private var exchange: Exchange?
   private var bond: Bond?
+  private var timer: Timer?
+  private var state = State.idle {
+    didSet {
+      timer.take()?.cancel()
+      if isBusy { timer = Loop.after(Self.timeout) { [weak self] in self?.timeOut() } }
+      link.changed.signal()
+    }
+  }
 
   init(_ link: Link, server: GATTServer, pairing: Pairing?) {
     (self.link, self.server, self.pairing) = (link, server, pairing)
     bond = pairing?.bond(with: link.peer)
     server.isBonded = bond != nil
     link.key = { self.key(at: $0) }
-    link.onEncrypted = { self.encrypted(at: $0) }
+    link.onEncryption = { self.encryptionChanged(to: $0, at: $1) }
   }
 
-  /// Asks the central to pair, or to encrypt if it has a key.
-  package func requestSecurity() { send(.securityRequest, [pairing?.bonds == true ? 0x09 : 0x08]) }
+  /// A central encrypts if it has a key, and pairs if not. A peripheral asks the central to do that.
+  package func requestSecurity() {
+    guard let pairing, case .idle = state else { return }
+    if link.isCentral {
+      if let bond { encrypt(with: bond.key, after: nil) } else { startPairing(pairing, at: Loop.now) }
+      return
+    }
+    let requirements = KeyAgreement.requirements(for: pairing.method, wantsBond: pairing.bonds)
+    send(PairingMessage(.securityRequest, [requirements]))
+    guard bond == nil else { return }
+    state = .asking
+    announce(pairing, at: Loop.now)
+  }
+
+  /// Waits for the end of a pairing or an encryption that is under way, whatever its outcome.
+  package func settle() async throws {
+    // Each message has its own timeout, so only a peer that drags out every one gets this far.
+    try await link.changed.wait(upTo: .minutes(5)) { !isBusy }
+  }
+
+  /// Gives up a pairing that is under way.
+  package func cancel(because cause: String) {
+    if isBusy { refuse(PairingFailure(.unspecified, cause), at: Loop.now) }
+  }
 
   func close() {
     if link.isEncrypted { keepBond() }
-    onOutcome = nil
+    state = .idle
+    (onOutcome, onProgress) = (nil, nil)
   }
 
   func receive(_ frame: Bytes, at: Instant) {
-    let (code, body) = (Code(rawValue: frame[0]), Bytes(frame.dropFirst()))
-    if code == .keypress { return }
-    if code == .failed {
-      if exchange.take() != nil {
-        onOutcome?(.failed("the peer gave up with reason 0x\(body.prefix(1).hex)"), at)
-      }
+    if case .timedOut = state { return }
+    if frame[0] == PairingMessage.Code.keypress.rawValue { return }
+    if frame[0] == PairingMessage.Code.failed.rawValue {
+      if isBusy { fail(PairingFailure.describe(peersReason: frame.dropFirst().first ?? 0), at: at) }
       return
     }
-    do throws(Failure) {
-      guard let pairing, !link.isCentral else {
-        throw Failure(reason: 0x05, text: "the role has no 'pairing'")
-      }
-      if code == .request { return try begin(body, pairing) }
-      guard let code, var state = exchange, code == state.awaited else {
-        throw Failure(
-          reason: code == nil ? 0x07 : 0x08, text: "the peer sent message \(frame[0]) out of turn")
-      }
-      try advance(&state, code, body)
-      exchange = state
-      if code == .identityAddress { finish(at: at) }
+    do throws(PairingFailure) {
+      guard let pairing else { throw PairingFailure(.notSupported, "the role has no 'pairing'") }
+      try receive(try PairingMessage(parsing: frame), pairing, at: at)
     } catch {
-      exchange = nil
-      send(.failed, [error.reason])
-      onOutcome?(.failed(error.text), at)
+      refuse(error, at: at)
     }
+  }
+
+  private var isBusy: Bool {
+    switch state {
+    case .idle, .timedOut: false
+    default: true
+    }
+  }
+
+  private func receive(_ message: PairingMessage, _ pairing: Pairing, at: Instant) throws(PairingFailure) {
+    switch (message.code, state) {
+    case (.securityRequest, _) where link.isCentral:
+      if !link.isEncrypted { requestSecurity() }
+    case (.request, _) where !link.isCentral:
+      if !isBusy { announce(pairing, at: at) }
+      try advance(newAgreement(pairing), with: message, at: at)
+    case (_, .agreeing(let agreement)): try advance(agreement, with: message, at: at)
+    case (.identityKey, .identifying(var bond, let agreement)) where bond.irk == nil:
+      bond.irk = message.body.reversed()
+      state = .identifying(bond, agreement)
+    case (.identityAddress, .identifying(var bond, let agreement)) where bond.irk != nil:
+      bond.peer = Address(wire: Bytes(message.body[1...]), isRandom: message.body[0] == 1)
+      finish(bond, agreement, at: at)
+    default: throw PairingFailure(.unspecified, "the peer sent message \(message.code.rawValue) out of turn")
+    }
+  }
+
+  private func newAgreement(_ pairing: Pairing) -> KeyAgreement {
+    KeyAgreement(
+      pairing.method, wantsBond: pairing.bonds, isCentral: link.isCentral, local: link.local, peer: link.peer)
+  }
+
+  private func startPairing(_ pairing: Pairing, at: Instant) {
+    var agreement = newAgreement(pairing)
+    send(agreement.start())
+    state = .agreeing(agreement)
+    announce(pairing, at: at)
+  }
+
+  private func announce(_ pairing: Pairing, at: Instant) {
+    onProgress?(.began, at)
+    if case .passkey(let number) = pairing.method { show(number, at: at) }
+  }
+
+  private func show(_ number: Int, at: Instant) { onProgress?(.number(PairingMethod.digits(of: number)), at) }
+
+  private func advance(_ before: KeyAgreement, with message: PairingMessage, at: Instant)
+    throws(PairingFailure)
+  {
+    var agreement = before
+    for answer in try agreement.receive(message) { send(answer) }
+    if let key = agreement.key { return encrypt(with: key, after: agreement) }
+    state = .agreeing(agreement)
+    if before.numberToCompare == nil, let number = agreement.numberToCompare { show(number, at: at) }
+  }
+
+  /// A peripheral only waits to be asked for the key.
+  private func encrypt(with key: Bytes, after agreement: KeyAgreement?) {
+    state = .encrypting(key: key, agreement)
+    if link.isCentral { link.encrypt(with: key) }
   }
 
   private func key(at: Instant) -> Bytes? {
-    if let key = (exchange?.bond ?? bond)?.key { return key }
-    onOutcome?(.failed("the phone has a bond whose key the role lacks; have it forget the device"), at)
+    if case .encrypting(let key, _) = state { return key }
+    if let bond { return bond.key }
+    fail("the phone has a bond whose key the role lacks; have it forget the device", at: at)
     return nil
   }
 
-  private func begin(_ request: Bytes, _ pairing: Pairing) throws(Failure) {
-    try expect(request, size: 6)
-    guard request[2] & 0x08 != 0 else {
-      throw Failure(reason: 0x03, text: "the peer offers only legacy pairing")
-    }
-    guard request[3] == 16 else {
-      throw Failure(reason: 0x06, text: "the peer wants a key of under 16 bytes")
-    }
-    let bonds = pairing.bonds && request[2] & 1 == 1
-    // No input and no output; of the keys, only identities are exchanged.
-    let keys: UInt8 = bonds ? 0x02 : 0
-    // A controller that holds a device's IRK may ignore its fixed address (Core, Vol 6, Part B, 4.7).
-    let ours = link.local.kind == .resolvable ? keys : 0
-    let response: Bytes = [0x03, 0, bonds ? 0x09 : 0x08, 16, request[4] & keys, request[5] & ours]
-    exchange = Exchange(request: request, response: response)
-    send(.response, response)
-  }
-
-  private func advance(_ state: inout Exchange, _ code: Code, _ body: Bytes) throws(Failure) {
-    try expect(body, size: code == .publicKey ? 64 : code == .identityAddress ? 7 : 16)
-    switch code {
-    case .publicKey:
-      let theirs = Bytes(body[..<32].reversed() + body[32...].reversed())
-      let scalar = PairingMath.secret(32)
-      guard let ours = Crypto.p256(scalar), let shared = Crypto.p256(scalar, times: theirs) else {
-        throw Failure(reason: 0x0B, text: "the peer's public key is not on the curve")
+  private func encryptionChanged(to isOn: Bool, at: Instant) {
+    guard let pairing else { return }
+    switch (state, isOn) {
+    case (.encrypting(let key, let agreement?), true):
+      onOutcome?(.encrypted(withOldKey: false), at)
+      if !link.isCentral { sendIdentity(agreement) }
+      let bond = Bond(peer: link.peer, key: key)
+      if agreement.receivesIdentity {
+        state = .identifying(bond, agreement)
+      } else {
+        finish(bond, agreement, at: at)
       }
-      (state.secret, state.awaited) = (Bytes(shared[..<32]), .random)
-      send(.publicKey, Bytes(ours[..<32].reversed() + ours[32...].reversed()))
-      send(.confirm, PairingMath.f4(Bytes(ours[..<32]), Bytes(theirs[..<32]), state.nonce, 0).reversed())
-    case .random:
-      (state.theirNonce, state.awaited) = (body.reversed(), .check)
-      send(.random, state.nonce.reversed())
-    case .check:
-      let (a, b) = (PairingMath.bytes(of: link.peer), PairingMath.bytes(of: link.local))
-      let (macKey, key) = PairingMath.f5(state.secret, state.theirNonce, state.nonce, a, b)
-      let zero = Bytes(repeating: 0, count: 16)
-      let (theirIO, ourIO) = (Bytes(state.request[..<3].reversed()), Bytes(state.response[..<3].reversed()))
-      guard
-        PairingMath.f6(macKey, state.theirNonce, state.nonce, r: zero, io: theirIO, a, b) == body.reversed()
-      else { throw Failure(reason: 0x0B, text: "the peer's key check is wrong") }
-      (state.bond, state.awaited) = (Bond(peer: link.peer, key: key), nil)
-      send(.check, PairingMath.f6(macKey, state.nonce, state.theirNonce, r: zero, io: ourIO, b, a).reversed())
-    case .identityKey:
-      state.bond?.irk = body.reversed()
-      state.awaited = .identityAddress
-    default: state.bond?.peer = Address(wire: Bytes(body[1...]), isRandom: body[0] == 1)
-    }
-  }
-
-  private func encrypted(at: Instant) {
-    guard let state = exchange, state.bond != nil, state.awaited == nil, let pairing else {
+    case (.encrypting(_, _?), false): fail("the link could not be encrypted with the new key", at: at)
+    // The phone has forgotten the bond.
+    case (.encrypting(_, nil), false): startPairing(pairing, at: at)
+    case (_, true):
+      if case .encrypting = state { state = .idle }
       guard let bond else { return }
       // A bonded client keeps its subscriptions and its cache between links.
       server.subscriptions.merge(bond.subscriptions) { now, _ in now }
       if bond.layout != server.table.layout { server.tableChanged() }
       onOutcome?(.encrypted(withOldKey: true), at)
-      return
+    case (_, false): break
     }
-    onOutcome?(.encrypted(withOldKey: false), at)
-    if state.response[5] != 0 {
-      let identity = pairing.identity ?? link.local
-      send(.identityKey, pairing.irk.reversed())
-      send(.identityAddress, [identity.isRandom ? 1 : 0] + identity.wire)
-    }
-    if state.response[4] == 0 { finish(at: at) } else { exchange?.awaited = .identityKey }
   }
 
-  private func finish(at: Instant) {
-    guard let state = exchange.take() else { return }
-    bond = state.isBonding ? state.bond : nil
+  private func sendIdentity(_ agreement: KeyAgreement) {
+    guard agreement.sendsIdentity, let pairing else { return }
+    let identity = pairing.identity ?? link.local
+    send(PairingMessage(.identityKey, pairing.irk.reversed()))
+    send(PairingMessage(.identityAddress, [identity.isRandom ? 1 : 0] + identity.wire))
+  }
+
+  private func finish(_ agreed: Bond, _ agreement: KeyAgreement, at: Instant) {
+    if link.isCentral { sendIdentity(agreement) }
+    state = .idle
+    bond = agreement.isBonding ? agreed : nil
     keepBond()
-    onOutcome?(.paired(isBonded: state.isBonding), at)
+    onOutcome?(.paired(isBonded: agreement.isBonding), at)
   }
 
   private func keepBond() {
@@ -177,11 +222,21 @@ import EventLoop
     pairing?.storeBond(bond)
   }
 
-  private func expect(_ body: Bytes, size: Int) throws(Failure) {
-    guard body.count == size else {
-      throw Failure(reason: 0x0A, text: "the peer sent a message of the wrong size")
-    }
+  private func timeOut() {
+    state = .timedOut
+    onOutcome?(.failed("the peer sent nothing for \(Self.timeout); was its dialog answered?"), Loop.now)
+    link.releaseHeldFrames()
   }
 
-  private func send(_ code: Code, _ body: Bytes) { link.send([code.rawValue] + body, on: .security) }
+  private func refuse(_ failure: PairingFailure, at: Instant) {
+    send(PairingMessage(.failed, [failure.reason.rawValue]))
+    fail(failure.text, at: at)
+  }
+
+  private func fail(_ cause: String, at: Instant) {
+    if isBusy { state = .idle }
+    onOutcome?(.failed(cause), at)
+  }
+
+  private func send(_ message: PairingMessage) { link.send(message.frame, on: .security) }
 }

@@ -33,6 +33,7 @@ package struct USBDevice: Equatable, Sendable {
     case (0x2357, 0x0604), (0x0B05, 0x190E), (0x0BDA, 0x8771), (0x0BDA, 0xA728), (0x0BDA, 0xA729),
       (0x2550, 0x8761):
       "RTL8761BU"
+    case (0x0B05, 0x1BEF), (0x0B05, 0x1D70): "RTL8761CU"
     case (0x10D7, 0xB012): "ATS2851"
     case (0x0A5C, _): "Broadcom"
     case (0x0BDA, _): "Realtek"
@@ -42,6 +43,8 @@ package struct USBDevice: Equatable, Sendable {
     default: name
     }
   }
+
+  var isRealtek: Bool { vendor == 0x0BDA || chip?.hasPrefix("RTL") == true }
 
   package var facts: Facts { ["usb-port": "\(port)", "usb-id": id, "chip": chip] }
 

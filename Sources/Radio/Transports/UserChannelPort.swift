@@ -7,6 +7,8 @@ import HCI
 @Loop final class UserChannelPort: DonglePort {
   private let sysfs = Sysfs()
   private var name: PortAddress.AdapterName
+  /// Held while the dongle is open.
+  private var wakeLock: WakeLock?
 
   init(_ name: PortAddress.AdapterName) {
     self.name = name
@@ -15,7 +17,10 @@ import HCI
 
   var facts: Facts {
     var facts: Facts = [:]
-    if case .port(let port) = name, let device = sysfs.device(at: port) { facts = device.facts }
+    if let device {
+      facts = device.facts
+      if wakeLock == nil, access(device.node, R_OK) != 0 { facts["autosuspend"] = "possible" }
+    }
     facts["driver"] = "user channel"
     return facts
   }
@@ -29,7 +34,11 @@ import HCI
     pinToPort()
     let adapter = try findAdapter()
     if sysfs.isBlocked(adapter) { throw RigFault("rfkill has switched \(adapter) off", fix: Advice.unblock) }
-    let (socket, wasUp) = try await offLoop { try Self.openUserChannel(adapter) }
+    let device = device
+    // Opening the node waits for a suspended dongle to wake.
+    let lock = try await offLoop { device.flatMap { WakeLock(node: $0.node) } }
+    let (socket, wasUp) = try await offLoop { try Self.openUserChannel(adapter, of: device) }
+    wakeLock = lock
     return DescriptorTransport(socket, medium: .userChannel) { [self] in
       // After an unplugging, the number may have passed to another dongle.
       let restores = wasUp && (try? findAdapter()) == adapter
@@ -37,7 +46,13 @@ import HCI
         close(socket)
         if restores { try adapter.setUp(true) }
       }
+      wakeLock = nil
     }
+  }
+
+  /// Nil for an adapter that is not on USB.
+  private var device: USBDevice? {
+    if case .port(let port) = name { sysfs.device(at: port) } else { nil }
   }
 
   /// After a replug `hci0` may be another dongle, so it is followed by its port.
@@ -62,7 +77,9 @@ import HCI
     }
   }
 
-  private nonisolated static func openUserChannel(_ adapter: Adapter) throws -> (socket: Int32, wasUp: Bool) {
+  private nonisolated static func openUserChannel(_ adapter: Adapter, of device: USBDevice?) throws -> (
+    socket: Int32, wasUp: Bool
+  ) {
     var wasUp = false
     // A new adapter is busy while it gets its firmware, and bluetoothd may then bring it up again.
     var tries = 100
@@ -80,17 +97,24 @@ import HCI
         tries -= 1
         guard error.code == EBUSY, tries > 0 else {
           if wasUp { try? adapter.setUp(true) }
-          throw explain(error, on: adapter)
+          throw explain(error, on: adapter, of: device)
         }
         usleep(50_000)
       }
     }
   }
 
-  private nonisolated static func explain(_ error: SystemError, on adapter: Adapter) -> RigFault {
+  nonisolated static func explain(_ error: SystemError, on adapter: Adapter, of device: USBDevice?)
+    -> RigFault
+  {
     switch error.code {
     case EPERM, EACCES: RigFault("taking \(adapter) needs CAP_NET_ADMIN", fix: Advice.capability)
     case EUSERS: RigFault("another program has \(adapter)", fix: "stop it, or use another dongle")
+    // It would open as usb:, but with no firmware it may hear nothing.
+    case EBUSY where device?.isRealtek == true:
+      RigFault(
+        "\(adapter) stays busy, as a Realtek dongle does when its firmware file is missing",
+        fix: "install or update firmware-realtek or linux-firmware (dmesg names the file), and replug it")
     case EBUSY:
       RigFault(
         "\(adapter) stays busy", fix: "look for a firmware error in dmesg, stop bluetoothd, or try usb:")
