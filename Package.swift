@@ -35,7 +35,8 @@ let libraries: [Target] = [
   library("Radio/Transports", imports: ["Basics", "CBluetooth", "CSystem", "CUSB", "EventLoop", "HCI"]),
   library("Radio/Captures", imports: ["Adverts", "Basics", "CPcap", "EventLoop", "HCI"]),
   library("Radio/Host", imports: ["Adverts", "Basics", "EventLoop", "HCI"]),
-  library("Radio/Roles", imports: ["Adverts", "Basics", "Captures", "EventLoop", "HCI", "Host", "YAML"]),
+  library(
+    "Radio/Roles", imports: ["Adverts", "Basics", "Captures", "EventLoop", "HCI", "Host", "Patterns", "YAML"]),
 
   library("Phones/PhoneLogs", imports: ["Basics", "CArchive", "TextDecoding"]),
   library("Phones/Drivers", imports: ["Basics", "EventLoop", "PhoneLogs", "YAML"]),

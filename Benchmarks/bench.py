@@ -16,6 +16,7 @@ import against_bumble
 import emulated_air
 import endurance
 import harness
+import programs
 import scaling
 
 
@@ -35,6 +36,7 @@ USUAL = {
     "log-lines": scaling.log_lines,
     "capture": scaling.capture,
     "week": endurance.week,
+    "programs": programs.programs,
 }
 PARTS = {**USUAL, "soak": endurance.soak, "history": history}
 

@@ -94,9 +94,9 @@ func hex(_ text: String) -> Bytes { (try? Bytes(hex: text)) ?? Bytes("bad hex in
     controller.onLink = { link, _ in
       self.peer = Peer(link, table: self.table, mtu: 517, pairing: pairing)
       self.peer?.security.onOutcome = { outcome, _ in self.outcomes.append(outcome) }
-      self.peer?.server.onAccess = { access, _, _ in
-        self.accesses.append(access)
-        return .zero
+      self.peer?.server.onRequest = { request in
+        self.accesses.append(request.access)
+        request.respond(.accepted)
       }
     }
     var advert = Advertisement()

@@ -386,4 +386,9 @@ async def central(kind):
     assert role.named("disconnected")[0]["by"] == "role"
 
 
-asyncio.run(asyncio.wait_for(globals()[sys.argv[1]](*sys.argv[3:]), 3 * PATIENCE))
+def main(checks):
+    asyncio.run(asyncio.wait_for(checks[sys.argv[1]](*sys.argv[3:]), 3 * PATIENCE))
+
+
+if __name__ == "__main__":
+    main(globals())

@@ -2,6 +2,7 @@ import Basics
 import EventLoop
 import Host
 import Operations
+import PhoneLogs
 import Rigs
 import Roles
 
@@ -49,6 +50,7 @@ extension Command {
   private let origin = Loop.now
   private let changed = Condition()
   private var fault: RigFault?
+  private var errorLines = LineSplitter()
 
   init(_ spec: RoleSpec, wantsJSON: Bool, bondFolder: String) {
     (self.spec, self.wantsJSON, self.bondFolder) = (spec, wantsJSON, bondFolder)
@@ -61,16 +63,18 @@ extension Command {
   private func play(on controller: Controller, named dongle: String, for length: TimeSpan?) async throws {
     controller.onFault = fail
     for concern in controller.concerns { Console.errors.say("warning: \(concern)") }
-    let context = RoleContext(
+    var context = RoleContext(
       payloads: SeededRandom(seed: .random(in: 0 ... .max)),
       addresses: SeededRandom(seed: .random(in: 0 ... .max)),
       bondFolder: bondFolder, emit: show, fault: fail)
+    context.programErrors = showErrors
     let player = Player(spec, on: controller, context: context)
     let result = await Result(running: {
       if let shortfall = spec.shortfall(on: controller.capabilities) {
         throw InputError("\(dongle.printable) cannot play the role: \(shortfall)")
       }
       let start = try await player.start().interval.end
+      if let fault { throw fault }
       show(RoleEvent(at: start, .started, fields: player.identity))
       let label = dongle.hasPrefix("sim:") ? " (simulated, so nothing is on the air)" : ""
       Console.errors.say("Playing on \(dongle.printable)\(label). Ctrl-C stops it.")
@@ -95,11 +99,22 @@ extension Command {
     changed.signal()
   }
 
+  /// Passes on what the role's program writes to standard error.
+  private func showErrors(_ bytes: Bytes) {
+    errorLines.splitLines(bytes) {
+      Console.errors.say("program: \(String(decoding: $0, as: UTF8.self).printable)")
+    }
+  }
+
   private func show(_ event: RoleEvent) {
     let since = event.at - origin
     if wantsJSON {
       let head = [JSON.Member("seconds", JSON(since)), JSON.Member("event", .string(event.name))]
-      Console.output.say(JSON.object(head + (JSON(event.fields).members ?? [])).text)
+      // A program chooses the fields of its own events, and may choose these two names.
+      let fields = event.fields.map {
+        JSON.Member(["seconds", "event"].contains($0.name) ? "field-\($0.name)" : $0.name, .string($0.value))
+      }
+      Console.output.say(JSON.object(head + fields).text)
     } else {
       let time = Loop.unixTime(at: event.at).formatted("%H:%M:%S", local: true)
       Console.output.say("\(time)  \(event.name.padded(to: 12))  \(event.fields.text.printable)")

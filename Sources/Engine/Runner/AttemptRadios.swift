@@ -42,6 +42,7 @@ import Roles
         emit: { [weak self] in self?.recordEvent($0, from: role.name) },
         fault: { [weak self] in self?.fail(part, $0) })
       context.roleAt = { [weak self] in self?.ownAddresses[$0] }
+      context.programFault = { [weak self] in self?.onFault(.program, $1, "\($0)") }
       players[role.name] = Player(role, on: part.controller, context: context)
     }
     guard let listener = assignment.witness else { return }
@@ -89,6 +90,7 @@ import Roles
     if let patience = witness?.patience, assignment.all.allSatisfy({ $0.controller.fault == nil }) {
       try await changed.wait(upTo: patience) { witness?.isWaiting == false }
     }
+    for role in roles { try await players[role.name]?.checkProgram() }
     for part in assignment.players {
       try await guarded(part) { try await part.controller.awaitOverdueData() }
     }

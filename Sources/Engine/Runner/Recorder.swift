@@ -29,7 +29,9 @@ struct Recorder {
     let isNamed = event.lane == .app || event.lane == .role
     let kind = EventName(source: isNamed ? event.source : ".\(event.lane.rawValue)", name: event.name)
     let matters =
-      isNamed ? keepsAll || probed.contains(kind) : event.lane == .step || event.lostLine != nil
+      isNamed
+      ? keepsAll || probed.contains(kind) || event.programHold != nil
+      : event.lane == .step || event.lostLine != nil
     counts[kind, default: 0] += 1
     let (count, limit) = (counts[kind, default: 0], matters ? Self.probedLimit : Self.otherLimit)
     if matters, count <= limit {

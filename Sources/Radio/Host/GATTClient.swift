@@ -18,6 +18,12 @@ package struct PeerFailure: Error, Equatable, CustomStringConvertible {
     let properties: UInt8
     /// The last handle that can be one of its descriptors.
     var end: Int
+
+    /// False if it takes only writes without response.
+    package var takesWriteRequests: Bool {
+      properties & GATTCharacteristic.Property.write.bit != 0
+        || properties & GATTCharacteristic.Property.writeWithoutResponse.bit == 0
+    }
   }
 
   /// A notification or an indication, with its handle.
@@ -88,11 +94,18 @@ package struct PeerFailure: Error, Equatable, CustomStringConvertible {
     return answeredAt
   }
 
-  package func writeWithoutResponse(_ value: Bytes, to characteristic: Characteristic) throws {
+  /// Returns when the dongle has taken it, so that a stream of these cannot overflow the queue.
+  package func writeWithoutResponse(_ value: Bytes, to characteristic: Characteristic) async throws {
     guard value.count <= bearer.mtu - 3 else {
       throw PeerFailure("its MTU of \(bearer.mtu) is too small for \(value.count) bytes without a response")
     }
-    bearer.send([ATT.Opcode.writeCommand.rawValue] + characteristic.handle.word + value)
+    let link = bearer.link
+    var isTaken = false
+    bearer.send([ATT.Opcode.writeCommand.rawValue] + characteristic.handle.word + value) { _ in
+      isTaken = true
+      link.changed.signal()
+    }
+    try await link.changed.wait(upTo: ATT.timeout + link.parameters.timeout * 2) { isTaken || !link.isOpen }
   }
 
   /// Takes notifications where they are offered, else indications.

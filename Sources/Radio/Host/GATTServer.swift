@@ -3,17 +3,49 @@ import Basics
 import EventLoop
 
 /// Answers one peer's ATT requests from a table.
+///
+/// Discovery and the standard services are answered at once. Any use of one of the role's own
+/// characteristics becomes a `Request` for `onRequest`, which may respond later. A long read or write is one
+/// request: the rest of a long read comes from the value that its first part came from, and a long write
+/// is put together first.
 @Loop package final class GATTServer {
   /// A peer's use of one of the role's own characteristics.
   package enum Access: Equatable, Sendable {
+    /// With the value that the table holds.
     case read(Bytes)
     /// `isOversize`: one packet was longer than the MTU or an attribute allows.
     case written(Bytes, isOversize: Bool)
     case subscribed(indications: Bool)
   }
 
-  /// Gives how long to hold back the answer, or nil to give none.
-  package var onAccess: (@Loop (Access, GATTCharacteristic, Instant) -> TimeSpan?)?
+  package enum Response: Sendable {
+    /// Does what the table says.
+    case accepted
+    /// Gives this to a read.
+    case value(Bytes)
+    /// With this ATT error. A refused write does not change the value.
+    case refused(UInt8)
+  }
+
+  @Loop package struct Request {
+    package let access: Access
+    package let characteristic: GATTCharacteristic
+    package let at: Instant
+    /// False for a write without response.
+    package let needsResponse: Bool
+    fileprivate let finish: @Loop (Response, TimeSpan?, (@Loop () -> Void)?) -> Void
+
+    /// The response goes out `delay` after the request came, or never if that is nil. `then` is called once
+    /// it has gone out, or at once if none is to go.
+    package func respond(
+      _ response: Response, after delay: TimeSpan? = .zero, then: (@Loop () -> Void)? = nil
+    ) {
+      finish(response, delay, then)
+    }
+  }
+
+  /// Must respond to each request once. Without it, the table answers.
+  package var onRequest: (@Loop (Request) -> Void)?
   /// Tells every peer that subscribes to Service Changed to drop its cache.
   package var announcesChange = false
   package var mtu: Int { bearer.mtu }
@@ -26,7 +58,10 @@ import EventLoop
   var isBonded = false
 
   private var prepared: [(handle: Int, offset: Int, part: Bytes)] = []
-  private var accesses: [(Access, GATTCharacteristic)] = []
+  /// What the packet in hand asks of the role's own characteristics.
+  private var accesses: [(access: Access, characteristic: GATTCharacteristic, handle: Int)] = []
+  /// By handle, the value that the peer was last given, for the rest of a long read.
+  private var lastRead: [Int: Bytes] = [:]
   private var owesServiceChanged = false
   private var lateAnswer: Timer?
   /// The first is with the peer, unconfirmed.
@@ -62,13 +97,13 @@ import EventLoop
   /// After the table's layout has changed.
   package func tableChanged() {
     subscriptions = subscriptions.filter { $0.key == GATTTable.serviceChanged }
-    prepared = []
+    (prepared, lastRead) = ([], [:])
     if !subscriptions.isEmpty { indicate(GATTTable.serviceChanged.word + [0x01, 0x00, 0xFF, 0xFF]) }
   }
 
   func close() {
     lateAnswer.take()?.cancel()
-    (onAccess, indications) = (nil, [])
+    (onRequest, indications) = (nil, [])
   }
 
   func receive(_ pdu: Bytes, at: Instant) {
@@ -78,29 +113,74 @@ import EventLoop
       return
     }
     var reader = ByteReader(pdu.dropFirst())
-    var answer: Bytes
     accesses = []
     do {
-      answer = [pdu[0] &+ 1] + (try respond(to: ATT.Opcode(rawValue: pdu[0]), &reader))
+      let answer = [pdu[0] &+ 1] + (try respond(to: ATT.Opcode(rawValue: pdu[0]), &reader))
+      if !accesses.isEmpty { return raiseRequests(for: pdu[0], at: at, usualAnswer: answer) }
+      if Self.needsResponse(pdu[0]) { bearer.send(answer) }
     } catch {
       let refusal = error as? ATT.Refusal ?? ATT.Refusal(.invalidPDU)
-      answer = [ATT.Opcode.error.rawValue, pdu[0]] + refusal.handle.word + [refusal.code.rawValue]
-    }
-    let delays = accesses.map { access, characteristic in
-      onAccess.map { $0(access, characteristic, at) } ?? .zero
-    }
-    // Commands are never answered.
-    guard pdu[0] & 0x40 == 0, !delays.contains(nil) else { return }
-    if let delay = delays.compactMap(\.self).max(), delay > .zero {
-      lateAnswer?.cancel()
-      lateAnswer = Loop.at(at + delay) { [bearer, answer] in bearer.send(answer) }
-    } else {
-      bearer.send(answer)
+      if Self.needsResponse(pdu[0]) {
+        bearer.send(Self.refusal(of: pdu[0], refusal.handle, refusal.code.rawValue))
+      }
     }
     if owesServiceChanged {
       owesServiceChanged = false
       indicate(GATTTable.serviceChanged.word + [0x01, 0x00, 0xFF, 0xFF])
     }
+  }
+
+  /// Commands are never answered.
+  private static func needsResponse(_ opcode: UInt8) -> Bool { opcode & 0x40 == 0 }
+
+  private static func refusal(of opcode: UInt8, _ handle: Int, _ code: UInt8) -> Bytes {
+    [ATT.Opcode.error.rawValue, opcode] + handle.word + [code]
+  }
+
+  /// One packet can finish long writes to several characteristics. It is answered when all have a response.
+  private func raiseRequests(for opcode: UInt8, at: Instant, usualAnswer: Bytes) {
+    var (answer, owed) = (usualAnswer, accesses.count)
+    var delays: [TimeSpan?] = []
+    var sequels: [@Loop () -> Void] = []
+    for (access, characteristic, handle) in accesses {
+      let request = Request(
+        access: access, characteristic: characteristic, at: at, needsResponse: Self.needsResponse(opcode)
+      ) { [self] response, delay, then in
+        switch (response, access) {
+        case (.refused(let code), _): answer = Self.refusal(of: opcode, handle, code)
+        case (.value(let value), .read), (.accepted, .read(let value)):
+          lastRead[handle] = value
+          answer = readResponse(to: opcode, handle, value)
+        case (_, .written(let value, _)):
+          if !characteristic.isFixed { table.set(characteristic.name, to: value) }
+        case (_, .subscribed): break
+        }
+        delays.append(delay)
+        if let then { sequels.append(then) }
+        owed -= 1
+        guard owed == 0 else { return }
+        let isSent = Self.needsResponse(opcode) && !delays.contains(nil)
+        let wait = isSent ? delays.compactMap(\.self).max() ?? .zero : .zero
+        send(isSent ? answer : nil, at: at + wait) { [sequels] in for sequel in sequels { sequel() } }
+      }
+      if let onRequest { onRequest(request) } else { request.respond(.accepted) }
+    }
+  }
+
+  private func send(_ answer: Bytes?, at due: Instant, then: @escaping @Loop () -> Void) {
+    guard due <= Loop.now else {
+      lateAnswer?.cancel()
+      lateAnswer = bearer.link.isOpen ? Loop.at(due) { self.send(answer, at: due, then: then) } : nil
+      return
+    }
+    if let answer { bearer.send(answer) }
+    then()
+  }
+
+  private func readResponse(to opcode: UInt8, _ handle: Int, _ value: Bytes) -> Bytes {
+    guard opcode == ATT.Opcode.readByType.rawValue else { return [opcode + 1] + value.prefix(mtu - 1) }
+    let entry = handle.word + value.prefix(min(mtu - 4, 253))
+    return [opcode + 1, UInt8(entry.count)] + entry
   }
 
   /// An attribute's value from `offset`. Reading from the start is an access.
@@ -112,7 +192,11 @@ import EventLoop
         throw ATT.Refusal(.notReadable, attribute.handle)
       }
       try checkEncryption(characteristic, attribute.handle)
-      if offset == 0 { report(.read(value), characteristic) }
+      if offset == 0 {
+        report(.read(value), characteristic, attribute.handle)
+      } else {
+        value = lastRead[attribute.handle] ?? value
+      }
     case .configuration: value = [subscriptions[attribute.handle - 1] ?? 0, 0]
     case .service, .declaration: break
     }
@@ -182,8 +266,8 @@ import EventLoop
 
   private func write(_ value: Bytes, to attribute: GATTTable.Attribute, isOversize: Bool) throws {
     if case .value(let characteristic) = attribute.kind {
-      if !characteristic.isFixed { table.store(value, at: attribute.handle) }
-      report(.written(value, isOversize: isOversize), characteristic)
+      lastRead[attribute.handle] = nil
+      report(.written(value, isOversize: isOversize), characteristic, attribute.handle)
     } else if case .configuration(let characteristic) = attribute.kind {
       guard (1...2).contains(value.count) else { throw ATT.Refusal(.invalidLength, attribute.handle) }
       let offered = characteristic.properties.reduce(0) { $0 | $1.bit } >> 4
@@ -191,7 +275,7 @@ import EventLoop
       guard bits != 0 || value[0] & 3 == 0 else { throw ATT.Refusal(.badConfiguration, attribute.handle) }
       subscriptions[attribute.handle - 1] = bits == 0 ? nil : bits
       guard bits != 0 else { return }
-      report(.subscribed(indications: bits == 2), characteristic)
+      report(.subscribed(indications: bits == 2), characteristic, attribute.handle)
       owesServiceChanged = announcesChange && attribute.handle - 1 == GATTTable.serviceChanged
     }
   }
@@ -201,8 +285,8 @@ import EventLoop
     throw ATT.Refusal(isBonded ? .needsEncryption : .needsAuthentication, handle)
   }
 
-  private func report(_ access: Access, _ characteristic: GATTCharacteristic) {
-    if !characteristic.name.isEmpty { accesses.append((access, characteristic)) }
+  private func report(_ access: Access, _ characteristic: GATTCharacteristic, _ handle: Int) {
+    if !characteristic.name.isEmpty { accesses.append((access, characteristic, handle)) }
   }
 
   private func indicate(_ body: Bytes, handedOver: (@Loop (Instant) -> Void)? = nil) {

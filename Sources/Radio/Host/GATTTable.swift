@@ -113,6 +113,9 @@ package struct GATTService: Equatable, Sendable {
     if let handle = handle(of: name) { store(value, at: handle) }
   }
 
+  /// What a read of the characteristic gives.
+  package func value(of name: String) -> Bytes { handle(of: name).map { attributes[$0 - 1].value } ?? [] }
+
   func handle(of name: String) -> Int? {
     attributes.first { if case .value(let found) = $0.kind { found.name == name } else { false } }?.handle
   }

@@ -29,14 +29,25 @@ import Glibc
   private var exit: (descriptor: Int32, watch: Watch)?
   private let changed = Condition()
 
-  package init(_ program: Program, input: Bytes = [], output: @escaping Reader, errors: @escaping Reader)
-    throws
-  {
-    var theirs = [try systemCall("make a program's input") { blerig_memory_file() }]
+  /// Virtual time stands still for as long as this program runs.
+  package convenience init(
+    _ program: Program, input: Bytes = [], output: @escaping Reader, errors: @escaping Reader
+  ) throws {
+    let file = try systemCall("make a program's input") { blerig_memory_file() }
+    defer { close(file) }
+    try Files.writeAll(input, to: file, action: "write a program's input")
+    lseek(file, 0, SEEK_SET)
+    try self.init(program, reading: file, holdsTime: true, output: output, errors: errors)
+  }
+
+  /// `input` becomes the program's standard input. The caller still has to close it.
+  init(
+    _ program: Program, reading input: Int32, holdsTime: Bool, output: @escaping Reader,
+    errors: @escaping Reader
+  ) throws {
+    var theirs: [Int32] = []
     defer { for descriptor in theirs { close(descriptor) } }
     do {
-      try Files.writeAll(input, to: theirs[0], action: "write a program's input")
-      lseek(theirs[0], 0, SEEK_SET)
       for reader in [output, errors] {
         var ends: [Int32] = [0, 0]
         try systemCall("make a pipe") { blerig_pipe(&ends) }
@@ -44,11 +55,11 @@ import Glibc
         theirs.append(ends[1])
         let index = streams.count
         streams.append(Stream(descriptor: ends[0], reader: reader))
-        streams[index].watch = try Watch(ends[0]) { _ in self.readSome(from: index) }
+        streams[index].watch = try Watch(ends[0], holdsTime: holdsTime) { _ in self.readSome(from: index) }
       }
-      pid = try Self.spawn(program, streams: theirs)
+      pid = try Self.spawn(program, streams: [input] + theirs)
       let descriptor = try systemCall("watch \(program)") { blerig_pidfd(pid) }
-      exit = (descriptor, try Watch(descriptor) { _ in self.finish() })
+      exit = (descriptor, try Watch(descriptor, holdsTime: holdsTime) { _ in self.finish() })
     } catch {
       finish()
       throw error
@@ -68,6 +79,10 @@ import Glibc
     _ = await Loop.shielded { try? await self.wait(upTo: grace) }
     finish()
   }
+
+  /// Delivers output that is waiting, ahead of the loop's next turn.
+  func readOutput() { readSome(from: 0) }
+  func readErrors() { readSome(from: 1) }
 
   @discardableResult
   private func readSome(from index: Int) -> Bool {

@@ -21,6 +21,8 @@ final class Executor: SerialExecutor, TaskExecutor, @unchecked Sendable {
   let epoch: UnixTime
   var timers = TimerHeap()
   var leftovers: [Leftovers] = []
+  /// In virtual time, resident programs answer one at a time.
+  var programTurns: Turnstile?
   /// For timers up to then, the thread polls rather than sleeps.
   var awakeUntil = Instant(sinceOrigin: .zero)
   private var virtualNow = Instant(sinceOrigin: .zero)

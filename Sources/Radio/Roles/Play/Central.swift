@@ -55,29 +55,32 @@ import Host
     guard let target = listener.hear(report, at: at), let plan = scan.connect, !isConnecting else { return }
     isConnecting = true
     role.tasks.run { [self] in
-      guard let peer = try await role.turnstile.pass({ try await connect(to: target) }) else { return }
+      guard let connection = try await role.turnstile.pass({ try await connect(to: target) }) else { return }
+      defer { connection.runJobsFromNowOn() }
       do {
-        try await visit(peer, plan)
+        try await visit(connection, plan)
       } catch let failure as PeerFailure {
-        if peer.link.isOpen { role.context.note("\(peer.link.peer) did not serve the central: \(failure)") }
+        if connection.link.isOpen {
+          role.context.note("\(connection.link.peer) did not serve the central: \(failure)")
+        }
       }
     }
   }
 
-  private func connect(to target: AdvertisingReport) async throws -> Peer? {
+  private func connect(to target: AdvertisingReport) async throws -> Connection? {
     defer { isConnecting = false }
     guard role.isStarted, controller.isScanning else { return nil }
     _ = try await controller.stopScanning()
     let link = try await controller.connect(
       to: target, role.spec.link.parameters ?? LinkSpec.usual, timeout: .seconds(3))
     _ = try await update()
-    return role.connections.peers.first { $0.link === link }
+    return role.connections.open.first { $0.link === link }
   }
 
   /// Events here carry the time of the phone's answer.
-  private func visit(_ peer: Peer, _ plan: ConnectSpec) async throws {
-    guard let service = plan.service, !plan.steps.isEmpty else { return }
-    let (client, link) = (peer.client, peer.link)
+  private func visit(_ connection: Connection, _ plan: ConnectSpec) async throws {
+    guard let service = plan.service, !plan.steps.isEmpty || role.spec.hasProgram else { return }
+    let (client, link) = (connection.peer.client, connection.link)
     let connections = role.connections
     try await client.exchangeMTU()
     guard let offered = try await client.characteristics(of: service) else {
@@ -87,14 +90,20 @@ import Host
       _ = try await role.turnstile.pass { try await controller.disconnect(link) }
       return
     }
+    connection.offered = offered
     let subscriptions = plan.steps.filter { $0.action == .subscribe }
     client.onValue = { handle, value, at in
       let uuid = offered.first { $0.handle == handle }?.uuid
       guard let step = subscriptions.first(where: { $0.uuid == uuid }) else { return }
       let fields: Facts = ["characteristic": step.name, "uuid": "\(step.uuid)", "value": value.hex]
-      connections.emit(.notified, fields, on: link, at: at)
+      connections.emit(.notified, fields, on: connection, at: at)
+      connections.inform(
+        .notified, connections.details(step.name, value: value, on: connection), on: connection, at: at)
     }
     for step in plan.steps {
+      // What the program writes in answer to one step goes before the next step.
+      try await connections.program?.awaitAnswers()
+      try await connection.runJobs()
       guard let target = offered.first(where: { $0.uuid == step.uuid }) else {
         throw PeerFailure("it has no characteristic \(step.uuid)")
       }
@@ -103,18 +112,32 @@ import Host
       case .read:
         let (value, at) = try await client.read(target)
         fields["value"] = value.hex
-        connections.emit(.read, fields, on: link, at: at)
+        connections.emit(.read, fields, on: connection, at: at)
+        report(.read, of: step, value: value, on: connection, at: at)
       case .write:
         let at = try await client.write(step.value, to: target)
         connections.emit(
-          .written, connections.describe(written: step.value, name: step.name, uuid: step.uuid), on: link,
+          .written, connections.describe(written: step.value, name: step.name, uuid: step.uuid),
+          on: connection,
           at: at)
-      case .writeWithoutResponse: try client.writeWithoutResponse(step.value, to: target)
+        report(.written, of: step, value: step.value, on: connection, at: at)
+      case .writeWithoutResponse: try await client.writeWithoutResponse(step.value, to: target)
       case .subscribe:
         let (indications, at) = try await client.subscribe(to: target)
         fields["kind"] = indications ? "indicate" : "notify"
-        connections.emit(.subscribed, fields, on: link, at: at)
+        connections.emit(.subscribed, fields, on: connection, at: at)
+        report(.subscribed, of: step, on: connection, at: at)
       }
     }
+  }
+
+  /// Tells the program that the phone has answered a step.
+  private func report(
+    _ event: ProgramEvent, of step: ConnectSpec.Step, value: Bytes? = nil, on connection: Connection,
+    at: Instant
+  ) {
+    let details =
+      role.connections.details(step.name, value: value, on: connection) + [JSON.Member("by", "role")]
+    role.connections.inform(event, details, on: connection, at: at, holdsPhoneUp: true)
   }
 }

@@ -20,6 +20,8 @@ import Host
   private let turnstile: Turnstile
   /// The tasks that run only while the role is started.
   private var timers: [Task<Void, Never>?] = []
+  /// The program's answer to `started`, from when it is given until the role is on the air.
+  private var startingAnswer: ProgramAnswer?
   private var hasFinished = false
 
   package init(_ spec: RoleSpec, on controller: Controller, context: RoleContext) {
@@ -40,6 +42,7 @@ import Host
     controller.onInterruption = { [weak self] in self?.updateRadioSoon() }
     connections.onLeft = { [weak self] in self?.updateRadioSoon() }
     connections.onDrop = { [weak self] in self?.drop($0, $1) }
+    connections.onHangUp = { [weak self] in try await self?.hangUp($0) }
   }
 
   /// Empty until the role is prepared.
@@ -49,16 +52,25 @@ import Host
   /// whatever `newIdentity` says.
   package func prepare(newIdentity: Bool) async throws {
     try await turnstile.pass { try await getReady(newIdentity: newIdentity) }
+    if newIdentity { startingAnswer = nil }
+    try await tellProgramOfStart()
   }
 
   package func start() async throws -> RoleStimulus {
-    try await turnstile.pass {
-      if role.identity == nil { try await getReady(newIdentity: false) }
+    if role.identity == nil { try await prepare(newIdentity: false) } else { try await tellProgramOfStart() }
+    // A role whose program has failed stays off the air. The fault has been reported.
+    if connections.program?.hasEnded == true { return RoleStimulus(nil) }
+    return try await turnstile.pass {
       let wasStarted = role.isStarted
       role.isStarted = true
       let enable = try await radio.update()
       if !wasStarted { startTimers(at: enable?.end ?? Loop.now) }
-      return stimulus(enable, of: "start", isHeldOff: radio.isHeldOff && enable == nil)
+      let stimulus = stimulus(enable, of: "start", isHeldOff: radio.isHeldOff && enable == nil)
+      if let answer = startingAnswer.take() {
+        connections.program?.emit(answer, at: Loop.now)
+        connections.act(on: answer, for: nil)
+      }
+      return stimulus
     }
   }
 
@@ -100,18 +112,28 @@ import Host
 
   package func notify(characteristic: String, value: Bytes) async throws -> RoleStimulus {
     connections.table.set(characteristic, to: value)
-    let peers = connections.peers
-    let sent = try await Loop.all(peers) { try await $0.server.notify(characteristic, value: value) }
-      .compactMap { try $0.get() }
+    let sent = try await Loop.all(connections.open) { connection in
+      let sent = try await connection.peer.server.notify(characteristic, value: value)
+      if sent != nil { self.connections.noteIfCut(value, on: connection) }
+      return sent
+    }.compactMap { try $0.get() }
     if let fault = controller.fault { throw fault }
-    if let room = peers.map({ min($0.server.mtu - 3, ATT.largestValue) }).min(), room < value.count,
-      !sent.isEmpty
-    {
-      role.context.note(
-        "a notification of \(value.count) bytes was cut to the \(room) that the link's MTU allows")
-    }
     return RoleStimulus(sent.max { $0.end < $1.end }, opens: sent.map(\.start).min(), hadPeer: !sent.isEmpty)
   }
+
+  /// Gives the role's program a `told` event. Times run from its answer.
+  package func tell(_ name: String) async throws -> RoleStimulus {
+    let asked = Loop.now
+    let answer = try await connections.program?.answer(to: .told, [JSON.Member("name", .string(name))])
+    if let answer { connections.act(on: answer, for: nil) }
+    return RoleStimulus(nil, opens: asked)
+  }
+
+  /// Waits until the role's program, if it has one, has answered the events so far or has failed.
+  package func awaitProgram() async throws { try await connections.program?.awaitAnswers() }
+
+  /// The same, and makes sure that the program is still alive.
+  package func checkProgram() async throws { try await connections.program?.check() }
 
   /// Disconnects, ends the role's tasks and leaves the controller silent. Works in a cancelled task.
   package func finish() async {
@@ -119,6 +141,7 @@ import Host
     (hasFinished, connections.isMuted) = (true, true)
     markStopped()
     await Loop.shielded { [self] in
+      let program = Loop.spawn { await self.connections.program?.stop() }
       await role.tasks.end()
       try? await turnstile.pass {
         // Off the air first, or the phone would come straight back.
@@ -132,6 +155,7 @@ import Host
         patience.cancel()
         do { _ = try await silence() } catch let fault as RigFault { role.context.fault(fault) }
       }
+      await program.value
     }
     (controller.onAir, controller.onLink, controller.onInterruption) = (nil, nil, nil)
   }
@@ -146,6 +170,13 @@ import Host
     }
     radio.rewind()
     try await radio.prepare()
+  }
+
+  /// This waits outside the turnstile, so that a slow program holds up none of the role's links.
+  private func tellProgramOfStart() async throws {
+    guard let program = connections.program, !role.isStarted, startingAnswer == nil else { return }
+    let details = [JSON.Member("role", .string(role.spec.name))] + (JSON(identity).members ?? [])
+    startingAnswer = try await program.answer(to: .started, details)
   }
 
   /// A phone cannot find a role that a connection keeps off the air. The stimulus says so, so that the
@@ -182,6 +213,11 @@ import Host
 
   private func updateRadioSoon() {
     role.tasks.run { _ = try await self.turnstile.pass { try await self.radio.update() } }
+  }
+
+  private func hangUp(_ link: Link) async throws {
+    try await controller.finishSending(on: link)
+    _ = try await turnstile.pass { try await controller.disconnect(link) }
   }
 
   private func drop(_ link: Link, _ drop: LinkSpec.Drop) {

@@ -8,27 +8,39 @@ import Host
 @Loop final class RoleConnections {
   let table = GATTTable(deviceName: "", services: [])
   private var pairing: Pairing?
-  private(set) var peers: [Peer] = []
+  private(set) var open: [Connection] = []
   var onLeft: (@Loop () -> Void)?
   /// The role's `drop` has been set off.
   var onDrop: (@Loop (Link, LinkSpec.Drop) -> Void)?
+  /// The role's program wants this link ended.
+  var onHangUp: (@Loop (Link) async throws -> Void)?
   /// The attempt is over, so nothing that follows is the phone's doing.
   var isMuted = false
 
-  private let spec: RoleSpec
-  private let context: RoleContext
-  private let behaviours: [String: TableSpec.Characteristic]
-  private var sinks: [String: Sink]
+  let spec: RoleSpec
+  let context: RoleContext
+  let tasks: RoleTasks
+  let program: PeerProgram?
+  let behaviours: [String: TableSpec.Characteristic]
+  var sinks: [String: Sink]
+  /// The sizes that a notification has been cut to. Each gets one note.
+  var notedCuts: Set<Int> = []
   private var lastWritten: [String: Bytes] = [:]
   private var connections = 0
   private var drops = 0
-  private var doomed: [Link] = []
 
-  init(_ spec: RoleSpec, context: RoleContext) {
-    (self.spec, self.context) = (spec, context)
+  /// A phone that leaves after waiting this long for the program may have left because of it.
+  private static let longestWait = TimeSpan.seconds(1)
+
+  init(_ spec: RoleSpec, context: RoleContext, tasks: RoleTasks) {
+    (self.spec, self.context, self.tasks) = (spec, context, tasks)
+    program = spec.program.map { PeerProgram($0, of: spec, context: context, tasks: tasks) }
     behaviours = Dictionary(spec.table.characteristics.map { ($0.attribute.name, $0) }) { first, _ in first }
     sinks = behaviours.compactMapValues(\.sink)
+    program?.onWoken = { [weak self] in self?.act(on: $0, for: nil) }
   }
+
+  var peers: [Peer] { open.map(\.peer) }
 
   func serve(as identity: Identity) {
     let before = peers.isEmpty ? nil : table.layout
@@ -58,35 +70,37 @@ import Host
 
   func admit(_ link: Link, at: Instant) {
     let peer = Peer(link, table: table, mtu: spec.link.mtu, pairing: pairing)
-    peers.append(peer)
-    peer.server.announcesChange = spec.link.announcesChange
-    peer.server.onAccess = { self.accessed($0, $1, by: link, at: $2) }
-    peer.security.onOutcome = { self.secured($0, with: link, at: $1) }
-    peer.onParametersAnswered = { self.emit(.parameters, ["accepted": "\($0)"], on: link, at: $1) }
-    peer.onEnd = { self.left(link, $0, at: $1) }
     connections += 1
+    let connection = Connection(peer, number: connections, tasks: tasks)
+    open.append(connection)
+    peer.server.announcesChange = spec.link.announcesChange
+    peer.server.onRequest = { self.serve($0, on: connection) }
+    peer.security.onOutcome = { self.secured($0, with: connection, at: $1) }
+    peer.onParametersAnswered = { self.emit(.parameters, ["accepted": "\($0)"], on: connection, at: $1) }
+    peer.onEnd = { self.left(connection, $0, at: $1) }
     let timing = link.parameters
     let fields: Facts = [
       "number": "\(connections)", "interval": "\(timing.longest)", "timeout": "\(timing.timeout)",
     ]
-    emit(.connected, fields, on: link, at: at)
+    emit(.connected, fields, on: connection, at: at)
+    inform(.connected, details(of: connection), on: connection, at: at)
     guard !link.isCentral else { return }
     if let parameters = spec.link.parameters { peer.request(parameters) }
     if spec.pairing?.asks == true { peer.security.requestSecurity() }
   }
 
   /// Also sets off the role's `drop`.
-  func emit(_ kind: RoleEvent.Kind, _ details: Facts, on link: Link, at: Instant) {
+  func emit(_ kind: RoleEvent.Kind, _ details: Facts, on connection: Connection, at: Instant) {
     guard !isMuted else { return }
-    var fields: Facts = ["peer": link.peer.description]
+    var fields: Facts = ["peer": connection.link.peer.description]
     for fact in details { fields[fact.name] = fact.value }
     context.emit(RoleEvent(at: at, kind, fields: fields))
-    guard let drop = spec.link.drop, drop.event == kind, drops < drop.times, !isDoomed(link),
+    guard let drop = spec.link.drop, drop.event == kind, drops < drop.times, !connection.isDoomed,
       drop.characteristic == nil || drop.characteristic == details["characteristic"]
     else { return }
     drops += 1
-    doomed.append(link)
-    onDrop?(link, drop)
+    connection.isDoomed = true
+    onDrop?(connection.link, drop)
   }
 
   /// The fields of a write, whichever side made it.
@@ -98,51 +112,37 @@ import Host
     ]
   }
 
-  private func isDoomed(_ link: Link) -> Bool { doomed.contains { $0 === link } }
-
-  private func accessed(_ access: GATTServer.Access, _ target: GATTCharacteristic, by link: Link, at: Instant)
-    -> TimeSpan?
-  {
-    var delay = behaviours[target.name]?.delay
-    var fields: Facts = ["characteristic": target.name, "uuid": "\(target.uuid)"]
-    switch access {
-    case .read(let value):
-      fields["value"] = value.hex
-      emit(.read, fields, on: link, at: at)
-    case .written(let value, let isOversize):
-      fields = describe(written: value, name: target.name, uuid: target.uuid)
-      for fact in sinks[target.name]?.checkWrite(value, isOversize: isOversize) ?? [:] {
-        fields[fact.name] = fact.value
-      }
-      emit(.written, fields, on: link, at: at)
-    case .subscribed(let indications):
-      delay = .zero
-      fields["kind"] = indications ? "indicate" : "notify"
-      emit(.subscribed, fields, on: link, at: at)
-    }
-    return isDoomed(link) && spec.link.drop?.delay == .zero ? nil : delay
+  private func details(of connection: Connection) -> [JSON.Member] {
+    [
+      JSON.Member("link", .integer(connection.number)),
+      JSON.Member("peer", .string("\(connection.link.peer)")),
+    ]
   }
 
-  private func secured(_ outcome: SecurityManager.Outcome, with link: Link, at: Instant) {
+  private func secured(_ outcome: SecurityManager.Outcome, with connection: Connection, at: Instant) {
     switch outcome {
-    case .paired(let isBonded): emit(.paired, ["bonded": "\(isBonded)"], on: link, at: at)
+    case .paired(let isBonded): emit(.paired, ["bonded": "\(isBonded)"], on: connection, at: at)
     case .encrypted(let withOldKey):
-      emit(.encrypted, ["key": withOldKey ? "stored" : "new"], on: link, at: at)
+      emit(.encrypted, ["key": withOldKey ? "stored" : "new"], on: connection, at: at)
     case .failed(let cause): context.note("pairing did not take place: \(cause)")
     }
   }
 
-  private func left(_ link: Link, _ ending: Link.Ending, at: Instant) {
-    peers.removeAll { $0.link === link }
-    doomed.removeAll { $0 === link }
+  private func left(_ connection: Connection, _ ending: Link.Ending, at: Instant) {
+    open.removeAll { $0 === connection }
+    connection.discardJobs()
     switch ending {
     // The phone did nothing, and the fault is reported by itself.
     case .fault: return
-    case .reset: emit(.disconnected, ["by": "role", "reason": "vanished"], on: link, at: at)
+    case .reset: emit(.disconnected, ["by": "role", "reason": "vanished"], on: connection, at: at)
     case .disconnected(let reason):
       let side = reason == 0x16 ? "role" : [0x08, 0x22, 0x3E].contains(reason) ? "timeout" : "peer"
-      emit(.disconnected, ["by": side, "reason": HCIEvent.describe(status: reason)], on: link, at: at)
+      emit(.disconnected, ["by": side, "reason": HCIEvent.describe(status: reason)], on: connection, at: at)
+      if side == "peer", !isMuted, let since = connection.waitingSince, at - since >= Self.longestWait {
+        program?.fail("kept the phone waiting for \(at - since), and the phone disconnected")
+      }
       onLeft?()
     }
+    inform(.disconnected, details(of: connection), on: connection, at: at)
   }
 }

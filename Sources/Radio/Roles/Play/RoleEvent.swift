@@ -7,7 +7,7 @@ package struct RoleEvent: Equatable, Sendable {
   package enum Kind: String, CaseIterable, Sendable {
     case onAir = "on-air"
     case offAir = "off-air"
-    case started, rotated, heard, note
+    case started, rotated, heard, note, answered
     case connected, disconnected, parameters, paired, encrypted
     case read, written, subscribed, notified
   }
@@ -20,6 +20,12 @@ package struct RoleEvent: Equatable, Sendable {
     (self.at, name, self.fields) = (at, kind.rawValue, fields)
   }
 
+  /// An event of the role's program.
+  init(at: Instant, emitted name: String, fields: Facts) {
+    (self.at, self.name, self.fields) = (at, name, fields)
+  }
+
+  /// Nil for an event of the role's program.
   package var kind: Kind? { Kind(rawValue: name) }
 }
 
@@ -54,6 +60,11 @@ package struct RoleContext: Sendable {
   package var emit: @Loop (RoleEvent) -> Void
   /// A failure between steps, as of a timed rotation.
   package var fault: @Loop (RigFault) -> Void
+  /// A failure of the role's program, with the last time that it is known to have worked. Without this,
+  /// such a failure goes to `fault`.
+  package var programFault: (@Loop (RigFault, _ since: Instant) -> Void)?
+  /// Given what the role's program writes to standard error.
+  package var programErrors: (@Loop (Bytes) -> Void)?
   /// The role of this rig that advertises from an address, if one does.
   package var roleAt: @Loop (String) -> String? = { _ in nil }
 
@@ -66,6 +77,11 @@ package struct RoleContext: Sendable {
     self.bondFolder = bondFolder
     self.emit = emit
     self.fault = fault
+  }
+
+  /// Reports a failure of what the user wrote for the role, for which its dongle is not to blame.
+  @Loop func blameScript(_ failure: RigFault, since: Instant) {
+    if let programFault { programFault(failure, since) } else { fault(failure) }
   }
 
   @Loop func note(_ text: String) { emit(RoleEvent(at: Loop.now, .note, fields: ["text": text])) }

@@ -45,7 +45,7 @@ import Host
   init(_ spec: RoleSpec, on controller: Controller, context: RoleContext) {
     (self.spec, self.controller, self.context) = (spec, controller, context)
     identities = Identities(spec, context: context)
-    connections = RoleConnections(spec, context: context)
     tasks = RoleTasks(fault: context.fault)
+    connections = RoleConnections(spec, context: context, tasks: tasks)
   }
 }

@@ -24,9 +24,11 @@ package struct RoleSpec: Sendable {
   private(set) var crowd: CrowdSpec?
   private(set) var link = LinkSpec()
   private(set) var pairing: PairingSpec?
+  private(set) var program: ProgramSpec?
 
   private static let keys = [
     "advertise", "like", "address", "irk", "rotate", "crowd", "gatt", "link", "pairing", "scan", "connect",
+    "program",
   ]
 
   /// Nil once the reasons are recorded in the field's problems.
@@ -56,6 +58,7 @@ package struct RoleSpec: Sendable {
     readAddress(
       keys, default: device != nil ? .resolvable : advert?.isExposure == true ? .nonResolvable : .static)
     if let advert { readIdentities(keys, advert) }
+    program = keys["program"].flatMap(ProgramSpec.init)
     readLink(keys)
     guard field.problems.errorCount == errors else { return nil }
   }
@@ -65,9 +68,10 @@ package struct RoleSpec: Sendable {
 
   package var advertises: Bool { advert != nil }
   package var interval: TimeSpan? { advert?.replay == nil ? advert?.template.interval : nil }
-  package var notifiable: [String] {
-    table.characteristics.filter(\.attribute.canNotify).map(\.attribute.name)
-  }
+  package var notifiable: [String] { table.notifiable }
+  package var hasProgram: Bool { program != nil }
+  /// The events that the role's program may emit. Their fields are the program's choice.
+  package var emits: [String] { program?.emits ?? [] }
 
   /// The services and beacon regions that mark the role's traffic, with those that it rotates through.
   package var advertisedUUIDs: [BluetoothUUID] {
@@ -89,7 +93,7 @@ package struct RoleSpec: Sendable {
 
   /// The events that this role can give, each with its fields.
   package var events: [String: [String]] {
-    Dictionary(uniqueKeysWithValues: builtInEvents.map { ($0.rawValue, $1) })
+    Dictionary(builtInEvents.map { ($0.rawValue, $1) } + emits.map { ($0, []) }) { first, _ in first }
   }
 
   package func gives(_ event: RoleEvent.Kind) -> Bool { builtInEvents[event] != nil }
@@ -129,7 +133,9 @@ package struct RoleSpec: Sendable {
 
   /// Every value that a field of its events can have, where they are few.
   package func choices(for field: String, of event: String) -> [String]? {
-    let event = RoleEvent.Kind(rawValue: event)
+    guard let event = RoleEvent.Kind(rawValue: event) else { return nil }
+    // A program may write to any characteristic of the phone's service.
+    if event == .written, programWrites, field == "characteristic" || field == "uuid" { return nil }
     return switch (event, field) {
     case (.rotated, _): nil
     case (_, "characteristic"):
@@ -149,6 +155,8 @@ package struct RoleSpec: Sendable {
 
   var takesLinks: Bool { advert?.template.isConnectable == true || scan?.connect != nil }
 
+  private var programWrites: Bool { hasProgram && scan?.connect?.service != nil }
+
   private var linkEvents: [RoleEvent.Kind: [String]] {
     guard takesLinks else { return [:] }
     let common = ["peer", "characteristic", "uuid"]
@@ -157,8 +165,12 @@ package struct RoleSpec: Sendable {
     ]
     let properties = table.characteristics.flatMap(\.attribute.properties)
     let steps = scan?.connect?.steps.map(\.action) ?? []
-    if properties.contains(.read) || steps.contains(.read) { events[.read] = common + ["value"] }
-    if properties.contains(.write) || properties.contains(.writeWithoutResponse) || steps.contains(.write) {
+    if properties.contains(.read) || steps.contains(.read) {
+      events[.read] = common + ["value"] + (hasProgram ? ["error"] : [])
+    }
+    if properties.contains(.write) || properties.contains(.writeWithoutResponse) || steps.contains(.write)
+      || programWrites
+    {
       let sink = table.characteristics.contains { $0.sink != nil } ? ["number", "sink", "lost"] : []
       events[.written] = common + ["value", "size", "repeat"] + sink
     }

@@ -76,6 +76,11 @@ struct ConnectSpec: Sendable {
     if service == nil, !steps.isEmpty { field.fail("'connect' needs the 'service' that its steps use") }
   }
 
+  /// The characteristic that a program means by a step's name, or by a UUID.
+  func uuid(of name: String) -> BluetoothUUID? {
+    steps.first { $0.name == name }?.uuid ?? (try? BluetoothUUID(parsing: name))
+  }
+
   private static func step(_ field: Field) -> Step? {
     let actions = Step.Action.allCases.map(\.rawValue)
     guard let keys = field.table(actions + ["name", "value", "text"]) else { return nil }

@@ -14,6 +14,9 @@ struct TableSpec: Sendable {
     var delay: TimeSpan? = .zero
     var code: CodePlace?
     var sink: Sink?
+    /// One for each read. Empty where reads give the attribute's value.
+    var values: [Bytes] = []
+    var replies: [ReplySpec] = []
 
     func attribute(with code: Bytes?) -> GATTCharacteristic {
       var attribute = attribute
@@ -35,21 +38,33 @@ struct TableSpec: Sendable {
   }
 
   init(_ field: Field) {
-    read(field)
+    var replies: [(name: String, field: Field)] = []
+    read(field, replies: &replies)
+    // A reply may notify a characteristic that is written further down, so replies are read last.
+    let notifiable = notifiable
+    for (name, field) in replies {
+      let parsed = field.oneOrMany().compactMap { ReplySpec($0, notifiable: notifiable) }
+      for index in services.indices {
+        guard let place = services[index].characteristics.firstIndex(where: { $0.attribute.name == name })
+        else { continue }
+        services[index].characteristics[place].replies = parsed
+      }
+    }
     if max(services.count, characteristics.count) > Self.limit {
       field.fail("a table holds \(Self.limit) services and \(Self.limit) characteristics at most")
     }
   }
 
   var characteristics: [Characteristic] { services.flatMap(\.characteristics) }
+  var notifiable: [String] { characteristics.filter(\.attribute.canNotify).map(\.attribute.name) }
   var hasCode: Bool { characteristics.contains { $0.code != nil } }
 
-  private mutating func read(_ field: Field) {
+  private mutating func read(_ field: Field, replies: inout [(name: String, field: Field)]) {
     for item in field.oneOrMany() {
       if item.node.text != nil {
         guard let table: ReadyMadeTable = item.choice() else { continue }
         let node = Node(parsing: table.yaml, file: "gatt: \(table.rawValue)", problems: field.problems)
-        read(Field(node, name: field.name, problems: field.problems))
+        read(Field(node, name: field.name, problems: field.problems), replies: &replies)
       } else if let keys = item.table(["service", "characteristics"]) {
         guard let uuid = keys.required("service")?.serviceUUID() else { continue }
         if GATTTable.standardServices.contains(uuid) {
@@ -63,6 +78,9 @@ struct TableSpec: Sendable {
             entry.fail("two characteristics are named \(name.quoted)")
           }
           services[services.count - 1].characteristics.append(characteristic)
+          if let node = entry.node["replies"] {
+            replies.append((name, Field(node, name: "replies", problems: entry.problems)))
+          }
         }
       }
     }
@@ -73,6 +91,7 @@ extension TableSpec.Characteristic {
   fileprivate init?(_ field: Field) {
     let known = [
       "name", "uuid", "properties", "value", "text", "fixed", "encrypted", "respond", "delay", "sink", "code",
+      "values", "replies",
     ]
     guard let keys = field.table(known) else { return nil }
     let properties: [GATTCharacteristic.Property]? = keys.required("properties")?.oneOrMany().compactMap {
@@ -95,8 +114,18 @@ extension TableSpec.Characteristic {
     }
     code = keys["code"]?.choice()
     sink = keys["sink"].flatMap(Sink.init)
-    if !properties.contains(.write), !properties.contains(.writeWithoutResponse), sink != nil {
-      keys["sink"]?.fail("a sink needs the property write or write-without-response")
+    if !properties.contains(.write), !properties.contains(.writeWithoutResponse) {
+      if sink != nil { keys["sink"]?.fail("a sink needs the property write or write-without-response") }
+      keys["replies"]?.fail("'replies' needs the property write or write-without-response")
+    }
+    guard let listed = keys["values"] else { return }
+    values = listed.list()?.compactMap { $0.hex(upTo: ATT.largestValue) } ?? []
+    if listed.node.items?.isEmpty == true {
+      listed.fail("'values' is empty; write [\"\"] for an empty value")
+    }
+    if !properties.contains(.read) { listed.fail("'values' needs the property read") }
+    if keys["value"] != nil || keys["text"] != nil || code == .value {
+      listed.fail("'values' takes the place of 'value', 'text' and 'code: value'")
     }
   }
 }
