@@ -116,6 +116,7 @@ let unitTests: [Target] = [
     ]),
   tests("StoreTests", imports: ["Basics", "Records", "Store"]),
   tests("ReportsTests", imports: ["Basics", "Records", "Reports"]),
+  tests("OperationsTests", imports: ["Basics", "EventLoop", "Lab", "Operations", "Records", "Store"]),
   tests(
     "FuzzTests",
     imports: [
