@@ -41,11 +41,11 @@ let libraries: [Target] = [
   library("Phones/PhoneLogs", imports: ["Basics", "CArchive", "TextDecoding"]),
   library("Phones/Drivers", imports: ["Basics", "EventLoop", "PhoneLogs", "YAML"]),
 
-  library("Model/Records", imports: ["Basics"]),
-  library("Model/Judge", imports: ["Basics", "Drivers", "Records"]),
+  library("Model/Records", imports: ["Basics", "Patterns"]),
+  library("Model/Judge", imports: ["Basics", "Drivers", "Patterns", "Records"]),
   library(
     "Model/Plans",
-    imports: ["Basics", "Drivers", "Judge", "Patterns", "PhoneLogs", "Records", "Roles", "YAML"]),
+    imports: ["Adverts", "Basics", "Drivers", "Judge", "Patterns", "PhoneLogs", "Records", "Roles", "YAML"]),
 
   library("Engine/Lab", imports: ["Basics", "EventLoop", "YAML"]),
   library(
@@ -53,8 +53,9 @@ let libraries: [Target] = [
   library(
     "Engine/Rigs",
     imports: [
-      "Adverts", "Basics", "Captures", "Drivers", "EventLoop", "HCI", "Host", "Lab", "PhoneLogs", "Records",
-      "Simulator", "Transports", "YAML",
+      "Basics", "Captures", "Drivers", "EventLoop", "HCI", "Host", "Lab", "PhoneLogs", "Plans",
+      "Records",
+      "Roles", "Simulator", "Transports", "YAML",
     ]),
   library(
     "Engine/Runner",
@@ -102,7 +103,7 @@ let unitTests: [Target] = [
   tests("DriversTests", imports: ["Basics", "Drivers", "EventLoop", "Patterns", "PhoneLogs", "YAML"]),
   tests("RecordsTests", imports: ["Basics", "Records"]),
   tests("JudgeTests", imports: ["Basics", "Judge", "Records"]),
-  tests("PlansTests", imports: ["Basics", "PhoneLogs", "Plans", "Records", "YAML"]),
+  tests("PlansTests", imports: ["Adverts", "Basics", "PhoneLogs", "Plans", "Records", "Roles", "YAML"]),
   tests("LabTests", imports: ["Basics", "Lab"]),
   tests(
     "SimulatorTests",

@@ -16,6 +16,7 @@ scenarios:
     claim: A filtered scan goes on in the background and with the screen off, at a lower duty (iOS BLE reference; C19X study; Android source).
     tags: [quick, scan]
     only: {platform: android}
+    needs: [{variable: scans-in-background, when: {state: [background, locked]}}]
     state: $state
     matrix: {state: [foreground, background, locked]}
     trials: 5
@@ -35,6 +36,7 @@ scenarios:
     claim: Both hold an app's work back, by how much depends on the maker (Android source).
     tags: [scan]
     only: {platform: android}
+    needs: scans-in-background
     state: $state
     matrix: {state: [doze, low-power]}
     trials: 5
@@ -47,13 +49,14 @@ scenarios:
     dispute: The iOS BLE reference says that Android cannot see the overflow area. Young (2020), the C19X study and air captures show it as plain manufacturer data.
     tags: [overflow]
     only: {platform: android}
+    needs: [connects, finds-overflow]
     matrix: {layout: [advertisement, scan-response]}
     trials: 5
     rest: $rest
     steps:
       - start: iphone
       - measure: {name: connect, until: iphone.connected, timeout: $short-timeout}
-      - measure: {name: read, until: iphone.read, timeout: $short-timeout}
+      - measure: {name: read, until: iphone.$read-event, timeout: $short-timeout}
     expect:
       connect: {within: $android-iphone-limit}
       read: {within: $android-iphone-limit}
@@ -63,6 +66,7 @@ scenarios:
     claim: After 10 min, or 30 up to Android 13, a filtered scan is slowed and an unfiltered one all but stopped (Android source).
     tags: [scan, slow]
     only: {platform: android}
+    needs: scans-in-background
     state: background
     matrix: {quiet: [12min, 35min]}
     trials: 1

@@ -19,11 +19,12 @@ scenarios:
 
   link-loss:
     title: A dongle that is reset says no goodbye
+    needs: [connects, holds-links]
     trials: 3
     rest: 7s
     steps:
       - start: contact
-      - await: {until: contact.subscribed, timeout: 30s}
+      - await: {until: contact.$ready-event, timeout: 30s}
       - vanish: contact
       - measure: {name: loss, until: app.disconnected, timeout: 40s}
     expect:
@@ -32,6 +33,7 @@ scenarios:
   overflow:
     title: An iPhone accepts a dongle's overflow area
     only: {platform: ios}
+    needs: finds-overflow
     matrix: {layout: [advertisement, scan-response]}
     trials: 3
     steps:

@@ -6,7 +6,7 @@ roles:
   beacon:
     advertise: {ibeacon: {uuid: $region, major: $major, minor: 7}}
   decoy:
-    advertise: {service: $decoy-service}
+    advertise: {service: $decoy-service, connectable: $connectable-advertisers}
   pattern:
     advertise: {overflow-bits: a5a5a5a5a5a5a5a5a1a5a5a5a5a5a5a5}
   listener:
@@ -63,6 +63,7 @@ scenarios:
     dispute: The iPhone 17 fault is put down to iOS 18 in one place and 26 in another, so the model alone decides.
     tags: [quick, scan]
     only: {platform: ios}
+    needs: scans-in-background
     state: background
     rest: $rest
     steps: &find-advertiser
@@ -94,6 +95,7 @@ scenarios:
     claim: It works as in the background, or more slowly (iOS BLE reference).
     tags: [scan]
     only: {platform: ios}
+    needs: scans-in-background
     state: locked
     rest: $rest
     steps: *find-advertiser
@@ -109,6 +111,7 @@ scenarios:
     claim: The app is woken, or gets its results in a burst when it returns to the foreground (iOS BLE reference; Apple's background guide).
     tags: [scan]
     only: {platform: ios}
+    needs: scans-in-background
     state: suspended
     trials: 5
     rest: $rest
@@ -138,6 +141,7 @@ scenarios:
     dispute: The iOS BLE reference says that ranging works only in the foreground. Young (2020) and the C19X study rely on it in the background.
     tags: [overflow]
     only: {platform: ios}
+    needs: [scans-in-background, finds-overflow]
     state: background
     matrix: {layout: [advertisement, scan-response]}
     trials: 5
@@ -156,6 +160,7 @@ scenarios:
     claim: Nothing is found while the screen stays dark, though an app may light it (Young 2020; C19X study).
     tags: [overflow]
     only: {platform: ios}
+    needs: [scans-in-background, finds-overflow]
     state: locked
     trials: 3
     rest: $rest
@@ -166,6 +171,7 @@ scenarios:
     claim: That is enough to find another iPhone's overflow area (Young 2020; C19X study).
     tags: [overflow]
     only: {platform: ios}
+    needs: [scans-in-background, finds-overflow]
     state: locked
     trials: 5
     rest: $rest
@@ -184,7 +190,7 @@ scenarios:
     claim: It is never found in the background (Young 2020).
     tags: [overflow, opt-in]
     only: {platform: ios}
-    needs: can-stop-ranging
+    needs: [can-stop-ranging, scans-in-background, finds-overflow]
     trials: 3
     rest: $rest
     steps:
@@ -219,6 +225,7 @@ scenarios:
     claim: It may not work (iOS BLE reference).
     tags: [scan, relaunch]
     only: {platform: ios}
+    needs: scans-in-background
     state: terminated
     trials: 3
     rest: $rest
@@ -283,6 +290,7 @@ scenarios:
     claim: It is up to 10 times slower than in the background (iOS BLE reference).
     tags: [scan, slow]
     only: {platform: ios}
+    needs: scans-in-background
     state: low-power
     trials: 3
     rest: $rest
@@ -317,6 +325,7 @@ scenarios:
     claim: It stops after about 10 min on iOS 17.0 and 17.1, 5 min on 18.0, and 10 min or more on 18.1 (iOS BLE reference).
     tags: [scan, slow]
     only: {platform: ios}
+    needs: scans-in-background
     state: background
     matrix: {quiet: [4min, 6min, 12min]}
     trials: 2
@@ -344,6 +353,7 @@ scenarios:
     dispute: The C19X study saw a discovery for each new scan of an Android peer, and Young (2020) a stream of them while the screen was lit.
     tags: [scan]
     only: {platform: ios}
+    needs: scans-in-background
     state: background
     trials: 3
     rest: $rest
@@ -492,7 +502,7 @@ scenarios:
     steps:
       - ask: Install and open the app's build with no background mode.
       - start: contact
-      - measure: {name: ready, until: contact.subscribed, timeout: $short-timeout}
+      - measure: {name: ready, until: contact.$ready-event, timeout: $short-timeout}
       - phone: background
       - measure: {name: drop, until: contact.disconnected, timeout: $short-timeout}
       - vanish: contact

@@ -32,12 +32,13 @@ scenarios:
     title: Meeting a peer
     claim: The app connects, discovers and subscribes in a few seconds (Core Bluetooth in production).
     tags: [quick]
+    needs: connects
     trials: 3
     rest: $rest
     steps:
       - start: contact
       - measure: {name: connect, until: contact.connected, timeout: $short-timeout}
-      - measure: {name: ready, until: contact.subscribed, timeout: $short-timeout}
+      - measure: {name: ready, until: contact.$ready-event, timeout: $short-timeout}
     expect:
       connect: {within: $connect-limit}
       ready: {within: $ready-limit}
@@ -46,12 +47,13 @@ scenarios:
     title: The peer says goodbye, and is back at once
     claim: The app reconnects, and subscribes again (Core Bluetooth in production).
     tags: [quick]
+    needs: [connects, holds-links]
     matrix: {state: [foreground, background, locked]}
     trials: 1
     rest: $rest
     steps:
       - start: contact
-      - await: {until: contact.subscribed, timeout: $short-timeout}
+      - await: {until: contact.$ready-event, timeout: $short-timeout}
       - phone: $state
       - repeat:
           times: 4
@@ -59,19 +61,20 @@ scenarios:
             - wait: 5s..8s
             - disconnect: contact
             - measure: {name: reconnect, until: contact.connected, timeout: $short-timeout}
-            - measure: {name: ready, until: contact.subscribed, timeout: $short-timeout}
+            - measure: {name: ready, until: contact.$ready-event, timeout: $short-timeout}
     expect:
-      reconnect: {within: $connect-limit}
-      ready: {within: $ready-limit}
+      reconnect: [{when: {state: foreground}, within: $connect-limit}, {within: $background-connect-limit}]
+      ready: [{when: {state: foreground}, within: $ready-limit}, {within: $background-ready-limit}]
 
   link-loss:
     title: The peer is out of range for 30 s
     claim: The app hears of the loss, and its pending connect lands when the peer is back (Core Bluetooth in production).
+    needs: [connects, holds-links]
     trials: 5
     rest: $rest
     steps:
       - start: contact
-      - await: {until: contact.subscribed, timeout: $short-timeout}
+      - await: {until: contact.$ready-event, timeout: $short-timeout}
       - phone: background
       - wait: $settle
       - vanish: contact
@@ -88,13 +91,14 @@ scenarios:
     claim: It is reconnected if it kept its address. After about 20 min it has a new one, and is not (C19X study).
     tags: [overflow, slow]
     only: {platform: ios}
+    needs: [connects, holds-links, finds-overflow]
     matrix:
       away: [{name: 10min, identity: same}, {name: 30min, identity: new}]
     trials: 2
     rest: $rest
     steps:
       - start: iphone
-      - await: {until: iphone.subscribed, timeout: $short-timeout}
+      - await: {until: iphone.$ready-event, timeout: $short-timeout}
       - phone: locked
       - vanish: iphone
       - wait: $away.name
@@ -113,11 +117,12 @@ scenarios:
     claim: It comes back with a new address, and is not reconnected (C19X study).
     tags: [overflow]
     only: {platform: ios}
+    needs: [connects, holds-links, finds-overflow]
     trials: 3
     rest: $rest
     steps:
       - start: iphone
-      - await: {until: iphone.subscribed, timeout: $short-timeout}
+      - await: {until: iphone.$ready-event, timeout: $short-timeout}
       - phone: locked
       - vanish: iphone
       - wait: 90s
@@ -131,12 +136,13 @@ scenarios:
     claim: Either finds the other iPhone's new address (C19X study).
     tags: [overflow, slow]
     only: {platform: ios}
+    needs: [connects, holds-links, finds-overflow]
     matrix: {then: [locked-lit, foreground]}
     trials: 1
     rest: $rest
     steps:
       - start: iphone
-      - await: {until: iphone.subscribed, timeout: $short-timeout}
+      - await: {until: iphone.$ready-event, timeout: $short-timeout}
       - phone: locked
       - vanish: iphone
       - wait: 30min
@@ -154,6 +160,7 @@ scenarios:
     claim: It may go unseen in the dark, but is found once the screen is lit (C19X study).
     tags: [overflow, slow]
     only: {platform: ios}
+    needs: [connects, finds-overflow, scans-in-background]
     state: locked
     trials: 1
     rest: $rest
@@ -173,11 +180,12 @@ scenarios:
   phone-airplane-mode:
     title: This phone is in airplane mode for 90 s
     claim: The app reconnects when Bluetooth is back (our own addition).
+    needs: [connects, holds-links]
     trials: 3
     rest: $rest
     steps:
       - start: contact
-      - await: {until: contact.subscribed, timeout: $short-timeout}
+      - await: {until: contact.$ready-event, timeout: $short-timeout}
       - phone: airplane
       - wait: 90s
       - phone: background
@@ -188,16 +196,17 @@ scenarios:
   connected-notify:
     title: A notification over a held link
     claim: It reaches the app at once, even on iOS 18.0 (iOS BLE reference).
+    needs: [connects, holds-links, takes-notifications]
     matrix: {state: [background, locked]}
     trials: 5
     rest: $rest
     steps:
       - start: contact
-      - await: {until: contact.subscribed, timeout: $short-timeout}
+      - await: {until: contact.$ready-event, timeout: $short-timeout}
       - phone: $state
       - wait: 30s..40s
-      - notify: {role: contact, characteristic: token, value: c0de}
-      - measure: {name: deliver, until: app.value, match: {value: c0de}, timeout: $short-timeout}
+      - $notify-step
+      - measure: {name: deliver, until: app.value, match: $notify-match, timeout: $short-timeout}
     expect:
       deliver: {within: $notify-limit}
 
@@ -206,17 +215,18 @@ scenarios:
     claim: The app is relaunched and restored, on a best effort. It gets the value only if it sets its delegate again (iOS BLE reference; Apple's background guide; Core Bluetooth in production).
     tags: [relaunch]
     only: {platform: ios}
+    needs: [connects, holds-links, takes-notifications, restores-state]
     trials: 5
     rest: $rest
     steps:
       - start: contact
-      - await: {until: contact.subscribed, timeout: $short-timeout}
+      - await: {until: contact.$ready-event, timeout: $short-timeout}
       - phone: terminated
       - wait: $settle
-      - notify: {role: contact, characteristic: token, value: c0de}
+      - $notify-step
       - measure: {name: relaunch, until: app.launched, timeout: $short-timeout}
       - measure: {name: restore, until: app.restored, timeout: $short-timeout}
-      - measure: {name: deliver, until: app.value, match: {value: c0de}, timeout: $short-timeout}
+      - measure: {name: deliver, until: app.value, match: $notify-match, timeout: $short-timeout}
     expect:
       relaunch: {within: $restore-limit, rate: $best-effort}
       restore: {within: $restore-limit, rate: $best-effort}
@@ -227,11 +237,12 @@ scenarios:
     claim: The pending connect lands, and the app is relaunched for it (Apple's background guide; iOS BLE reference).
     tags: [relaunch]
     only: {platform: ios}
+    needs: [connects, holds-links, restores-state]
     trials: 5
     rest: $rest
     steps:
       - start: contact
-      - await: {until: contact.subscribed, timeout: $short-timeout}
+      - await: {until: contact.$ready-event, timeout: $short-timeout}
       - vanish: contact
       - wait: $settle
       - phone: terminated
@@ -275,7 +286,7 @@ scenarios:
     rest: $rest
     steps:
       - start: contact
-      - await: {until: contact.subscribed, timeout: $short-timeout}
+      - await: {until: contact.$ready-event, timeout: $short-timeout}
       - ask: In the app, disconnect from the contact.
       - await: {until: contact.disconnected, timeout: $short-timeout}
       - measure: {name: reconnect, until: contact.connected, timeout: $long-timeout}

@@ -10,7 +10,7 @@ roles:
     advertise: {ibeacon: {uuid: $region, major: $major}}
     rotate: {every: $rotation-period, minor: {key: $stranger-key}}
   changeling:
-    advertise: {service: $service}
+    advertise: {service: $service, connectable: $connectable-advertisers}
     rotate: {service: [$service, $next-service], address: $address.changes}
   private-contact:
     advertise: {service: $service}
@@ -92,7 +92,7 @@ scenarios:
     title: A contact moves to the next service UUID
     claim: The app finds it at once in the foreground. In the background, one study saw no rediscovery between iPhones (iOS BLE reference; C19X study).
     tags: [scan]
-    needs: has-next-service
+    needs: [has-next-service, {variable: scans-in-background, when: {state: background}}]
     matrix:
       state: [foreground, background]
       address: [{name: kept, changes: false}, {name: new, changes: true}]
@@ -112,6 +112,7 @@ scenarios:
     title: An hour beside a contact whose address changes every 15 minutes
     claim: The app notes the contact in most 30 s windows, as well in the last quarter as in the first (Herald's method).
     tags: [scan, slow]
+    needs: scans-in-background
     trials: 1
     rest: $rest
     steps:
@@ -158,6 +159,7 @@ scenarios:
     title: Another app's UUID sets the same overflow bit
     claim: The app discovers that iPhone, but must not take it for a contact (Young 2020).
     tags: [overflow]
+    needs: [identifies-contacts, finds-overflow]
     trials: 3
     rest: $rest
     steps:
@@ -172,6 +174,7 @@ scenarios:
     title: A contact among strangers who use the same service
     claim: The contact is identified as it would be alone, and no stranger is (our own addition).
     tags: [scan]
+    needs: [identifies-contacts, {variable: scans-in-background, when: {state: background}}]
     state: $state
     matrix: {state: [foreground, background]}
     trials: 5
@@ -179,8 +182,8 @@ scenarios:
     steps:
       - wait: $settle
       - start: crowded-contact
-      - measure: {name: identify, until: app.identified, match: {id: $token}, timeout: $long-timeout}
-      - measure: {name: mistake, until: app.identified, match: {id: {not: $token}}, timeout: $long-timeout}
+      - measure: {name: identify, until: app.identified, match: {id: $contact-id}, timeout: $long-timeout}
+      - measure: {name: mistake, until: app.identified, match: {id: {not: $contact-id}}, timeout: $long-timeout}
     expect:
       identify:
         - {when: {state: foreground}, within: $ready-limit}

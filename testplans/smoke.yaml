@@ -7,6 +7,15 @@ vars:
   characteristic: 85634E39-D958-4932-B8B0-23D896E34096
   detect-limit: 5s
   reconnect-limit: 10s
+  # These mean the same as in shared/app.yaml, so one app file serves this plan too.
+  connects: true
+  holds-links: true
+  connectable-advertisers: false
+  ready-event: subscribed
+  contact-gatt:
+    - service: $service
+      characteristics:
+        - {name: token, uuid: $characteristic, properties: [read, notify], value: "0102"}
 
 app:
   id: $app
@@ -15,14 +24,11 @@ app:
 
 roles:
   tag:
-    advertise: {service: $service, interval: 100ms}
+    advertise: {service: $service, interval: 100ms, connectable: $connectable-advertisers}
     address: non-resolvable
   contact:
     advertise: {service: $service, name: Tag, interval: 100ms}
-    gatt:
-      - service: $service
-        characteristics:
-          - {name: token, uuid: $characteristic, properties: [read, notify], value: "0102"}
+    gatt: $contact-gatt
 
 scenarios:
   detect:
@@ -49,25 +55,27 @@ scenarios:
 
   reconnect:
     title: The app comes back after a goodbye
+    needs: [connects, holds-links]
     rest: 7s..9s
     trials: 5
     steps:
       - start: contact
-      - await: {until: contact.subscribed, timeout: 30s}
+      - await: {until: contact.$ready-event, timeout: 30s}
       - disconnect: contact
       - measure: {name: reconnect, until: contact.connected, timeout: 30s}
-      - measure: {name: ready, until: contact.subscribed, timeout: 30s}
+      - measure: {name: ready, until: contact.$ready-event, timeout: 30s}
     expect:
       reconnect: {within: $reconnect-limit}
       ready: {within: $reconnect-limit}
 
   link-loss:
     title: The app comes back after the contact was out of range
+    needs: [connects, holds-links]
     rest: 7s..9s
     trials: 5
     steps:
       - start: contact
-      - await: {until: contact.subscribed, timeout: 30s}
+      - await: {until: contact.$ready-event, timeout: 30s}
       - vanish: contact
       - wait: 10s
       - start: contact

@@ -15,12 +15,15 @@ let preamble = """
   """
 
 /// Reads `files["p.yaml"]`.
-func load(_ files: [String: String], set: [String] = [], with: [String] = []) -> (
-  plan: Plan?, problems: [Problem]
-) {
+func load(_ files: [String: String], set: [String] = [], with: [String] = [], scope: PlanScope = PlanScope())
+  -> (
+    plan: Plan?, problems: [Problem]
+  )
+{
   var loader = PlanLoader()
   loader.settings = set
   loader.overlays = with
+  loader.scope = scope
   loader.read = { path, problems in
     if files[path] == nil { problems.error("no such file", at: Location(file: path)) }
     return files[path]

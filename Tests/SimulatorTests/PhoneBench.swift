@@ -44,8 +44,8 @@ import YAML
     world.install(
       AppSetup(
         id: "com.example.app", vars: [:], services: [try BluetoothUUID(parsing: Self.service)],
-        regions: [try BluetoothUUID(parsing: "39AC7C57-2CF2-4B58-B555-758F21079AE8")], advertises: advertises)
-    )
+        regions: [try BluetoothUUID(parsing: "39AC7C57-2CF2-4B58-B555-758F21079AE8")], advertises: advertises),
+      on: "phone")
     dongle = try await RawHost(world, "legacy")
     phone = Phone(
       spec, driver: world.phone("phone", model), operator: nil, recovery: Recovery(), logFile: nil)

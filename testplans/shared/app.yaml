@@ -7,10 +7,32 @@ vars:
 
   # Opt-outs. Set one to false, and the rows that need it are skipped.
   has-next-service: true
-  advertises: true      # it advertises its service too
-  watches-region: true  # it monitors and ranges iBeacons
+  advertises: true           # it advertises its service too
+  watches-region: true       # it monitors and ranges iBeacons
+  scans-in-background: true  # it goes on scanning when it is not in the foreground
+  finds-overflow: true       # it finds an iPhone whose app is in the background
+  connects: true             # it connects to a contact by itself
+  holds-links: true          # and stays connected, or connects again, while the contact is there
+  takes-notifications: true  # it logs what a contact notifies, as the event "value"
+  identifies-contacts: true  # it tells a contact from a stranger, and logs that as "identified"
+  restores-state: true       # iOS relaunches it for a Bluetooth event
+
+  # Set this if the app ignores advertisers that cannot be connected to.
+  connectable-advertisers: false
+
+  # What a contact sees once the app is ready to use the link: subscribed, read, written, connected, or
+  # an event that the contact's program emits.
+  ready-event: subscribed
+  read-event: read           # what shows that the app has found the service on another iPhone
+
+  # How a contact sends the app a message, and how the app's log line "value" shows it.
+  notify-characteristic: token
+  notify-value: c0de
+  notify-step: {notify: {role: contact, characteristic: $notify-characteristic, value: $notify-value}}
+  notify-match: {value: $notify-value}   # {} takes any such line
 
   # A contact's table. The app reads the token, knows the contact by it, and subscribes.
+  contact-id: $token         # the id in the app's line "identified"
   token-characteristic: 85634E39-D958-4932-B8B0-23D896E34096
   token: "7a3c9e1f"
   contact-gatt:

@@ -4,8 +4,8 @@ vars:
   layout: scan-response   # where an iPhone puts its overflow area from iOS 16 on
   scan-fault: The iPhone 17 gives no scan result once the app leaves the foreground (FB20381425)
 roles:
-  advertiser:             # can be heard, but not connected to
-    advertise: {service: $service}
+  advertiser:             # has no GATT table, and by default takes no connections
+    advertise: {service: $service, connectable: $connectable-advertisers}
   contact:
     advertise: {service: $service}
     gatt: $contact-gatt

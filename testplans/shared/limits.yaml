@@ -31,7 +31,9 @@ vars:
   crowd-size: 20
 
   connect-limit: 5s
-  ready-limit: 10s        # connected, discovered and subscribed
+  ready-limit: 10s        # until the ready-event, which by default is the subscription
+  background-connect-limit: $connect-limit   # the same two after a goodbye, in the background or locked
+  background-ready-limit: $ready-limit
   loss-limit: 10s         # for the app to hear of a lost link
   return-limit: 10s       # to connect to a peer that has come back
   airplane-limit: 30s

@@ -68,7 +68,6 @@ extension Command {
   func follow(_ rig: Rig, app: String, for length: TimeSpan) async throws {
     let bench = try WiredRig(rig, seed: 0, folder: nil, person: nil)
     defer { bench.close() }
-    bench.expect(app: app, vars: [:], services: [], regions: [], advertises: false)
     let (phone, name) = (bench.handsets[0].phone, bench.handsets[0].spec.name)
     phone.onEvent = show
     let outcome = await Result(running: {

@@ -39,7 +39,7 @@ package enum JudgeOperation {
     let store = try Store(folder: request.results, create: false)
     let run = try store.load(request.run)
     guard run.status != .running else { throw InputError("run \(run.id) is still running") }
-    let plans = try StoredInput(run).plans(changedBy: request)
+    let plans = try StoredInput(run).plans(changedBy: request) { updates(.warning($0)) }
     var judgement = try Rejudgement(run, plans: plans) {
       try store.attempts(run: run.id, cell: $0, judgement: $1)
     }

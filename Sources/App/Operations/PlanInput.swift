@@ -1,4 +1,5 @@
 import Basics
+import PhoneLogs
 import Plans
 import Records
 import Rigs
@@ -18,12 +19,14 @@ package struct PlanInput: Sendable {
   ) throws {
     guard !request.plans.isEmpty else { throw InputError("PLAN is needed") }
     let problems = Problems()
+    rig = request.rig.flatMap { Rig.load($0, problems: problems, read: read) }
+    let tested = rig?.phones.filter { request.phones.isEmpty || request.phones.contains($0.spec.name) } ?? []
     var loader = PlanLoader()
+    loader.scope = PlanScope(request, platforms: tested.map { $0.details?.platform ?? $0.spec.platform })
     loader.overlays = request.overlays
     loader.settings = request.settings
     loader.read = read
     plans = loader.load(request.plans, problems: problems)
-    rig = request.rig.flatMap { Rig.load($0, problems: problems, read: read) }
     try problems.throwIfErrors()
     warnings = problems.warnings
     selection.scenarios = request.scenarios
@@ -39,6 +42,14 @@ package struct PlanInput: Sendable {
     (plans.flatMap(\.files) + (rig.map { [$0.file] } ?? [])).map {
       SourceFile(kind: $0.kind, path: Files.rooted($0.path), text: $0.text)
     }.uniqued
+  }
+}
+
+extension PlanScope {
+  /// `platforms` has an item for each phone under test, which is nil where its platform is not known.
+  init(_ request: RunRequest, platforms: [Platform?]) {
+    let known = platforms.isEmpty || platforms.contains(nil) ? nil : Set(platforms.compactMap(\.self))
+    self.init(scenarios: request.scenarios, tags: request.tags, platforms: known)
   }
 }
 

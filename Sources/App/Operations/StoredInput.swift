@@ -1,4 +1,5 @@
 import Basics
+import PhoneLogs
 import Plans
 import Records
 import YAML
@@ -18,8 +19,10 @@ struct StoredInput {
   func planInput() throws -> PlanInput { try PlanInput(run.request, read: read) }
 
   /// The run's plans under the request's further settings. A plan that the request names is read from disk,
-  /// and takes the place of the stored plan of the same name.
-  func plans(changedBy request: JudgeRequest) throws -> [Plan] {
+  /// and takes the place of the stored plan of the same name. `warn` gets the warnings that are new.
+  func plans(changedBy request: JudgeRequest, warn: (String) -> Void) throws -> [Plan] {
+    let platforms = run.phones.map { ($0.facts["platform"] ?? $0.facts["driver"]).flatMap(Platform.init) }
+    var warnings: [Problem] = []
     let (changed, fresh, kept) = (request.plans, request.overlays, run.request.overlays)
     func load(_ plans: [String], isStored: Bool, settings: [String], overlays: [String], isAll: Bool) throws
       -> [Plan]
@@ -27,6 +30,7 @@ struct StoredInput {
       var loader = PlanLoader()
       loader.overlays = kept + overlays
       loader.settings = run.request.settings + settings
+      loader.scope = PlanScope(run.request, platforms: platforms)
       loader.refusesUnknownSettings = isAll
       loader.read = { path, problems in
         let isOld = !overlays.contains(path) && (isStored || kept.contains(path))
@@ -35,10 +39,17 @@ struct StoredInput {
       let problems = Problems()
       let loaded = loader.load(plans, problems: problems)
       try problems.throwIfErrors()
+      warnings += problems.warnings
       return loaded
     }
     let names = try load(run.request.plans, isStored: true, settings: [], overlays: [], isAll: true).map(
       \.name)
+    let old = Set(warnings.map(\.message))
+    defer {
+      for warning in warnings.uniqued where !old.contains(warning.message) {
+        warn("\(warning.location): \(warning.message)")
+      }
+    }
     let replacements = try load(
       changed, isStored: false, settings: request.settings, overlays: fresh,
       isAll: changed.count == names.count)

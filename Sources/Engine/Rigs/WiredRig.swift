@@ -1,10 +1,10 @@
-import Adverts
 import Basics
 import Captures
 import Drivers
 import EventLoop
 import HCI
 import PhoneLogs
+import Plans
 import Simulator
 import Transports
 
@@ -74,12 +74,8 @@ import Transports
     self.captures = captures
   }
 
-  /// Tells the bench which app the coming trials are for.
-  package func expect(
-    app id: String, vars: Facts, services: [BluetoothUUID], regions: [BluetoothUUID], advertises: Bool
-  ) {
-    world.install(AppSetup(id: id, vars: vars, services: services, regions: regions, advertises: advertises))
-  }
+  /// Says which plan's app the coming trials on a phone are for. Call it before opening the phone.
+  package func expect(_ plan: Plan, on phone: String) { world.install(AppSetup(plan), on: phone) }
 
   /// Rules of HCI that the host broke on built-in dongles.
   package var violations: [String] { world.violations }

@@ -27,7 +27,8 @@ enum Agenda {
     var batches: [[Int]] = []
     var shared: [String: Int] = [:]
     for index in cells.indices.filter({ cells[$0].skipReason == nil }).sorted(by: { rank($0) < rank($1) }) {
-      let row = "\(cells[index].plan.name)/\(cells[index].key.row)"
+      let row =
+        "\(cells[index].plan.name)/\(cells[index].key.row)/\(cells[index].plan.platform?.rawValue ?? "")"
       let isShareable = together && !prompted[index] && cells[index].scenario.suitsManyPhones
       if isShareable, let batch = shared[row] {
         batches[batch].append(index)

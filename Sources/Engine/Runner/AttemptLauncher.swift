@@ -101,7 +101,7 @@ import Roles
 
     var busy: String?
     for member in bystanders {
-      var matcher = LineMatcher(app: plan.app)
+      var matcher = LineMatcher(app: plan.on(member.platform).app)
       phones.listen(to: member) { event in
         guard case .line(let line) = event,
           let events = try? matcher.events(

@@ -47,6 +47,7 @@ extension AttemptRunner {
       note(.wait, text: length.description)
       isFresh = false
       try await changed.wait(upTo: length) { isOver }
+    case .mark(let name): marks[name] = stimulus
     case .probe(let step):
       try await probe(step)
       probeIndex += 1
@@ -77,6 +78,7 @@ extension AttemptRunner {
 
   private func probe(_ step: ProbeStep) async throws {
     var probe = step.probe
+    let stimulus = step.from.flatMap { marks[$0] } ?? self.stimulus
     let now = Loop.now - origin
     let startsNow = probe.kind == .verify || (probe.kind == .count && !isFresh)
     probe.stimulus = startsNow ? Stimulus(start: now, end: now) : stimulus
@@ -90,7 +92,9 @@ extension AttemptRunner {
     }
     let asked = active
     for subject in asked { subject.timeline.probes[probeIndex] = probe }
-    let about = [probe.name, probe.event?.description ?? "", probe.match.text].filter { !$0.isEmpty }
+    let about =
+      [probe.name, probe.event?.description ?? "", probe.match.text].filter { !$0.isEmpty }
+      + probe.partialMatches.map(\.description)
     note(probe.kind.stepKind, text: about.joined(separator: " "))
     if let program = step.program { return try await verify(asked, with: program, timeout: probe.length) }
 

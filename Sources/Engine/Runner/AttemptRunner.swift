@@ -19,6 +19,8 @@ import Roles
   /// Nothing has taken time since the stimulus.
   var isFresh = true
   var probeIndex = 0
+  /// The stimulus that was the last one at each `mark` step.
+  var marks: [String: Stimulus] = [:]
   /// What `exec` steps left running. It is part of this trial, and must not reach into the next.
   var leftovers: [Leftovers] = []
   /// From the first role's start until all have fallen silent.

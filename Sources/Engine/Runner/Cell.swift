@@ -23,8 +23,8 @@ package struct Cell: Sendable {
     questions = Self.questions(of: scenario, on: details)
     if let only = scenario.only, let details, !only.fits(details) {
       skipReason = "It is only for \(only)."
-    } else if !scenario.unmetNeeds.isEmpty {
-      skipReason = "Not opted in: set \(scenario.unmetNeeds.joined(separator: " and ")) to run it."
+    } else {
+      skipReason = scenario.skipReason
     }
   }
 
@@ -68,8 +68,15 @@ package struct Cell: Sendable {
         let fitting = written.first { $0.when.map { when in phone.map(when.fits) ?? false } ?? true }
         expectation = fitting.map { $0.rule.map(MeasureSpec.Expectation.rule) ?? .nothing } ?? .noRuleFits
       }
-      questions.append(
-        MeasureSpec(name: probe.name, kind: probe.kind, event: probe.event, expectation: expectation))
+      var question = MeasureSpec(
+        name: probe.name, kind: probe.kind, event: probe.event, expectation: expectation)
+      if var rule = question.rule, rule.known == nil,
+        let acceptance = scenario.accepted.first(where: { $0.covers(measure: probe.name, on: phone) })
+      {
+        rule.known = acceptance.reason
+        (question.expectation, question.isAccepted) = (.rule(rule), true)
+      }
+      questions.append(question)
     }
     return questions
   }

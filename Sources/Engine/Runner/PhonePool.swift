@@ -1,4 +1,3 @@
-import Adverts
 import Basics
 import Drivers
 import EventLoop
@@ -30,11 +29,12 @@ import Rigs
     }
 
     var name: String { handset.spec.name }
+    var platform: Platform? { details?.platform ?? handset.spec.platform }
 
     /// A phone that cannot be opened is taken to be as it was, so that its results keep their rules.
-    func recall(_ earlier: Device, app: String) {
+    func recall(_ earlier: Device, for plan: Plan) {
       guard trouble != nil else { return }
-      (facts, recalled) = (earlier.facts, (earlier.facts, app))
+      (facts, recalled) = (earlier.facts, (earlier.facts, plan.on(platform).app.id))
       details = PhoneDetails(earlier.facts) ?? details
     }
 
@@ -54,7 +54,6 @@ import Rigs
   let members: [Member]
   private let wired: WiredRig
   private let warn: (String) -> Void
-  private var installed: String?
 
   init(_ wired: WiredRig, warn: @escaping (String) -> Void) {
     members = wired.handsets.map { Member($0) }
@@ -110,17 +109,11 @@ import Rigs
   }
 
   private func open(_ member: Member, for plan: Plan) async throws {
-    if installed != plan.name {
-      let roles = plan.roles
-      let regions = roles.compactMap(\.regionUUID).uniqued
-      wired.expect(
-        app: plan.app.id, vars: plan.vars, services: plan.marks.filter { !regions.contains($0) },
-        regions: regions, advertises: plan.app.advertises)
-      installed = plan.name
-    }
     guard member.plan != plan.name else { return }
+    let plan = plan.on(member.platform)
+    wired.expect(plan, on: member.name)
     do {
-      let details = try await member.handset.phone.open(app: plan.app.id)
+      let details = try await member.handset.phone.open(app: plan.app.id, environment: plan.app.environment)
       if var earlier = member.recalled?.facts {
         if member.recalled?.app != plan.app.id { earlier["app-build"] = nil }
         if let change = details.facts.change(since: earlier) { throw RigFault("\(change); start a new run") }
@@ -148,11 +141,6 @@ import Rigs
       "The phone \(member.name.quoted) could not be parked (\(cause)), so a connection may have been its doing."
     )
   }
-}
-
-extension Plan {
-  /// The UUIDs by which the app knows its peers.
-  var marks: [BluetoothUUID] { roles.flatMap(\.advertisedUUIDs).uniqued }
 }
 
 extension Array where Element: Hashable {

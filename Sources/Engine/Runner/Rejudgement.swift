@@ -22,7 +22,11 @@ package struct Rejudgement {
     attempts = try run.cells.indices.map { try run.whole(load($0, nil), at: $0) }
     original = { try load($0, 1) }
     planned = try zip(run.cells, attempts).map { stored, attempts in
-      guard let plan = plans.first(where: { $0.name == stored.key.plan }),
+      let phone = run.phones.first { $0.name == stored.key.phone }.flatMap { PhoneDetails($0.facts) }
+      // A phone that could never be opened has no details, but its driver is named after its platform.
+      let driver = run.phones.first { $0.name == stored.key.phone }?.facts["driver"]
+      let platform = phone?.platform ?? driver.flatMap(Platform.init)
+      guard let plan = plans.first(where: { $0.name == stored.key.plan })?.on(platform),
         let scenario = plan.scenarios.first(where: {
           $0.name == stored.key.scenario && $0.matrix == stored.key.matrix
         })
@@ -31,7 +35,6 @@ package struct Rejudgement {
           "the plan \(stored.key.plan.quoted) no longer has \(stored.key.row.quoted), which run \(run.id) has"
         )
       }
-      let phone = run.phones.first { $0.name == stored.key.phone }.flatMap { PhoneDetails($0.facts) }
       var cell = Cell(
         plan: plan, scenario: scenario, phone: stored.key.phone, details: phone, trials: stored.plannedTrials)
       cell.skipReason = stored.verdict == .skipped ? stored.reason : nil
@@ -173,6 +176,7 @@ package struct Rejudgement {
 extension ProbeStep {
   fileprivate func matches(as recorded: Probe) -> Bool {
     matches.count == recorded.match.count + recorded.exclude.count
+      && probe.partialMatches == recorded.partialMatches
       && matches.allSatisfy { match in
         guard let then = (match.isNegated ? recorded.exclude : recorded.match)[match.field] else {
           return false

@@ -76,7 +76,7 @@ import Rigs
     }
     try await dongles.open()
     try await phones.open(for: first)
-    for device in options.earlierPhones { phones[device.name]?.recall(device, app: first.app.id) }
+    for device in options.earlierPhones { phones[device.name]?.recall(device, for: first) }
     var cells = options.selection.cells(
       of: plans, on: tested.map { ($0.name, $0.details) }, cabled: tested.map(\.handset.spec).cabled)
     for index in cells.indices where cells[index].skipReason == nil {

@@ -40,9 +40,7 @@ package struct Selection: Sendable {
   package func includes(phone: String) -> Bool { phones.isEmpty || phones.contains(phone) }
 
   private func includes(_ scenario: Scenario, of plan: Plan) -> Bool {
-    (scenarios.isEmpty || scenarios.contains(scenario.name)
-      || scenarios.contains("\(plan.name)/\(scenario.name)"))
-      && (tags.isEmpty || tags.contains(where: scenario.tags.contains))
+    PlanScope(scenarios: scenarios, tags: tags).selects(scenario, of: plan.name)
   }
 
   /// The chosen cells and their controls, in the order of the plans and then of the phones. `cabled`
@@ -51,9 +49,13 @@ package struct Selection: Sendable {
     of plans: [Plan], on phones: [(name: String, details: PhoneDetails?)], cabled: [String: Platform] = [:]
   ) -> [Cell] {
     let all = plans.flatMap { plan in
-      plan.scenarios.flatMap { scenario in
-        phones.map {
-          Cell(plan: plan, scenario: scenario, phone: $0.name, details: $0.details, trials: trials)
+      // A platform may have matrix values of its own, and so more rows than another.
+      let readings = phones.map { plan.on($0.details?.platform ?? cabled[$0.name]) }
+      return (0..<(readings.map(\.scenarios.count).max() ?? 0)).flatMap { row in
+        zip(readings, phones).filter { row < $0.0.scenarios.count }.map { plan, phone in
+          Cell(
+            plan: plan, scenario: plan.scenarios[row], phone: phone.name, details: phone.details,
+            trials: trials)
         }
       }
     }

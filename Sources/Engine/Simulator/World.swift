@@ -54,7 +54,7 @@ import HCI
 
   package func phone(_ name: String, _ phone: SimulatedPhone) -> any PhoneDriver {
     let random = random.fork("phone \(name)")
-    let model = PhoneModel(phone, air: air, random: random) { [weak self] in self?.apps[$0] }
+    let model = PhoneModel(phone, air: air, random: random) { [weak self] in self?.apps[name] }
     for (index, (fault, timing)) in phone.faults.enumerated() {
       injector.schedule(timing, random: random.fork("fault \(index)")) { model.suffer(fault) }
     }
@@ -62,8 +62,8 @@ import HCI
     return model
   }
 
-  /// Builds the app that phones get when they next connect to its id.
-  package func install(_ app: AppSetup) { apps[app.id] = AppSettings(app) }
+  /// Builds the app that this phone gets when it is next connected.
+  package func install(_ app: AppSetup, on phone: String) { apps[phone] = AppSettings(app) }
 
   /// Somebody who does what an `ask` step says, in the app of every phone that is running it.
   package var `operator`: any Operator { User { [weak self] in self?.phones.map(\.handset) ?? [] } }

@@ -1,4 +1,5 @@
 import Basics
+import Patterns
 import Records
 
 extension Probe {
@@ -15,6 +16,25 @@ extension Probe {
       && exclude.allSatisfy { barred in
         candidate.fields[barred.name].map { $0 != Self.redaction && !has($0, barred.value) } == true
       }
+      && partialMatches.allSatisfy { (try? passes($0, candidate)) == true }
+  }
+
+  /// Whether a `pattern` in the match gave up on this event, so that nobody knows if the event counts.
+  func isStumped(by candidate: Event) -> Bool {
+    names(candidate) && covers(candidate) && partialMatches.contains { (try? passes($0, candidate)) == nil }
+  }
+
+  private func passes(_ test: PartialMatch, _ candidate: Event) throws(Pattern.TooCostly) -> Bool {
+    guard let found = candidate.fields[test.field], found != Self.redaction else { return false }
+    let fits =
+      switch test.part {
+      case .pattern(let pattern): try pattern.search(found) != nil
+      case .prefix(let prefix):
+        begins(found, with: prefix)
+          || (event?.isApp == false
+            && found.split(separator: " ").contains { begins(String($0), with: prefix) })
+      }
+    return fits != test.isNegated
   }
 
   /// Whether the event might have answered it, had the phone not hidden part of the line.
@@ -22,7 +42,9 @@ extension Probe {
     guard let event, event.isApp, covers(candidate) else { return false }
     if candidate.lane == .phone { return mayHaveLost(candidate, as: .redacted) }
     return names(candidate)
-      && (Array(match) + exclude).contains { candidate.fields[$0.name] == Self.redaction }
+      && (match.map(\.name) + exclude.map(\.name) + partialMatches.map(\.field)).contains {
+        candidate.fields[$0] == Self.redaction
+      }
   }
 
   /// Whether the event stands for a line of this kind, which might have answered it.
@@ -56,14 +78,24 @@ extension Probe {
 /// short UUID equals its long form.
 package func sameValue(_ left: String, _ right: String) -> Bool {
   func canonical(_ text: String) -> String? {
-    var text = text.lowercased()
-    if text.hasPrefix("0x") { text.removeFirst(2) }
-    guard text.first?.isHexDigit == true else { return nil }
-    if text.contains(" "), let bytes = try? Bytes(hex: text) { text = bytes.hex }
-    text.removeAll { $0 == "-" || $0 == ":" }
-    guard text.allSatisfy(\.isHexDigit) else { return nil }
+    guard let text = hexDigits(of: text) else { return nil }
     let isShort = text.count == 32 && text.hasPrefix("0000") && text.hasSuffix("00001000800000805f9b34fb")
     return isShort ? String(text.prefix(8).suffix(4)) : text
   }
   return left == right || canonical(left).map { $0 == canonical(right) } == true
+}
+
+/// Like `sameValue`, for the start of a value: `0A:1B:2C` begins with `0a1b`.
+package func begins(_ value: String, with prefix: String) -> Bool {
+  value.hasPrefix(prefix) || hexDigits(of: prefix).flatMap { hexDigits(of: value)?.hasPrefix($0) } == true
+}
+
+/// The text in lower case, without `0x` and separators. Nil if it is not hex.
+package func hexDigits(of text: String) -> String? {
+  var text = text.lowercased()
+  if text.hasPrefix("0x") { text.removeFirst(2) }
+  guard text.first?.isHexDigit == true else { return nil }
+  if text.contains(" "), let bytes = try? Bytes(hex: text) { text = bytes.hex }
+  text.removeAll { $0 == "-" || $0 == ":" }
+  return text.allSatisfy(\.isHexDigit) ? text : nil
 }

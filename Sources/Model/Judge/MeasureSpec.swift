@@ -16,6 +16,8 @@ package struct MeasureSpec: Sendable {
   /// Its samples in each trial.
   package var passes: Int
   package var expectation: Expectation
+  /// The rule's `known` comes from the app file's `accept`. Whatever would have been a `fail` is `known`.
+  package var isAccepted = false
 
   package init(name: String, kind: Probe.Kind, event: EventName?, passes: Int = 1, expectation: Expectation) {
     self.name = name

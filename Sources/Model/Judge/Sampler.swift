@@ -65,6 +65,9 @@ private struct Sampler {
       return notReached(
         "a connection kept the role off the air; disconnect it first, or set 'keep-advertising'")
     }
+    if !probe.partialMatches.isEmpty, timeline.events.contains(where: probe.isStumped) {
+      return invalid("the pattern in the step's 'match' takes too long on an event; simplify it")
+    }
     switch probe.kind {
     case .precondition, .measure: return timed(from: stimulus)
     case .count: return counted(from: stimulus)

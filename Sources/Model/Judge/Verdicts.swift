@@ -8,7 +8,9 @@ extension CellJudge {
     var record = cell
     (record.verdict, record.reason) = verdict(wasSeen)
     if record.verdict == .pass {
-      record.notes += ruled.compactMap(\.rule.known).map { "The known issue did not show: \(sentence($0))" }
+      record.notes += Set(ruled.compactMap(\.rule.known)).sorted().map {
+        "The known issue did not show: \(sentence($0))"
+      }
     }
     if isDone, finishedTrials < cell.plannedTrials {
       record.notes.append(
@@ -26,6 +28,11 @@ extension CellJudge {
       return (.fail, sentence(broken.score + hint))
     }
     if let reason = rigTrouble { return (.error, sentence(reason)) }
+    if let accepted = ruled.first(where: { $0.question.isAccepted && $0.isBroken }),
+      let known = accepted.rule.known
+    {
+      return (.known, sentence("\(known.trimmed.droppingFullStop) (\(accepted.score))"))
+    }
     if let reason = openDoubt ?? ruled.compactMap({ doubt(about: $0, wasSeen) }).first {
       return (.inconclusive, sentence(reason))
     }

@@ -8,12 +8,12 @@ import YAML
 /// A control is there to show the event whose absence a rule relies on.
 func checkControls(_ scenarios: [Scenario], problems: Problems) {
   let byName = Dictionary(grouping: scenarios, by: \.name)
-  for scenario in scenarios {
+  for scenario in scenarios where scenario.skipReason == nil {
     for (measure, expectations) in scenario.expectations {
       for expectation in expectations {
         guard let name = expectation.rule?.control else { continue }
         guard let event = scenario.probes.first(where: { $0.probe.name == measure })?.probe.event,
-          let controls = byName[name], controls.allSatisfy({ $0.unmetNeeds.isEmpty }),
+          let controls = byName[name], controls.allSatisfy({ $0.skipReason == nil }),
           !controls.contains(where: { $0.probes.contains { $0.probe.event?.name == event.name } })
         else { continue }
         problems.warn(
@@ -41,7 +41,7 @@ func checkLiterals(_ scenarios: [Scenario], problems: Problems) {
     for step in scenario.probes where !step.matches.isEmpty {
       let rules = scenario.expectations[step.probe.name] ?? []
       if let silent = rules.first(where: { $0.rule?.isMetBySilence == true }) {
-        forbidden += literals(step).map { ($0, silent.location) }
+        if scenario.skipReason == nil { forbidden += literals(step).map { ($0, silent.location) } }
       } else {
         awaited.formUnion(literals(step))
       }
@@ -54,20 +54,25 @@ func checkLiterals(_ scenarios: [Scenario], problems: Problems) {
   }
 }
 
-/// Every measure runs from the last stimulus, so two with none between find the same event.
+/// Two measures that run from the same stimulus find the same event.
 func checkRepeats(_ scenarios: [Scenario], problems: Problems) {
   for scenario in scenarios {
+    var stimulus = 0
+    var marks: [String: Int] = [:]
     var measured: Set<String> = []
     for step in scenario.steps {
       switch step {
       case .wait: break
+      case .mark(let name): marks[name] = stimulus
       case .probe(let step):
-        guard step.probe.kind == .measure, !measured.insert("\(step.probe.name) \(step.matches)").inserted
+        let origin = step.from.flatMap { marks[$0] } ?? stimulus
+        let tests = step.matches.map { "\($0)" } + step.probe.partialMatches.map(\.description)
+        guard step.probe.kind == .measure, !measured.insert("\(origin) \(step.probe.name) \(tests)").inserted
         else { break }
         problems.warn(
-          "\(step.probe.name.quoted) is measured again with no stimulus between, so one event counts as several samples",
+          "\(step.probe.name.quoted) is measured twice from the same stimulus, so one event counts as several samples",
           at: scenario.location)
-      default: measured = []
+      default: stimulus += 1
       }
     }
   }

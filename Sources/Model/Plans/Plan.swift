@@ -1,6 +1,8 @@
+import Adverts
 import Basics
 import Drivers
 import Patterns
+import PhoneLogs
 import Records
 import Roles
 import YAML
@@ -14,9 +16,26 @@ package struct Plan: Sendable {
   /// In written order, once for each set of matrix values.
   package var scenarios: [Scenario]
   package var files: [SourceFile]
+  /// The platform that it was read for. Nil if no file has a `platforms` section.
+  package var platform: Platform?
+  /// The same plan as read for each platform.
+  var variants: [Platform: Plan] = [:]
+
+  /// The plan as it applies to a phone of this platform.
+  package func on(_ platform: Platform?) -> Plan {
+    guard var variant = platform.flatMap({ variants[$0] }) else { return self }
+    variant.variants = variants
+    return variant
+  }
 
   /// Every role as some scenario plays it.
   package var roles: [RoleSpec] { scenarios.flatMap(\.roles) }
+
+  /// The UUIDs by which the app knows its peers.
+  package var marks: [BluetoothUUID] {
+    var seen: Set<BluetoothUUID> = []
+    return roles.flatMap(\.advertisedUUIDs).filter { seen.insert($0).inserted }
+  }
 }
 
 package struct App: Sendable {
@@ -25,6 +44,8 @@ package struct App: Sendable {
   package var events: [AppEvent]
   /// The app itself advertises the plan's UUIDs, so a witness will hear it.
   package var advertises = false
+  /// The environment variables that the app is launched with.
+  package var environment: [String: String] = [:]
 }
 
 package struct AppEvent: Sendable {
@@ -46,8 +67,10 @@ package struct Scenario: Sendable {
   package var tags: [String] = []
   package var state = PhoneState.foreground
   package var only: Selector?
-  /// The variables that it needs and that are unset. With any, its steps may be incomplete.
+  /// The variables that it needs and that are unset.
   package var unmetNeeds: [String] = []
+  /// Why the app cannot take part. If there is a reason, the steps may be incomplete.
+  package var skipReason: String?
   package var trials = 10
   package var rest = TimeSpan.zero...TimeSpan.zero
   package var restartsApp = true
@@ -57,6 +80,8 @@ package struct Scenario: Sendable {
   package var steps: [Step] = []
   /// By measure. The first that fits applies.
   package var expectations: [String: [Expectation]] = [:]
+  /// The failures that the app's team has accepted.
+  package var accepted: [Acceptance] = []
 
   package var probes: [ProbeStep] {
     steps.compactMap { if case .probe(let probe) = $0 { probe } else { nil } }
@@ -75,48 +100,4 @@ package struct Expectation: Sendable {
   /// Nil where the measure is only observed.
   package var rule: Rule?
   package var location: Location
-}
-
-package enum Step: Sendable {
-  package struct Start: Sendable {
-    package var role: String
-    package var newIdentity = false
-  }
-
-  package enum Action: String, CaseIterable, Sendable {
-    case stop, rotate, disconnect, vanish
-  }
-
-  case start([Start])
-  case act(Action, roles: [String])
-  case notify(role: String, characteristic: String, value: Bytes)
-  case phone(PhoneState)
-  case exec(Program, timeout: TimeSpan)
-  case ask(String)
-  case wait(ClosedRange<TimeSpan>)
-  case probe(ProbeStep)
-}
-
-/// An `await`, `measure`, `count` or `verify`, before a trial has given it a stimulus.
-package struct ProbeStep: Sendable {
-  package struct Match: Sendable {
-    package enum Value: Equatable, Sendable {
-      case literal(String)
-      case identity(role: String, field: String)
-    }
-
-    package var field: String
-    package var value: Value
-    package var isNegated: Bool
-  }
-
-  package var probe: Probe
-  package var matches: [Match] = []
-  /// What `verify` runs.
-  package var program: Program?
-
-  /// Whether only the role that it names can cause its event.
-  package var isTiedToRole: Bool {
-    matches.contains { if case .identity = $0.value { !$0.isNegated } else { false } }
-  }
 }

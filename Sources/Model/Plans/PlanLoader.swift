@@ -1,13 +1,19 @@
 import Basics
+import PhoneLogs
 import Records
 import YAML
 
-/// Reads plans with their includes, and lays the user's settings over them.
+/// Reads plans with their includes, and lays the app files and `--set` values over them.
+///
+/// Each plan becomes a stack of layers (see `PlanLayers`). If no file has a `platforms` section, the stack is
+/// read once. Otherwise it is read once for each platform, and `Plan.on(_:)` gives the right reading.
 package struct PlanLoader {
-  /// Files whose `vars` and `app` override those of every plan.
+  /// The app files, given with `--with`. A later one wins.
   package var overlays: [String] = []
   /// `name=value`, overriding all files.
   package var settings: [String] = []
+  /// The scenarios that are going to run. Errors in the others are not reported.
+  package var scope = PlanScope()
   /// Gives a file's text, or records why not.
   package var read: (String, Problems) -> String? = Node.text(ofFile:problems:)
 
@@ -20,57 +26,57 @@ package struct PlanLoader {
 
   /// The plans mean nothing unless `problems` has no error afterwards.
   package func load(_ paths: [String], problems: Problems) -> [Plan] {
-    let assigned = assignments(problems)
+    let audit = SettingsAudit(assigned: assignments(problems))
     var plans: [Plan] = []
-    var known: Set<String> = []
-    var overlaid: [Node.Entry] = []
-    var events: (own: Set<String>, overlaid: [Node.Entry]) = ([], [])
     var isWhole = true
     for path in paths {
       var files: [SourceFile] = []
-      guard var root = document(path, kind: .plan, chain: [], files: &files, problems: problems) else {
+      guard let own = documents(path, kind: .plan, chain: [], files: &files, problems: problems) else {
         isWhole = false
         continue
       }
-      known.formUnion(root["vars"]?.entries?.map(\.key) ?? [])
-      events.own.formUnion(root["app"]?["events"]?.entries?.map(\.key) ?? [])
-      for path in overlays {
-        guard let overlay = document(path, kind: .settings, chain: [], files: &files, problems: problems)
-        else { continue }
-        _ = Field(overlay, name: "a --with file", problems: problems).table(["vars", "app"])
-        overlaid += overlay["vars"]?.entries ?? []
-        events.overlaid += overlay["app"]?["events"]?.entries ?? []
-        root = root.merged(with: overlay.keeping(["vars", "app"]))
+      let appFiles = overlays.flatMap {
+        documents($0, kind: .settings, chain: [], files: &files, problems: problems) ?? []
       }
-      let reader = PlanReader(root, assigned: assigned, problems: problems)
-      if var plan = reader.plan() {
-        plan.files = files
-        if plans.contains(where: { $0.name == plan.name }) {
-          problems.error(
-            "another plan of this run is also named \(plan.name.quoted)",
-            at: root["plan"]?.location ?? root.location)
-        }
-        plans.append(plan)
+      let layers = PlanLayers(plan: own, appFiles: appFiles, problems: problems)
+      guard let plan = plan(from: layers, files: files, audit: audit, problems: problems) else { continue }
+      if plans.contains(where: { $0.name == plan.name }) {
+        let root = layers.merged(for: nil).root
+        problems.error(
+          "another plan of this run is also named \(plan.name.quoted)",
+          at: root["plan"]?.location ?? root.location)
       }
-      known.formUnion(reader.variables.mentioned)
+      plans.append(plan)
     }
-    guard isWhole, refusesUnknownSettings else { return plans }
-    func unknown(_ name: String) -> String {
-      "no plan has a variable \(name.quoted)\(name.suggestion(from: known.sorted()))"
-    }
-    for entry in assigned where !known.contains(entry.key) {
-      problems.error(unknown(entry.key), at: entry.location)
-    }
-    for entry in overlaid where !known.contains(entry.key) {
-      problems.warn(unknown(entry.key), at: entry.location)
-    }
-    let used = events.own.union(plans.flatMap(\.scenarios).flatMap(\.probes).compactMap(\.probe.event?.name))
-    for entry in events.overlaid where !used.contains(entry.key) {
-      problems.warn(
-        "no plan uses an event \(entry.key.quoted)\(entry.key.suggestion(from: events.own.sorted()))",
-        at: entry.location)
-    }
+    if isWhole, refusesUnknownSettings { audit.report(to: problems) }
     return plans
+  }
+
+  private func plan(from layers: PlanLayers, files: [SourceFile], audit: SettingsAudit, problems: Problems)
+    -> Plan?
+  {
+    func plan(for platform: Platform?, scope: PlanScope, problems: Problems) -> Plan? {
+      let reader = PlanReader(layers.merged(for: platform), scope: scope, audit: audit, problems: problems)
+      var plan = reader.plan()
+      plan?.files = files
+      plan?.platform = platform
+      return plan
+    }
+    let named = layers.platforms
+    guard !named.isEmpty else { return plan(for: nil, scope: scope, problems: problems) }
+    let tested = scope.platforms ?? named
+    var variants: [Platform: Plan] = [:]
+    for platform in Platform.allCases {
+      var narrowed = scope
+      narrowed.platforms = tested.intersection([platform])
+      // The files need not say anything sensible about a platform that they do not name and nobody tests.
+      let matters = tested.contains(platform) || named.contains(platform)
+      variants[platform] = plan(for: platform, scope: narrowed, problems: matters ? problems : Problems())
+    }
+    let order = Platform.allCases.filter(tested.contains) + Platform.allCases.filter(named.contains)
+    var first = order.lazy.compactMap { variants[$0] }.first
+    first?.variants = variants
+    return first
   }
 
   private func assignments(_ problems: Problems) -> [Node.Entry] {
@@ -90,18 +96,20 @@ package struct PlanLoader {
     }
   }
 
-  /// A file's mapping, laid over those that it includes.
-  private func document(
+  /// The mappings of the files that a file includes, and then its own.
+  private func documents(
     _ path: String, kind: SourceFile.Kind, chain: [String], files: inout [SourceFile], problems: Problems
-  ) -> Node? {
+  ) -> [Node]? {
     guard let text = read(path, problems) else { return nil }
     files.append(SourceFile(kind: kind, path: path, text: text))
     let own = Node(parsing: text, file: path, problems: problems)
-    guard let entries = own.entries else {
+    guard own.entries != nil else {
       return Field(own, name: "", problems: problems).refuse(
-        "a plan must be a mapping, with keys such as 'plan' and 'scenarios'")
+        kind == .settings
+          ? "an app file must be a mapping, with keys such as 'vars' and 'app'"
+          : "a plan must be a mapping, with keys such as 'plan' and 'scenarios'")
     }
-    var root = Node(.map([]), at: own.location)
+    var found: [Node] = []
     let chain = chain + [Files.absolute(path)]
     for field in own["include"].map({ Field($0, name: "include", problems: problems).oneOrMany() }) ?? [] {
       guard let included = field.path() else { return nil }
@@ -111,38 +119,12 @@ package struct PlanLoader {
       if files.count >= Self.includeLimit {
         return field.refuse("a plan may include at most \(Self.includeLimit) files")
       }
-      guard let node = document(included, kind: .included, chain: chain, files: &files, problems: problems)
+      guard let nodes = documents(included, kind: .included, chain: chain, files: &files, problems: problems)
       else {
         return files.last?.path == included ? nil : field.refuse("cannot include \(included.quoted)")
       }
-      root = root.merged(with: node)
+      found += nodes
     }
-    return root.merged(with: Node(.map(entries.filter { $0.key != "include" }), at: own.location))
-  }
-}
-
-extension Node {
-  /// `vars`, `app`, its `events`, `roles` and `scenarios` merge by key. Anything else is replaced whole.
-  fileprivate func merged(with over: Node, under parent: String? = nil) -> Node {
-    guard var entries, !over.isNull else { return over.isNull ? self : over }
-    guard let added = over.entries else { return over }
-    var places = Dictionary(entries.enumerated().map { ($1.key, $0) }) { first, _ in first }
-    for var entry in added {
-      guard let index = places[entry.key] else {
-        places[entry.key] = entries.count
-        entries.append(entry)
-        continue
-      }
-      if parent == nil || (parent == "app" && entry.key == "events") {
-        entry.value = entries[index].value.merged(with: entry.value, under: entry.key)
-      }
-      entries[index] = entry
-    }
-    return Node(
-      .map(entries), at: parent == nil && added.contains { $0.key == "plan" } ? over.location : location)
-  }
-
-  func keeping(_ keys: [String]) -> Node {
-    Node(.map((entries ?? []).filter { keys.contains($0.key) }), at: location)
+    return found + [own]
   }
 }

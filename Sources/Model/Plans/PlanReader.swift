@@ -1,104 +1,117 @@
 import Basics
-import Patterns
-import PhoneLogs
-import Roles
+import Records
 import YAML
 
-/// Turns one plan's merged document into a `Plan`.
+/// Turns the merged files of one plan into a `Plan`.
+///
+/// Each row (a scenario with one set of matrix values) is read with a list of problems of its own. Only
+/// those of the rows that will run are passed on, so `--set short-timeout=11s --only smoke` is not refused
+/// because another row has a limit of 30 s.
 struct PlanReader {
   static let rowLimit = 2000
   private static let nameLimit = 1000
 
-  let variables: Variables
-  private let root: Node
+  private let merged: MergedPlan
+  private let variables: Variables
   private let declared: [Node.Entry]
+  private let scope: PlanScope
+  private let audit: SettingsAudit
   private let problems: Problems
 
-  init(_ root: Node, assigned: [Node.Entry], problems: Problems) {
-    self.root = root
+  init(_ merged: MergedPlan, scope: PlanScope, audit: SettingsAudit, problems: Problems) {
+    var merged = merged
+    merged.userSources.formUnion(audit.assigned.map(\.location.file))
+    self.merged = merged
+    self.scope = scope
+    self.audit = audit
     self.problems = problems
-    declared = (root["vars"]?.entries ?? []) + assigned
+    declared = (merged.root["vars"]?.entries ?? []) + audit.assigned
     variables = Variables(
       Dictionary(declared.map { ($0.key, $0.value) }) { _, later in later },
-      roles: Set(root["roles"]?.entries?.map(\.key) ?? []), problems: problems)
+      roles: Set(merged.root["roles"]?.entries?.map(\.key) ?? []), problems: problems)
   }
 
   func plan() -> Plan? {
-    let file = Field(root, name: "the plan", problems: problems)
-    guard let table = file.table(["plan", "include", "vars", "app", "roles", "scenarios"]) else { return nil }
-    for names in [root["vars"], root["roles"], root["app"]?["events"]] {
+    let root = merged.root
+    let keys = ["plan", "include", "vars", "app", "platforms", "roles", "scenarios"]
+    guard let table = Field(root, name: "the plan", problems: problems).table(keys) else { return nil }
+    audit.variables.formUnion(merged.ownVariables)
+    for names in [root["vars"], root["roles"]] + merged.apps.flatMap({ [$0["events"], $0["env"]] }) {
       guard let extra = names?.entries?.dropFirst(Self.nameLimit).first else { continue }
       problems.error("\(extra.key.quoted) passes the limit of \(Self.nameLimit) names", at: extra.location)
       return nil
     }
     _ = table["vars"]?.entries()
-    let name = table.required("plan").flatMap { expanded($0).text() }
-    let app = table["app"].map(app) ?? (App(id: "", events: []), [])
-    let roles = table["roles"]?.entries() ?? []
-    for role in roles where role.name == "app" || role.name.contains(".") {
-      role.fail(
-        "a role cannot be named \(role.name.quoted), since events are written as ROLE.EVENT and app.EVENT")
-    }
+    let name = table.required("plan").flatMap { variables.expand($0).text() }
+    let app = AppReader(merged, variables: variables, problems: problems)
+    let accepted = merged.appFiles.compactMap { $0["accept"] }.filter { !$0.isNull }.flatMap {
+      variables.expand(Field($0, name: "accept", problems: problems)).oneOrMany()
+    }.compactMap(Acceptance.Entry.init)
+    audit.effective.formUnion(variables.used)
+    let roles = RoleReader(table["roles"]?.entries() ?? [], plan: merged, variables: variables)
     let written = table.required("scenarios")?.entries()
     if written?.isEmpty == true { table["scenarios"]?.fail("the plan has no scenario") }
     let reader = ScenarioReader(
-      variables: variables, app: app.0, eventNames: app.1, roles: roles,
-      scenarioNames: written?.map(\.name) ?? [])
-    var scenarios: [Scenario] = []
-    for field in written ?? [] where !variables.isExhausted {
-      scenarios += reader.scenarios(field, room: Self.rowLimit - scenarios.count)
+      variables: variables, app: app, roles: roles, scenarioNames: written?.map(\.name) ?? [])
+    var rows: [ScenarioReader.Row] = []
+    for field in written ?? [] where !reader.hasGivenUp {
+      let own = accepted.filter { [field.name, "\(name ?? "")/\(field.name)"].contains($0.scenario) }
+      rows += reader.rows(field, accepting: own, room: Self.rowLimit - rows.count)
     }
-    variables.matrix = [:]
-    for role in roles where !reader.usedRoles.contains(role.name) {
-      _ = variables.tolerating { reader.role(role) }
-    }
+    let scenarios = passOnProblems(of: rows, in: name ?? "", ofAll: reader.hasGivenUp)
+    roles.checkUnused()
     for check in [checkControls, checkLiterals, checkRepeats] { check(scenarios, problems) }
-    return name.map { Plan(name: $0, app: app.0, vars: texts, scenarios: scenarios, files: []) }
+    let plan = name.map { Plan(name: $0, app: app.app, vars: texts, scenarios: scenarios, files: []) }
+    recordNames(of: rows, in: name ?? "", roles: roles.names)
+    return plan
   }
 
-  private func expanded(_ field: Field) -> Field {
-    Field(variables.expand(field.node), name: field.name, problems: problems)
+  private func passOnProblems(of rows: [ScenarioReader.Row], in plan: String, ofAll: Bool) -> [Scenario] {
+    let selected = scope.positions(in: rows.map(\.scenario), of: plan)
+    return rows.enumerated().map { position, row in
+      var scenario = row.scenario
+      let isSelected = selected.contains(position)
+      let willRun = isSelected && scenario.skipReason == nil
+      if isSelected { audit.effective.formUnion(willRun ? row.usedVariables : row.neededVariables) }
+      for axis in scenario.matrix where willRun {
+        audit.hiddenBy[axis.name] = audit.hiddenBy[axis.name] ?? scenario.name
+      }
+      // A plan that is read on its own is checked whole, so that its author hears of a typo in an opt-in row.
+      let refuses = ofAll || willRun || (isSelected && merged.userSources.isEmpty)
+      for problem in row.problems.all {
+        if !problem.isWarning, refuses {
+          problems.error(problem.message, at: problem.location)
+        } else if !problem.isWarning {
+          scenario.skipReason =
+            scenario.skipReason ?? "It has an error: \(problem.location): \(problem.message)."
+        } else if refuses || (isSelected && scenario.unmetNeeds.isEmpty) {
+          problems.warn(problem.message, at: problem.location)
+        }
+      }
+      return scenario
+    }
   }
 
-  /// A list of texts is joined by spaces.
+  private func recordNames(of rows: [ScenarioReader.Row], in plan: String, roles: [String]) {
+    audit.appFiles += merged.appFiles
+    audit.variables.formUnion(variables.mentioned)
+    audit.roles.formUnion(roles)
+    for app in merged.apps where !merged.userSources.contains(app.location.file) {
+      audit.events.formUnion(app["events"]?.entries?.map(\.key) ?? [])
+    }
+    for row in rows {
+      audit.events.formUnion(row.appEvents)
+      for name in [row.scenario.name, "\(plan)/\(row.scenario.name)"] {
+        audit.measures[name, default: []].formUnion(row.measureNames)
+      }
+    }
+  }
+
+  /// The variables as text. A list of texts is joined by spaces.
   private var texts: Facts {
     declared.reduce(into: [:]) { facts, entry in
       let node = variables.tolerating { variables.expand(entry.value) }
       facts[entry.key] = node.text ?? node.items?.compactMap(\.text).joined(separator: " ")
     }
-  }
-
-  /// Also gives the name of every event, even one whose pattern is wrong.
-  private func app(_ field: Field) -> (App, [String]) {
-    let table = field.table(["id", "presets", "events", "advertises"])
-    var app = App(id: table?["id"].flatMap { expanded($0).text() } ?? "", events: [])
-    app.advertises = table?["advertises"].flatMap { expanded($0).bool() } ?? false
-    for preset in table?["presets"].map({ expanded($0).oneOrMany() }) ?? [] {
-      for (name, text) in preset.choice(of: EventPresets.names).flatMap(EventPresets.patterns) ?? [] {
-        app.events.removeAll { $0.name == name }
-        if let pattern = try? Pattern(text) { app.events.append(AppEvent(name: name, pattern: pattern)) }
-      }
-    }
-    let written = table?["events"]?.entries() ?? []
-    for field in written {
-      app.events.removeAll { $0.name == field.name }
-      if let event = event(field) { app.events.append(event) }
-    }
-    return (app, Set(app.events.map(\.name) + written.map(\.name)).sorted())
-  }
-
-  private func event(_ field: Field) -> AppEvent? {
-    let table = field.node.entries == nil ? nil : field.table(["pattern", "process"])
-    guard let source = table == nil ? field : table?.required("pattern"),
-      let pattern = source.parsed(Pattern.init)
-    else { return nil }
-    if pattern.text.contains("\u{8}") {
-      return source.refuse("in double quotes \\b is a backspace; put the pattern in single quotes")
-    }
-    if (try? pattern.search("")) != nil, (try? pattern.search("\u{1}")) != nil {
-      return source.refuse(
-        "\(pattern.text.quoted) matches every line, so any log line would count as \(field.name.quoted)")
-    }
-    return AppEvent(name: field.name, pattern: pattern, process: table?["process"]?.text())
   }
 }

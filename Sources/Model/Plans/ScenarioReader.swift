@@ -10,44 +10,80 @@ final class ScenarioReader {
     "steps", "expect",
   ]
 
-  private let variables: Variables
-  private let app: App
-  private let eventNames: [String]
-  private let roles: [Field]
-  private let scenarioNames: [String]
-  private(set) var usedRoles: Set<String> = []
-  private var stepRoom = StepReader.planLimit
+  /// A scenario with one set of matrix values, and what came to light in reading it.
+  struct Row {
+    var scenario: Scenario
+    let problems = Problems()
+    let neededVariables: Set<String>
+    var usedVariables: Set<String> = []
+    var measureNames: [String] = []
+    var appEvents: Set<String> = []
+  }
 
-  init(variables: Variables, app: App, eventNames: [String], roles: [Field], scenarioNames: [String]) {
+  private let variables: Variables
+  private let app: AppReader
+  private let roles: RoleReader
+  private let scenarioNames: [String]
+  private var stepRoom = StepReader.planLimit
+  private var rowErrors = 0
+
+  init(variables: Variables, app: AppReader, roles: RoleReader, scenarioNames: [String]) {
     self.variables = variables
     self.app = app
-    self.eventNames = eventNames
     self.roles = roles
     self.scenarioNames = scenarioNames
   }
 
-  func scenarios(_ field: Field, room: Int) -> [Scenario] {
+  /// The plan has passed a limit, so the rest of it is not read.
+  var hasGivenUp: Bool { variables.isExhausted || stepRoom < 0 || rowErrors >= 1000 }
+
+  func rows(_ field: Field, accepting accepted: [Acceptance.Entry], room: Int) -> [Row] {
     guard let table = field.table(Self.keys) else { return [] }
     _ = table.required("steps")
-    variables.matrix = [:]
-    let unmet = (table["needs"]?.oneOrMany() ?? []).compactMap { $0.text() }
-      .map { String($0.trimmingPrefix("$")) }.filter { !variables.isSet($0) }
-    variables.excusesUnset = !unmet.isEmpty
-    defer { variables.excusesUnset = false }
-    guard let matrix = ParameterGrid.read(table["matrix"].map(expanded), room: room, owner: field) else {
-      return []
+    variables.used = []
+    let lacking = (table["needs"]?.oneOrMany() ?? []).compactMap(Need.init).filter {
+      !variables.isSet($0.variable)
     }
+    variables.excusesUnset = lacking.contains { $0.when == nil }
+    defer { (variables.excusesUnset, variables.matrix, variables.problems) = (false, [:], field.problems) }
+    guard let matrix = ParameterGrid.read(table["matrix"].map(variables.expand), room: room, owner: field)
+    else { return [] }
     variables.usedAxes = []
-    let errors = field.problems.errorCount
-    defer { if field.problems.errorCount == errors { checkAxes(of: table) } }
-    return matrix.rows.compactMap { row in
-      guard !variables.isExhausted, stepRoom >= 0 else { return nil }
-      variables.matrix = row.values
-      var scenario = Scenario(name: field.name, location: field.node.location, matrix: row.labels)
-      scenario.unmetNeeds = unmet
-      read(table, into: &scenario, choices: matrix.choices)
-      return scenario
+    let needed = variables.used
+    let errors = field.problems.errorCount + rowErrors
+    let rows: [Row] = matrix.rows.compactMap { values in
+      guard !hasGivenUp else { return nil }
+      var row = Row(
+        scenario: Scenario(name: field.name, location: field.node.location, matrix: values.labels),
+        neededVariables: needed)
+      let unmet = lacking.filter { $0.applies(to: values.labels, choices: matrix.choices) }.map(\.variable)
+      variables.excusesUnset = !unmet.isEmpty
+      row.scenario.unmetNeeds = unmet
+      row.scenario.skipReason = reasonToSkip(lacking: unmet)
+      row.scenario.accepted = accepted.map {
+        $0.acceptance { Selector($0, matrix: values.labels, choices: matrix.choices) }
+      }
+      (variables.matrix, variables.used) = (values.values, needed)
+      read(table, into: &row, choices: matrix.choices)
+      row.usedVariables = variables.used
+      rowErrors += row.problems.errorCount
+      return row
     }
+    if field.problems.errorCount + rowErrors == errors { checkAxes(of: table) }
+    return rows
+  }
+
+  private func reasonToSkip(lacking unmet: [String]) -> String? {
+    guard !unmet.isEmpty else { return nil }
+    let switchedOff = unmet.filter {
+      variables.declaration(of: $0).map { roles.isUsers($0.location) } == true
+    }
+    guard !switchedOff.isEmpty else {
+      return "Not opted in: set \(unmet.joined(separator: " and ")) to run it."
+    }
+    let verb = switchedOff.count == 1 ? "is" : "are"
+    return
+      "It does not apply to this app, since \(switchedOff.joined(separator: " and ")) \(verb) switched off."
   }
 
   /// Cells that differ only in their label would seem to have tested each value.
@@ -62,18 +98,10 @@ final class ScenarioReader {
     }
   }
 
-  private func expanded(_ field: Field) -> Field {
-    Field(variables.expand(field.node), name: field.name, problems: field.problems)
-  }
-
-  /// Nil, with no error, for one that lacks a variable that is excused.
-  func role(_ field: Field) -> RoleSpec? {
-    let excused = variables.excused
-    let whole = expanded(field)
-    return variables.excused == excused ? RoleSpec(whole) : nil
-  }
-
-  private func read(_ table: Table, into scenario: inout Scenario, choices: [String: [String]]) {
+  private func read(_ table: Table, into row: inout Row, choices: [String: [String]]) {
+    var scenario = row.scenario
+    defer { row.scenario = scenario }
+    let problems = row.problems
     func value(_ key: String) -> Field? {
       let before = variables.usedAxes
       defer {
@@ -81,7 +109,9 @@ final class ScenarioReader {
         if ["title", "claim", "dispute", "tags"].contains(key) { variables.usedAxes = before }
         if ["only", "expect"].contains(key), !before.contains("state") { variables.usedAxes.remove("state") }
       }
-      return table[key].map(expanded)
+      // The tags decide whether the row is selected, so an error in them always counts.
+      variables.problems = key == "tags" ? table.field.problems : problems
+      return table[key].map(variables.expand)
     }
     let matrix = scenario.matrix
     let selector = { Selector($0, matrix: matrix, choices: choices) }
@@ -95,14 +125,13 @@ final class ScenarioReader {
     scenario.rest = value("rest")?.spanRange() ?? scenario.rest
     scenario.restartsApp = value("restart")?.bool() ?? true
 
-    let steps = StepReader(app: app, eventNames: eventNames, roleNames: roles.map(\.name), room: stepRoom) {
-      name in
-      self.usedRoles.insert(name)
-      return self.roles.first { $0.name == name }.flatMap(self.role)
-    }
+    variables.problems = problems
+    let steps = StepReader(app: app, roles: roles, room: stepRoom)
     scenario.steps = value("steps").map(steps.read) ?? []
     stepRoom = steps.room
-    scenario.roles = roles.compactMap { steps.roles[$0.name] ?? nil }
+    scenario.roles = steps.roleNames.compactMap { steps.roles[$0] ?? nil }
+    scenario.skipReason = scenario.skipReason ?? steps.skipReason
+    (row.measureNames, row.appEvents) = (steps.measureNames, steps.appEvents)
     if let entry = table.field.node.entries?.first(where: { $0.key == "expect" }), entry.value.isNull {
       table.field.problems.warn(
         "'expect' is empty, so nothing is judged; is a rule indented too little?", at: entry.location)
@@ -124,6 +153,25 @@ final class ScenarioReader {
     field.warn(
       "\(scenario.name.quoted) plays an iBeacon but rests less than 75 s; a phone takes up to 60 s to leave a region, so it may report no new entry"
     )
+  }
+}
+
+/// One item of `needs`: a variable's name, or `{variable: NAME, when: {state: locked}}`.
+private struct Need {
+  let variable: String
+  let when: Field?
+
+  init?(_ field: Field) {
+    let table = field.node.entries == nil ? nil : field.table(["variable", "when"])
+    guard let name = (table == nil ? field : table?.required("variable"))?.text() else { return nil }
+    variable = String(name.trimmingPrefix("$"))
+    when = table?["when"]
+  }
+
+  func applies(to matrix: Facts, choices: [String: [String]]) -> Bool {
+    guard let when, let table = when.table(matrix.map(\.name)) else { return true }
+    return table.fields.count != when.node.entries?.count
+      || Selector(when, matrix: matrix, choices: choices)?.fitsMatrix != false
   }
 }
 

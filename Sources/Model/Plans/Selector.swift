@@ -8,7 +8,7 @@ package struct Selector: Sendable, CustomStringConvertible {
   private var models: [String]?
   private var versions: [VersionRange]?
   /// Matrix values are known when the plan is read.
-  private var fitsMatrix = true
+  private(set) var fitsMatrix = true
   package private(set) var description = ""
 
   /// `choices` are all the values that each matrix name takes in this scenario.

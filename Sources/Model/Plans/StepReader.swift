@@ -9,11 +9,7 @@ final class StepReader {
   static let scenarioLimit = 20_000
   static let planLimit = 500_000
   static let programTimeout = TimeSpan.minutes(10)
-  private static let kinds = [
-    "start", "stop", "rotate", "disconnect", "vanish", "notify", "phone", "exec", "ask", "wait", "await",
-    "measure",
-    "count", "verify", "repeat",
-  ]
+  private static let kinds = StepKind.allCases.map(\.rawValue)
 
   /// The roles started so far. One that has errors of its own is nil.
   private(set) var roles: [String: RoleSpec?] = [:]
@@ -24,19 +20,28 @@ final class StepReader {
   var measures: [String: Probe] = [:]
   /// An earlier step could not be read, so which roles are started is not known.
   private var isBlind = false
-  let app: App
-  let eventNames: [String]
+  private(set) var marks: [String] = []
+  /// The app's events that the steps name.
+  var appEvents: Set<String> = []
+  /// Why the app cannot take part in these steps, if the app file shows that it cannot.
+  private(set) var skipReason: String?
+  let app: AppReader
+  let roleReader: RoleReader
   let roleNames: [String]
-  private let readRole: (String) -> RoleSpec?
 
-  init(
-    app: App, eventNames: [String], roleNames: [String], room: Int, readRole: @escaping (String) -> RoleSpec?
-  ) {
+  init(app: AppReader, roles: RoleReader, room: Int) {
     self.app = app
-    self.eventNames = eventNames
-    self.roleNames = roleNames
     self.room = room
-    self.readRole = readRole
+    roleReader = roles
+    roleNames = roles.names
+  }
+
+  func skip(because reason: String) { skipReason = skipReason ?? reason }
+
+  /// Whether the plan asks for something of a role that an app file has changed. If the role lacks it, that
+  /// is no typo: the app just cannot take part.
+  func lacksByAppFile(_ role: String, asked field: Field) -> Bool {
+    roleReader.adapted.contains(role) && !roleReader.isUsers(field.node.location)
   }
 
   func read(_ field: Field) -> [Step] {
@@ -59,7 +64,8 @@ final class StepReader {
       }
       if table?.fields.count != 1 { isBlind = true }
       for field in table?.fields ?? [] {
-        steps += field.name == "repeat" ? loop(field) : step(field).map { [$0] } ?? []
+        guard let kind = StepKind(rawValue: field.name) else { continue }
+        steps += kind == .loop ? loop(field) : step(kind, field).map { [$0] } ?? []
       }
       guard steps.count <= Self.scenarioLimit else { return tooLong(item) }
     }
@@ -79,25 +85,42 @@ final class StepReader {
       ?? []
   }
 
-  private func step(_ field: Field) -> Step? {
-    if let action = Step.Action(rawValue: field.name) {
-      return .act(action, roles: someRoles(field).compactMap(startedRole))
+  /// Gives nil for a step with an error, and for a loop.
+  private func step(_ kind: StepKind, _ field: Field) -> Step? {
+    func act(_ action: Step.Action) -> Step { .act(action, roles: someRoles(field).compactMap(startedRole)) }
+    return switch kind {
+    case .start: .start(someRoles(field).compactMap(start))
+    case .stop: act(.stop)
+    case .rotate: act(.rotate)
+    case .disconnect: act(.disconnect)
+    case .vanish: act(.vanish)
+    case .notify: notify(field)
+    case .phone: Field(field.node, name: "state", problems: field.problems).choice().map(Step.phone)
+    case .exec: exec(field)
+    case .ask: field.text().map(Step.ask)
+    case .wait: field.spanRange().map(Step.wait)
+    case .mark: mark(field)
+    case .precondition: probe(field, kind: .precondition).map(Step.probe)
+    case .measure: probe(field, kind: .measure).map(Step.probe)
+    case .count: probe(field, kind: .count).map(Step.probe)
+    case .verify: probe(field, kind: .verify).map(Step.probe)
+    case .loop: nil
     }
-    switch field.name {
-    case "start": return .start(someRoles(field).compactMap(start))
-    case "notify": return notify(field)
-    case "phone": return Field(field.node, name: "state", problems: field.problems).choice().map(Step.phone)
-    case "ask": return field.text().map(Step.ask)
-    case "wait": return field.spanRange().map(Step.wait)
-    case "exec":
-      guard field.node.entries != nil else {
-        return field.program().map { .exec($0, timeout: Self.programTimeout) }
-      }
-      let table = field.table(["run", "timeout"])
-      let timeout = table?["timeout"]?.positiveSpan() ?? Self.programTimeout
-      return table?.required("run")?.program().map { .exec($0, timeout: timeout) }
-    default: return Probe.Kind(rawValue: field.name).flatMap { probe(field, kind: $0) }.map(Step.probe)
+  }
+
+  private func mark(_ field: Field) -> Step? {
+    guard let name = field.text() else { return nil }
+    if !marks.contains(name) { marks.append(name) }
+    return .mark(name)
+  }
+
+  private func exec(_ field: Field) -> Step? {
+    guard field.node.entries != nil else {
+      return field.program().map { .exec($0, timeout: Self.programTimeout) }
     }
+    let table = field.table(["run", "timeout"])
+    let timeout = table?["timeout"]?.positiveSpan() ?? Self.programTimeout
+    return table?.required("run")?.program().map { .exec($0, timeout: timeout) }
   }
 
   private func someRoles(_ field: Field) -> [Field] {
@@ -115,7 +138,7 @@ final class StepReader {
       isBlind = true
       return nil
     }
-    if roles[name] == nil { roles[name] = .some(readRole(name)) }
+    if roles[name] == nil { roles[name] = .some(roleReader.role(named: name)) }
     return Step.Start(role: name, newIdentity: identity == "new")
   }
 
@@ -139,6 +162,10 @@ final class StepReader {
     }
     let role = table.required("role").flatMap(startedRole)
     guard let named = table.required("characteristic"), let role, let spec = roles[role] ?? nil else {
+      return nil
+    }
+    if let name = named.node.text, !spec.notifiable.contains(name), lacksByAppFile(role, asked: named) {
+      skip(because: "The app file gives \(role.quoted) no characteristic \(name.quoted) that can notify.")
       return nil
     }
     guard !spec.notifiable.isEmpty else {

@@ -15,7 +15,10 @@ final class Variables {
   private(set) var mentioned: Set<String> = []
   /// The matrix names that have been expanded. Its owner empties it.
   var usedAxes: Set<String> = []
-  private let problems: Problems
+  /// The variables whose value has been read. Its owner empties it.
+  var used: Set<String> = []
+  /// Where errors go. Each row has a list of its own.
+  var problems: Problems
   private var expanding: [String] = []
   private var spent = 0
 
@@ -30,6 +33,7 @@ final class Variables {
   /// Empty and `false` count as unset.
   func isSet(_ name: String) -> Bool {
     mentioned.insert(name)
+    used.insert(name)
     guard let node = declared[name] else { return false }
     let value = tolerating { expand(node) }
     if case .spoiled = value.value { return false }
@@ -47,6 +51,26 @@ final class Variables {
     defer { excusesUnset = before }
     return body()
   }
+
+  /// The variable's value as written.
+  func declaration(of name: String) -> Node? { declared[name] }
+
+  /// For a node that is just `$name` of a mapping, that mapping as written. Otherwise the node itself.
+  func mapping(_ node: Node) -> Node {
+    var value = node
+    var names: [String] = []
+    while names.count < 8, let text = value.text, text.hasPrefix("$") {
+      let name = String(text.dropFirst().filter { $0 != "{" && $0 != "}" })
+      guard let next = matrix[name] ?? declared[name] else { return node }
+      names.append(name)
+      value = next
+    }
+    guard value.entries != nil else { return node }
+    for name in names { _ = self.value(of: name, at: node.location) }
+    return value
+  }
+
+  func expand(_ field: Field) -> Field { Field(expand(field.node), name: field.name, problems: problems) }
 
   func expand(_ node: Node, inMatch: Bool = false) -> Node {
     guard spend(1, at: node.location) else { return Node(.spoiled, at: node.location) }
@@ -129,6 +153,7 @@ final class Variables {
       usedAxes.insert(name)
       return node
     }
+    used.insert(name)
     guard let node = declared[name], !node.isNull else {
       if excusesUnset {
         excused += 1

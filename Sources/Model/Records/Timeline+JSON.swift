@@ -67,6 +67,7 @@ extension Probe {
       "kind": .string(kind.rawValue), "name": .string(name), "source": JSON(event?.source),
       "event": JSON(event?.name), "length": JSON(length), "stimulus": stimulus?.json ?? .null,
       "match": match.json, "exclude": exclude.json, "status": JSON(status),
+      "partial-matches": partialMatches.isEmpty ? .null : .array(partialMatches.map(\.json)),
     ])
   }
 
@@ -82,6 +83,9 @@ extension Probe {
     match = json["match"].facts
     exclude = json["exclude"].facts
     status = json["status"].integer
+    guard let parts = json["partial-matches"] == .null ? [] : json["partial-matches"].all(PartialMatch.init)
+    else { return nil }
+    partialMatches = parts
   }
 }
 

@@ -136,6 +136,8 @@ package struct Probe: Equatable, Sendable {
   package var match: Facts = [:]
   /// The fields that it must have with some other value.
   package var exclude: Facts = [:]
+  /// The tests of a part of a field that it must pass.
+  package var partialMatches: [PartialMatch] = []
   /// The exit status of `verify`.
   package var status: Int?
 

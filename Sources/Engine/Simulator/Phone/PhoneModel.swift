@@ -7,13 +7,13 @@ import PhoneLogs
 @Loop final class PhoneModel: PhoneDriver {
   let handset: Handset
   private let phone: SimulatedPhone
-  private let installed: @Loop (String) -> AppSettings?
+  private let installed: @Loop () -> AppSettings?
   private var random: SeededRandom
   private var missesNextState = false
 
   init(
     _ phone: SimulatedPhone, air: Air, random: SeededRandom,
-    installed: @escaping @Loop (String) -> AppSettings?
+    installed: @escaping @Loop () -> AppSettings?
   ) {
     self.phone = phone
     self.installed = installed
@@ -26,7 +26,7 @@ import PhoneLogs
   }
 
   func connect(app: String) async throws {
-    handset.install(installed(app) ?? AppSettings(AppSetup(id: app, vars: [:], services: [], regions: [])))
+    handset.install(installed() ?? AppSettings(AppSetup(id: app, vars: [:], services: [], regions: [])))
   }
 
   func details() async throws -> PhoneDetails { phone.details }

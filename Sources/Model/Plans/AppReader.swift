@@ -1,0 +1,76 @@
+import Basics
+import Patterns
+import PhoneLogs
+import YAML
+
+/// Reads the `app` mappings of a plan and its app files into one `App`. A later mapping wins, and within
+/// one mapping `events` win over `presets`.
+struct AppReader {
+  private(set) var app = App(id: "", events: [])
+  /// The name of every event, even one whose pattern is wrong.
+  private(set) var eventNames: [String] = []
+  /// The events whose pattern comes from an app file.
+  private(set) var usersEvents: Set<String> = []
+  /// The events that an app file has removed, as in `exited: ~`.
+  private(set) var removedEvents: Set<String> = []
+
+  init(_ plan: MergedPlan, variables: Variables, problems: Problems) {
+    var settings: [String: Field] = [:]
+    var environment: [String: Field] = [:]
+    var sources: [Field] = []
+    for node in plan.apps {
+      let keys = ["id", "env", "presets", "events", "advertises"]
+      guard let table = Field(node, name: "app", problems: problems).table(keys) else { continue }
+      for field in table.fields { settings[field.name] = field }
+      let env = table["env"].map { $0.node.text == nil ? $0 : variables.expand($0) }
+      for field in env?.entries() ?? [] { environment[field.name] = field.node.isNull ? nil : field }
+      for preset in table["presets"].map(variables.expand)?.oneOrMany() ?? [] {
+        let patterns = preset.choice(of: EventPresets.names).flatMap(EventPresets.patterns) ?? []
+        sources += patterns.map {
+          Field(Node(.text($0.pattern), at: preset.node.location), name: $0.name, problems: problems)
+        }
+      }
+      sources += table["events"]?.entries() ?? []
+    }
+    app.id = settings["id"].flatMap { variables.expand($0).text() } ?? ""
+    app.advertises = settings["advertises"].flatMap { variables.expand($0).bool() } ?? false
+    app.environment = environment.compactMapValues { Self.environmentValue(variables.expand($0)) }
+
+    let winners = Dictionary(sources.enumerated().map { ($1.name, $0) }) { _, later in later }
+    for field in winners.values.sorted().map({ sources[$0] }) {
+      let isUsers = plan.userSources.contains(field.node.location.file)
+      if isUsers, field.node.isNull {
+        removedEvents.insert(field.name)
+        continue
+      }
+      if isUsers { usersEvents.insert(field.name) }
+      eventNames.append(field.name)
+      if let event = Self.event(field) { app.events.append(event) }
+    }
+    eventNames.sort()
+  }
+
+  private static func environmentValue(_ field: Field) -> String? {
+    guard !field.name.isEmpty, !field.name.contains("="), !field.name.utf8.contains(0) else {
+      return field.refuse("\(field.name.quoted) cannot be the name of an environment variable")
+    }
+    return field.text().flatMap {
+      $0.utf8.contains(0) ? field.refuse("an environment variable cannot hold a NUL character") : $0
+    }
+  }
+
+  private static func event(_ field: Field) -> AppEvent? {
+    let table = field.node.entries == nil ? nil : field.table(["pattern", "process"])
+    guard let source = table == nil ? field : table?.required("pattern"),
+      let pattern = source.parsed(Pattern.init)
+    else { return nil }
+    if pattern.text.contains("\u{8}") {
+      return source.refuse("in double quotes \\b is a backspace; put the pattern in single quotes")
+    }
+    if (try? pattern.search("")) != nil, (try? pattern.search("\u{1}")) != nil {
+      return source.refuse(
+        "\(pattern.text.quoted) matches every line, so any log line would count as \(field.name.quoted)")
+    }
+    return AppEvent(name: field.name, pattern: pattern, process: table?["process"]?.text())
+  }
+}

@@ -1,0 +1,60 @@
+import Basics
+import Drivers
+import Records
+
+/// The key that a step is written with.
+enum StepKind: String, CaseIterable {
+  case start, stop, rotate, disconnect, vanish, notify, phone, exec, ask, wait, mark
+  case precondition = "await"
+  case measure, count, verify
+  case loop = "repeat"
+}
+
+package enum Step: Sendable {
+  package struct Start: Sendable {
+    package var role: String
+    package var newIdentity = false
+  }
+
+  package enum Action: String, CaseIterable, Sendable {
+    case stop, rotate, disconnect, vanish
+  }
+
+  case start([Start])
+  case act(Action, roles: [String])
+  case notify(role: String, characteristic: String, value: Bytes)
+  case phone(PhoneState)
+  case exec(Program, timeout: TimeSpan)
+  case ask(String)
+  case wait(ClosedRange<TimeSpan>)
+  /// Gives the last stimulus a name, so that a later step can measure from it.
+  case mark(String)
+  case probe(ProbeStep)
+}
+
+/// An `await`, `measure`, `count` or `verify`, before a trial has given it a stimulus.
+package struct ProbeStep: Sendable {
+  /// A test of a field's whole value. Tests of a part of it are in `probe.partialMatches`.
+  package struct Match: Sendable {
+    package enum Value: Equatable, Sendable {
+      case literal(String)
+      case identity(role: String, field: String)
+    }
+
+    package var field: String
+    package var value: Value
+    package var isNegated: Bool
+  }
+
+  package var probe: Probe
+  package var matches: [Match] = []
+  /// The mark that its time runs from, or nil for the last stimulus.
+  package var from: String?
+  /// What `verify` runs.
+  package var program: Program?
+
+  /// Whether only the role that it names can cause its event.
+  package var isTiedToRole: Bool {
+    matches.contains { if case .identity = $0.value { !$0.isNegated } else { false } }
+  }
+}
