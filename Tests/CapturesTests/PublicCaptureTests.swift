@@ -28,6 +28,15 @@ struct PublicCaptureTests {
     #expect(reader.warnings == (warning.map { ["\(folder)/\(name): \($0)"] } ?? []))
   }
 
+  /// The UUIDs and counts are tshark's.
+  @Test func theTreadmillsTableIsRead() throws {
+    let tables = try TableReader.tables(in: "\(folder)/android-treadmill.btsnoop")
+    #expect(tables.map { $0.address?.description } == ["FA:E4:E3:24:20:09"])
+    let services = try #require(tables.first).services
+    #expect(services.map(\.uuid.short) == [0x1801, 0x1800, 0xFFF0, 0x1826, 0xFEE7])
+    #expect(services.map(\.characteristics.count) == [0, 3, 5, 15, 3])
+  }
+
   @Test func oneWithNoAdvertisementsSaysSo() throws {
     let reader = try AdvertReader(path: "\(folder)/btmon-no-adverts.btsnoop")
     let error = #expect(throws: InputError.self) { try reader.next() }

@@ -32,7 +32,7 @@ struct AdvertAssembler {
     switch content {
     case .event(let bytes): adverts(inEvent: bytes)
     case .air(let packet): advert(in: packet).map { [$0] } ?? []
-    case .other: []
+    case .data, .other: []
     }
   }
 
@@ -45,10 +45,7 @@ struct AdvertAssembler {
     guard bytes.first == 0x3E, case .reports(let reports) = try? HCIEvent(bytes) else { return [] }
     omit(.malformed, Int(bytes.dropFirst(3).first ?? 1) - reports.count)
     return reports.compactMap { report in
-      var advert = RecordedAdvert(
-        address: report.address, data: report.data, isScanResponse: report.isScanResponse,
-        isConnectable: report.isConnectable, isScannable: report.isScannable, isExtended: report.isExtended,
-        isCoded: report.isCoded, rssi: report.rssi)
+      var advert = RecordedAdvert(report)
       guard report.isExtended else { return advert }
       let key = Key.reported(report.address, set: report.set, isScanResponse: report.isScanResponse)
       advert.data = (removePending(key)?.data ?? []) + report.data

@@ -1,11 +1,13 @@
 import Basics
 import Glibc
 
-/// One record of a capture, as far as advertisements go.
+/// One record of a capture, in the same form whichever format it came from.
 struct Frame {
   enum Content {
     /// An HCI event, from its code on.
     case event(Bytes)
+    /// An HCI ACL packet, from its handle on. `isReceived` means that it went from the controller to the host.
+    case data(Bytes, isReceived: Bool)
     case air(AirPacket)
     case other
   }
@@ -13,6 +15,8 @@ struct Frame {
   /// On the capture's own clock.
   let stamp: TimeSpan
   let content: Content
+  /// Which controller it belongs to. Only Linux's monitor records more than one.
+  var adapter: UInt16 = 0
 }
 
 /// A file that cannot be read further, and why.
@@ -99,7 +103,25 @@ final class CaptureFile {
 }
 
 extension Frame.Content {
-  init(h4 bytes: some Collection<UInt8>) {
-    self = bytes.first == 4 ? .event(Bytes(bytes.dropFirst())) : .other
+  /// From a packet that begins with its type byte. Where the format records no direction, the packet's
+  /// boundary flag gives it: on an LE link, a host starts a message with 0 and a controller with 2.
+  init(h4 bytes: Bytes, isReceived: Bool?) {
+    let packet = Bytes(bytes.dropFirst())
+    self =
+      switch bytes.first {
+      case 4: .event(packet)
+      case 2 where packet.count > 1: .data(packet, isReceived: isReceived ?? (packet[1] & 0x30 != 0))
+      default: .other
+      }
+  }
+
+  /// From a record of Linux's Bluetooth monitor, which `btmon` reads.
+  init(monitorOpcode opcode: UInt16, _ bytes: Bytes) {
+    self =
+      switch opcode {
+      case 3: .event(bytes)
+      case 4, 5: .data(bytes, isReceived: opcode == 5)
+      default: .other
+      }
   }
 }

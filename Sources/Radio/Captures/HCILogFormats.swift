@@ -6,8 +6,6 @@ enum Btsnoop {
   static let bareLink: UInt32 = 1001
   static let h4Link: UInt32 = 1002
   static let monitorLink: UInt32 = 2001
-  /// What Linux's monitor calls an event.
-  static let monitorEvent: UInt16 = 3
   /// Its stamps count microseconds from the year 0.
   static let unixEpoch: Int64 = 0x00DC_DDB3_0F2F_8000
 }
@@ -37,21 +35,22 @@ struct BtsnoopFormat: CaptureFormat {
     let (bytes, flags) = (try file.readBody(Int(fields[1])), fields[2])
     let content: Frame.Content =
       switch link {
-      case Btsnoop.h4Link: .init(h4: bytes)
-      case Btsnoop.bareLink: flags & 3 == 3 ? .event(bytes) : .other
-      default: UInt16(truncatingIfNeeded: flags) == Btsnoop.monitorEvent ? .event(bytes) : .other
+      case Btsnoop.h4Link: .init(h4: bytes, isReceived: flags & 1 == 1)
+      case Btsnoop.bareLink where flags & 2 == 0: .data(bytes, isReceived: flags & 1 == 1)
+      case Btsnoop.bareLink: flags & 1 == 1 ? .event(bytes) : .other
+      default: .init(monitorOpcode: UInt16(truncatingIfNeeded: flags), bytes)
       }
     // Some programs count from 1970 instead, and either must fit in a span.
     let sinceEpoch = stamp > Btsnoop.unixEpoch / 2 ? stamp - Btsnoop.unixEpoch : stamp
-    return Frame(stamp: .microseconds(Int(sinceEpoch)), content: content)
+    return Frame(
+      stamp: .microseconds(Int(sinceEpoch)), content: content,
+      adapter: link == Btsnoop.monitorLink ? UInt16(flags >> 16) : 0)
   }
 }
 
 /// Apple's PacketLogger: length, seconds, microseconds, type. It has no magic number, and newer
 /// versions write it little-endian.
 struct PacketLoggerFormat: CaptureFormat {
-  private static let event: UInt8 = 1
-
   let name = "PacketLogger"
   private let file: CaptureFile
   private let isLittleEndian: Bool
@@ -71,9 +70,13 @@ struct PacketLoggerFormat: CaptureFormat {
     guard var reader = try file.readHeader(13) else { return nil }
     guard let header = Header(from: &reader, isLittleEndian: isLittleEndian) else { throw .cutShort }
     let bytes = try file.readBody(header.size)
-    return Frame(
-      stamp: .seconds(header.seconds) + .microseconds(header.microseconds),
-      content: header.type == Self.event ? .event(bytes) : .other)
+    let content: Frame.Content =
+      switch header.type {
+      case 1: .event(bytes)
+      case 2, 3: .data(bytes, isReceived: header.type == 3)
+      default: .other
+      }
+    return Frame(stamp: .seconds(header.seconds) + .microseconds(header.microseconds), content: content)
   }
 
   private struct Header {

@@ -56,17 +56,20 @@ final class PcapFormat: CaptureFormat {
     let bytes = Bytes(UnsafeBufferPointer(start: start, count: Int(header.caplen)))
     return Frame(
       stamp: .seconds(header.ts.tv_sec) + .microseconds(header.ts.tv_usec),
-      content: (try? content(of: bytes)) ?? .other)
+      content: (try? content(of: bytes)) ?? .other,
+      adapter: link == .monitor ? bytes.prefix(2).reduce(0) { $0 << 8 | UInt16($1) } : 0)
   }
 
   private func content(of bytes: Bytes) throws(ByteReader.Truncated) -> Frame.Content {
     var reader = ByteReader(bytes)
     switch link {
-    case .h4: return .init(h4: bytes)
-    case .h4WithDirection: return .init(h4: bytes.dropFirst(4))
+    case .h4: return .init(h4: bytes, isReceived: nil)
+    case .h4WithDirection:
+      let direction = try reader.big(UInt32.self)
+      return .init(h4: reader.rest(), isReceived: direction & 1 == 1)
     case .monitor:
       try reader.skip(2)
-      return try reader.big() == Btsnoop.monitorEvent ? .event(reader.rest()) : .other
+      return .init(monitorOpcode: try reader.big(), reader.rest())
     case .air: return .air(AirPacket(bytes: bytes))
     case .airWithRadioHeader: return .air(try AirPacket(radioHeader: &reader))
     case .nordic: return try AirPacket(nordicHeader: &reader).map(Frame.Content.air) ?? .other

@@ -1,5 +1,6 @@
 import Adverts
 import Basics
+import HCI
 
 /// One advertisement or scan response in a capture.
 package struct RecordedAdvert: Equatable, Sendable {
@@ -28,5 +29,14 @@ package struct RecordedAdvert: Equatable, Sendable {
     self.isExtended = isExtended
     self.isCoded = isCoded
     self.rssi = rssi
+  }
+}
+
+extension RecordedAdvert {
+  package init(_ report: AdvertisingReport, at: TimeSpan = .zero) {
+    self.init(
+      at: at, address: report.address, data: report.data, isScanResponse: report.isScanResponse,
+      isConnectable: report.isConnectable, isScannable: report.isScannable, isExtended: report.isExtended,
+      isCoded: report.isCoded, rssi: report.rssi)
   }
 }
