@@ -79,9 +79,17 @@ let libraries: [Target] = [
       "Adverts", "Basics", "Drivers", "EventLoop", "HCI", "Host", "Lab", "Operations", "Rigs", "Transports",
     ]),
   library(
+    "App/Adapt",
+    imports: [
+      "Adverts", "Basics", "Captures", "Drivers", "EventLoop", "HCI", "Host", "Operations", "Patterns",
+      "PhoneLogs", "Rigs",
+      "Roles", "Runner", "YAML",
+    ]),
+  library(
     "App/CLI",
     imports: [
-      "Adverts", "Basics", "CSystem", "Captures", "Diagnostics", "Drivers", "EventLoop", "Host", "Lab",
+      "Adapt", "Adverts", "Basics", "CSystem", "Captures", "Diagnostics", "Drivers", "EventLoop", "Host",
+      "Lab",
       "Operations", "PhoneLogs", "Plans", "Records", "Reports", "Rigs", "Roles", "Runner", "Store",
       "Transports", "YAML",
     ]),
@@ -119,9 +127,18 @@ let unitTests: [Target] = [
   tests("ReportsTests", imports: ["Basics", "Records", "Reports"]),
   tests("OperationsTests", imports: ["Basics", "EventLoop", "Lab", "Operations", "Records", "Store"]),
   tests(
+    "AdaptTests",
+    imports: [
+      "Adapt", "Adverts", "Basics", "Captures", "Drivers", "EventLoop", "Host", "Patterns", "PhoneLogs",
+      "Plans",
+      "Records", "Rigs", "Roles", "YAML",
+    ]),
+  tests(
     "FuzzTests",
     imports: [
-      "Adverts", "Basics", "Captures", "Drivers", "EventLoop", "HCI", "Host", "Lab", "PhoneLogs", "Plans",
+      "Adapt", "Adverts", "Basics", "Captures", "Drivers", "EventLoop", "HCI", "Host", "Lab", "Patterns",
+      "PhoneLogs",
+      "Plans",
       "Records", "Rigs", "Roles", "Simulator", "Transports", "YAML",
     ]),
 ]

@@ -14,6 +14,7 @@ package enum CommandLineTool {
     .judge,
     .advertise,
     .logs,
+    .adapt,
     .runs,
     .report,
     .show,

@@ -75,7 +75,7 @@ package struct LineMatcher: Sendable {
 
 extension String {
   /// Less a terminal's control sequences, such as colours, which would otherwise end up in a capture.
-  var withoutColors: String {
+  package var withoutColors: String {
     guard utf8.contains(0x1B) else { return self }
     let parts = Bytes(utf8).split(separator: 0x1B, omittingEmptySubsequences: false)
     let rest = parts.dropFirst().flatMap { part in

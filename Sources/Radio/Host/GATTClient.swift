@@ -5,7 +5,8 @@ import EventLoop
 /// A peer refused, answered nonsense, fell silent or left. It is the peer's doing, never the rig's.
 package struct PeerFailure: Error, Equatable, CustomStringConvertible {
   package let description: String
-  var code: UInt8?
+  /// The ATT error, if it refused.
+  package var code: UInt8?
 
   package init(_ description: String) { self.description = description }
 }
@@ -15,7 +16,7 @@ package struct PeerFailure: Error, Equatable, CustomStringConvertible {
   package struct Characteristic: Equatable, Sendable {
     package let uuid: BluetoothUUID
     package let handle: Int
-    let properties: UInt8
+    package let properties: UInt8
     /// The last handle that can be one of its descriptors.
     var end: Int
 
@@ -47,7 +48,32 @@ package struct PeerFailure: Error, Equatable, CustomStringConvertible {
   package func characteristics(of service: BluetoothUUID) async throws -> [Characteristic]? {
     let search = 1.word + 0xFFFF.word + ATT.primaryService.wire + service.attributeBytes
     guard var found = try await ask(.findByValue, search, tolerating: [.notFound]) else { return nil }
-    guard var next = try? found.word(), let end = try? found.word() else { throw Self.nonsense }
+    guard let start = try? found.word(), let end = try? found.word() else { throw Self.nonsense }
+    return try await characteristics(from: start, to: end)
+  }
+
+  /// Every primary service, in the peer's order.
+  package func services() async throws -> [(uuid: BluetoothUUID, characteristics: [Characteristic])] {
+    var list: [(uuid: BluetoothUUID, characteristics: [Characteristic])] = []
+    var next = 1
+    while next <= 0xFFFF,
+      var reply = try await ask(
+        .readByGroup, next.word + 0xFFFF.word + ATT.primaryService.wire, tolerating: [.notFound])
+    {
+      guard let size = try? reply.byte(), size == 6 || size == 20, !reply.isEmpty else { throw Self.nonsense }
+      while !reply.isEmpty {
+        guard let start = try? reply.word(), start >= next, let end = try? reply.word(), end >= start,
+          let uuid = (try? reply.bytes(Int(size) - 4)).flatMap(BluetoothUUID.init(wire:))
+        else { throw Self.nonsense }
+        list.append((uuid, try await characteristics(from: start, to: end)))
+        next = end + 1
+      }
+    }
+    return list
+  }
+
+  private func characteristics(from start: Int, to end: Int) async throws -> [Characteristic] {
+    var next = start
     var list: [Characteristic] = []
     while next <= end,
       var reply = try await ask(

@@ -8,7 +8,7 @@ package struct GATTCharacteristic: Equatable, Sendable {
     case writeWithoutResponse = "write-without-response"
     case write, notify, indicate
 
-    var bit: UInt8 {
+    package var bit: UInt8 {
       switch self {
       case .read: 0x02
       case .writeWithoutResponse: 0x04
