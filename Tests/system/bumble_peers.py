@@ -96,4 +96,27 @@ if event["event"] == "notified":
     assert echoed == [value[::-1] for value in sent]
 
 
+async def strangers(kind):
+    """One phone holds links to the contact and three strangers at once, all on one dongle."""
+    device = await phone()
+    heard = set()
+    device.on("advertisement", lambda ad: ad.is_connectable and heard.add(ad.address))
+    await device.start_scanning(active=False)
+    token = {"name": "token", "uuid": "FFF1", "properties": ["read"], "value": "0102030405060708"}
+    crowd = {"strangers": 3, "connectable": True}
+    async with playing(kind, advertise={"service": SERVICE}, gatt=table(token), crowd=crowd) as role:
+        await until(lambda: len(heard) == 4)
+        await device.stop_scanning()
+        finds = {address: (await discover(await device.connect(address)))[1] for address in heard}
+        values = {
+            address.to_string(False): (await find("FFF1").read_value()).hex()
+            for address, find in finds.items()
+        }
+        await role.wait("stranger-read", 3)
+    assert len(set(values.values())) == 4
+    assert values.pop(role.address.to_string(False)) == token["value"]
+    assert {event["address"]: event["value"] for event in role.named("stranger-read")} == values
+    assert len(role.named("connected")) == len(role.named("read")) == 1
+
+
 main(globals())

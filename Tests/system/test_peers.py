@@ -21,6 +21,8 @@ MANUAL = (ROOT / "docs/peers.md").read_text()
         ("lock", "extended"),
         ("slow", "extended"),
         ("central", "legacy"),
+        ("strangers", "legacy"),
+        ("strangers", "extended"),
     ],
 )
 def test_bumble_meets_a_peer(blerig, air, name, kind):

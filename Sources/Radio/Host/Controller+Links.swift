@@ -63,7 +63,8 @@ extension Controller {
     case .setEnded(let set, let handle):
       if let handle, let advert = advert(in: set) { link(handle)?.local = advert.address }
       markOff(set, at: at)
-      if handle.flatMap(link) == nil { onInterruption?() }
+      guard let link = handle.flatMap(link) else { return onInterruption?() ?? () }
+      if let start = link.unannouncedSince.take() { announce(link, at: start) }
     case .disconnected(let handle, let reason):
       if let link = link(handle) { end(link, .disconnected(reason: reason), at: at) }
     case .updated(let handle, let parameters):
@@ -91,9 +92,10 @@ extension Controller {
       hasReceivedData = true
       changed.signal()
     }
-    if let link = link(Self.handle(of: packet)) {
+    let link = link(Self.handle(of: packet))
+    if let link, link.unannouncedSince == nil {
       link.receive(fragment: packet[4...], isFirst: packet[1] >> 4 & 3 != 1, at: at)
-    } else if expectsLink {
+    } else if link != nil || expectsLink {
       // USB does not order data against events, so data can beat its Connection Complete.
       earlyData = earlyData.suffix(63) + [(packet, at)]
     }
@@ -119,13 +121,29 @@ extension Controller {
     guard link(connection.handle) == nil else { return }
     let link = Link(connection, local: linkAddress, on: self)
     links.append(link)
-    expectData(on: link, from: at)
     if connection.isCentral {
       connecting = .done(link)
     } else if connectableSlots.count == 1 {
-      // Among several, Advertising Set Terminated will say which.
+      link.local = advert(in: connectableSlots[0])?.address ?? linkAddress
       markOff(connectableSlots[0], at: at)
+    } else if slots.values.count(where: { $0.advert?.isConnectable == true }) > 1 {
+      return awaitSet(of: link, from: at)
     }
+    announce(link, at: at)
+  }
+
+  /// Several addresses take connections, and only the Advertising Set Terminated that follows says which
+  /// this link was made to. Until then the link is not announced, and its data waits.
+  private func awaitSet(of link: Link, from start: Instant) {
+    link.unannouncedSince = start
+    link.probe = Loop.after(CommandQueue.timeout) {
+      self.fail(RigFault("the dongle did not say which of its advertising sets took a connection"))
+    }
+  }
+
+  private func announce(_ link: Link, at: Instant) {
+    link.probe.take()?.cancel()
+    expectData(on: link, from: at)
     onLink?(link, at)
     let early = earlyData.filter {
       Self.handle(of: $0.packet) == link.handle && at - $0.at < .milliseconds(500)

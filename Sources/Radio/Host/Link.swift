@@ -36,6 +36,8 @@ import HCI
   /// Signalled when the link ends, and by the protocols on it.
   let changed = Condition()
   private(set) var endedAt: Instant?
+  /// When it came up, while the controller has yet to say which advertising set it belongs to.
+  var unannouncedSince: Instant?
   /// We have said goodbye.
   var isLeaving = false
   private(set) var hasSent = false

@@ -10,6 +10,9 @@ extension RoleConnections {
   /// Serves a phone's read, write or subscription.
   func serve(_ request: GATTServer.Request, on connection: Connection) {
     let target = request.characteristic
+    let (table, behaviours) = (
+      connection.stranger?.table ?? table, connection.stranger?.behaviours ?? behaviours
+    )
     switch request.access {
     case .read:
       consult(about: request, as: .read, on: connection) { [self] answer in
@@ -23,9 +26,14 @@ extension RoleConnections {
         }
       }
     case .written(let value, let isOversize):
-      var fields = describe(written: value, name: target.name, uuid: target.uuid)
-      for fact in sinks[target.name]?.checkWrite(value, isOversize: isOversize) ?? [:] {
-        fields[fact.name] = fact.value
+      var fields: Facts = [
+        "characteristic": target.name, "uuid": "\(target.uuid)", "value": value.hex, "size": "\(value.count)",
+      ]
+      if connection.stranger == nil {
+        fields = describe(written: value, name: target.name, uuid: target.uuid)
+        for fact in sinks[target.name]?.checkWrite(value, isOversize: isOversize) ?? [:] {
+          fields[fact.name] = fact.value
+        }
       }
       emit(.written, fields, on: connection, at: request.at)
       consult(about: request, as: .written, value: value, on: connection) { [self] answer in
@@ -54,6 +62,7 @@ extension RoleConnections {
     at: Instant,
     holdsPhoneUp: Bool = false
   ) {
+    guard connection.stranger == nil else { return }
     program?.ask(
       .init(event: event, at: at, details: details(), holdsPhoneUp: holdsPhoneUp) {
         self.act(on: $0, for: connection)
@@ -74,7 +83,7 @@ extension RoleConnections {
   /// Carries out an answer's `notify`, `write` and `disconnect`: on one link, or with none given, on all.
   func act(on answer: ProgramAnswer, for connection: Connection?) {
     let targets = connection.map { [$0] } ?? open
-    notify(answer.notifications ?? [], on: targets)
+    notify(answer.notifications ?? [], on: targets, of: table)
     for target in targets {
       for write in answer.writes { target.enqueue { try await self.write(write, on: target) } }
       if answer.disconnects { target.enqueue { try await self.onHangUp?(target.link) } }
@@ -90,12 +99,12 @@ extension RoleConnections {
     context.note("a notification of \(value.count) bytes was cut to the \(room) that the link's MTU allows")
   }
 
-  /// Calls back with the program's answer, or at once with nil if the role has no program.
+  /// Calls back with the program's answer, or at once with nil if no program serves this link.
   private func consult(
     about request: GATTServer.Request, as event: ProgramEvent, value: Bytes? = nil, on connection: Connection,
     then: @escaping @Loop (ProgramAnswer?) -> Void
   ) {
-    guard let program else { return then(nil) }
+    guard let program, connection.stranger == nil else { return then(nil) }
     if request.needsResponse { connection.waitingSince = request.at }
     let details = details(request.characteristic.name, value: value, on: connection)
     program.ask(
@@ -132,14 +141,15 @@ extension RoleConnections {
   }
 
   private func send(_ reply: ReplySpec, on connection: Connection) {
-    guard reply.delay > .zero else { return notify(reply.notifications, on: [connection]) }
+    let table = connection.stranger?.table ?? table
+    guard reply.delay > .zero else { return notify(reply.notifications, on: [connection], of: table) }
     tasks.run {
       try await Loop.sleep(for: reply.delay)
-      self.notify(reply.notifications, on: [connection])
+      self.notify(reply.notifications, on: [connection], of: table)
     }
   }
 
-  private func notify(_ notifications: [CharacteristicValue], on targets: [Connection]) {
+  private func notify(_ notifications: [CharacteristicValue], on targets: [Connection], of table: GATTTable) {
     for notification in notifications {
       let (name, value) = (notification.characteristic, notification.value)
       table.set(name, to: value)

@@ -9,6 +9,10 @@ import Host
   private let role: RoleState
   private let advert: AdvertSpec
   private let slots: AdvertisingSlots
+  /// The advertisements of the strangers.
+  private var crowd: [Advertisement] = []
+  /// How many links and connectable advertisements the dongle can have at once, as far as is known.
+  private var linkLimit = Int.max
   private var replayAddresses: [Address] = []
   private var playback: Playback?
   private var hasNotedTurns = false
@@ -24,13 +28,14 @@ import Host
     guard let replay = advert.replay else {
       slots.lead = role.spec.crowd?.hasContact == false ? nil : advertisement(of: identity)
       let strangers = role.spec.crowd.map { role.identities.strangers(around: identity, $0) } ?? []
-      slots.extras = strangers.map { stranger in
-        var advert = advertisement(of: stranger)
-        advert.isConnectable = false
-        advert.interval = max(
-          advert.interval, role.controller.capabilities.shortestInterval(connectable: false))
-        return advert
+      crowd = strangers.map { advertisement(of: $0.identity) }
+      if hasConnectableCrowd {
+        // Those that are being replaced stay on the air until the next update, and may yet be connected to.
+        role.connections.strangers = role.connections.strangers.suffix(strangers.count) + strangers
+      } else {
+        crowd = crowd.map { $0.unconnectable(on: role.controller.capabilities) }
       }
+      slots.extras = crowd
       return identity
     }
     replayAddresses = replay.tracks.map(\.[0].advert.address).map {
@@ -46,7 +51,16 @@ import Host
   func prepare() async throws { try await slots.preload() }
 
   func update() async throws -> Interval? {
-    try await slots.show { (wantsLead, role.isStarted && (wantsLead || playback == nil)) }.on
+    while true {
+      do {
+        return try await slots.show {
+          if hasConnectableCrowd { shareOutLinks() }
+          return (wantsLead, role.isStarted && (wantsLead || playback == nil))
+        }.on
+      } catch let refusal as RigFault {
+        guard try await learnLinkLimit() else { throw refusal }
+      }
+    }
   }
 
   func stop() async throws -> RoleStimulus {
@@ -59,8 +73,10 @@ import Host
       playback?.shown(at: start)
       return [role.tasks.run { try await self.keepReplaying() }]
     }
-    guard let crowd = role.spec.crowd, slots.isOverfull else { return [] }
-    return [role.tasks.run { try await self.keepTurning(every: crowd.turn, from: start) }]
+    guard let turn = role.spec.crowd?.turn, crowd.count + (slots.lead == nil ? 0 : 1) > slots.count else {
+      return []
+    }
+    return [role.tasks.run { try await self.keepTurning(every: turn, from: start) }]
   }
 
   func resetTurns() { slots.turn = 0 }
@@ -79,6 +95,38 @@ import Host
 
   /// A connection takes the role's own advertisement off the air, unless it has `keep-advertising`.
   private var wantsLead: Bool { role.connections.peers.isEmpty || role.spec.link.keepsAdvertising }
+
+  private var hasConnectableCrowd: Bool { role.spec.crowd?.isConnectable == true }
+
+  /// A stranger is off the air while it has a link, and each link leaves room for one fewer connectable
+  /// advertisement.
+  private func shareOutLinks() {
+    let busy = role.connections.openToStrangers.map(\.link.local)
+    slots.extras = crowd.filter { !busy.contains($0.address) }
+    slots.mostConnectable = linkLimit - role.connections.allLinks.count
+  }
+
+  /// No command asks a dongle how many links it can hold. It shows that by refusing to enable one more
+  /// connectable advertisement. If that may be what has happened, this makes room and returns true.
+  ///
+  /// The role itself must never be kept off the air by its strangers, or the app would be blamed for
+  /// missing it. So if the refusal was the role's own, a stranger gives up its link.
+  private func learnLinkLimit() async throws -> Bool {
+    guard hasConnectableCrowd, role.controller.fault == nil, let refused = slots.enabling,
+      refused.isConnectable
+    else { return false }
+    let inUse = role.connections.allLinks.count + slots.connectableOnAir
+    let surplus = refused == slots.lead ? role.connections.openToStrangers.last : nil
+    guard inUse > 0, inUse < linkLimit || surplus != nil else { return false }
+    if inUse < linkLimit {
+      linkLimit = inUse
+      role.context.note(
+        "the dongle has room for \(inUse.counted("link")) at a time, so some strangers could not be connected to"
+      )
+    }
+    if let surplus { _ = try await role.controller.disconnect(surplus.link) }
+    return true
+  }
 
   private func advertisement(of identity: Identity) -> Advertisement {
     advert.filled(with: identity.payload, at: identity.time, from: identity.address)
@@ -123,7 +171,7 @@ import Host
     let share = slots.count > 1 ? "the contact has a set to itself" : "the contact has every other turn"
     role.context.note(
       "the dongle plays \(slots.count.counted("advertiser")) at a time, so "
-        + (role.spec.crowd == nil ? "those of the replay" : "\(slots.extras.count.counted("stranger"))")
+        + (role.spec.crowd == nil ? "those of the replay" : "\(crowd.count.counted("stranger"))")
         + " take turns of \(turn)" + (slots.lead == nil ? "" : "; \(share)"))
   }
 }

@@ -11,8 +11,10 @@ import Host
   typealias Job = @Loop () async throws -> Void
 
   let peer: Peer
-  /// Counts from 1 in each attempt.
+  /// Counts from 1 in each attempt. Strangers' links are counted apart from the role's own.
   let number: Int
+  /// Nil if the link is the role's own.
+  let stranger: Stranger?
   /// The role's `drop` is about to end it.
   var isDoomed = false
   /// Of a central's link: the characteristics that the phone has in the service.
@@ -26,12 +28,19 @@ import Host
   /// Somebody else will run the jobs: a task that is doing so already, or a central between its steps.
   private var isAttended: Bool
 
-  init(_ peer: Peer, number: Int, tasks: RoleTasks) {
-    (self.peer, self.number, self.tasks) = (peer, number, tasks)
+  init(_ peer: Peer, number: Int, stranger: Stranger?, tasks: RoleTasks) {
+    (self.peer, self.number, self.stranger, self.tasks) = (peer, number, stranger, tasks)
     isAttended = peer.link.isCentral
   }
 
   var link: Link { peer.link }
+  /// The fields of its `connected` event.
+  var facts: Facts {
+    [
+      "number": "\(number)", "interval": "\(link.parameters.longest)",
+      "timeout": "\(link.parameters.timeout)",
+    ]
+  }
   /// How many jobs are waiting.
   var backlog: Int { jobs.count }
 

@@ -46,13 +46,14 @@ import EventLoop
   }
 
   /// Others of the role's kind. None shares a varied value with it.
-  func strangers(around contact: Identity, _ crowd: CrowdSpec) -> [Identity] {
-    (0..<crowd.strangers).map { _ in
+  func strangers(around contact: Identity, _ crowd: CrowdSpec) -> [Stranger] {
+    let varied = crowd.varied + (crowd.isConnectable && contact.code != nil ? [.code] : [])
+    return (1...crowd.strangers).map { number in
       var stranger = contact
       stranger.address = address(like: contact.address)
       stranger.payload.rekey(payloads.bytes(16))
-      for field in crowd.varied { stranger[field] = value(of: field, .random, after: contact) }
-      return stranger
+      for field in varied { stranger[field] = value(of: field, .random, after: contact) }
+      return Stranger(number: number, identity: stranger, of: spec, random: payloads.fork("values"))
     }
   }
 

@@ -35,6 +35,11 @@ struct Identity: Sendable {
     return facts
   }
 
+  /// The name in the table's Generic Access service.
+  func deviceName(of spec: RoleSpec) -> String {
+    self[.name].map(IdentityField.name.text) ?? spec.advert?.hiddenName ?? spec.name
+  }
+
   /// The role's table with this identity's service and code in it.
   func services(of spec: RoleSpec) -> [GATTService] {
     let written = spec.advert?.payload[.service].flatMap(BluetoothUUID.init(written:))

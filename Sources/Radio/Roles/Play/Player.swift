@@ -90,10 +90,11 @@ import Host
     }
   }
 
-  /// Ends every connection in good order. A role that is started then advertises or scans again.
+  /// Ends the role's own connections in good order, or its strangers' if it is nothing but a crowd.
+  /// A role that is started then advertises or scans again.
   package func disconnect() async throws -> RoleStimulus {
     try await turnstile.pass {
-      let links = connections.peers.map(\.link)
+      let links = role.spec.crowd?.hasContact == false ? connections.allLinks : connections.open.map(\.link)
       let goodbyes = try await Loop.all(links, controller.disconnect).map { try $0.get() }
       guard let last = goodbyes.max(by: { $0.end < $1.end }) else { return RoleStimulus(nil, hadPeer: false) }
       radio.resetTurns()
@@ -145,10 +146,10 @@ import Host
       await role.tasks.end()
       try? await turnstile.pass {
         // Off the air first, or the phone would come straight back.
-        if !connections.peers.isEmpty { _ = try? await radio.update() }
+        if !connections.allLinks.isEmpty { _ = try? await radio.update() }
         // A phone that has left would hold the goodbye up for its whole timeout.
-        let goodbyes = connections.peers.map { peer in
-          Loop.spawn { _ = try? await self.controller.disconnect(peer.link) }
+        let goodbyes = connections.allLinks.map { link in
+          Loop.spawn { _ = try? await self.controller.disconnect(link) }
         }
         let patience = Loop.after(.seconds(1)) { for goodbye in goodbyes { goodbye.cancel() } }
         for goodbye in goodbyes { await goodbye.value }

@@ -8,7 +8,11 @@ import Host
 @Loop final class RoleConnections {
   let table = GATTTable(deviceName: "", services: [])
   private var pairing: Pairing?
+  /// Those of the role itself, and those of its strangers, oldest first.
   private(set) var open: [Connection] = []
+  private(set) var openToStrangers: [Connection] = []
+  /// The strangers that a phone can connect to.
+  var strangers: [Stranger] = []
   var onLeft: (@Loop () -> Void)?
   /// The role's `drop` has been set off.
   var onDrop: (@Loop (Link, LinkSpec.Drop) -> Void)?
@@ -27,6 +31,7 @@ import Host
   var notedCuts: Set<Int> = []
   private var lastWritten: [String: Bytes] = [:]
   private var connections = 0
+  private var strangersConnections = 0
   private var drops = 0
 
   /// A phone that leaves after waiting this long for the program may have left because of it.
@@ -35,17 +40,18 @@ import Host
   init(_ spec: RoleSpec, context: RoleContext, tasks: RoleTasks) {
     (self.spec, self.context, self.tasks) = (spec, context, tasks)
     program = spec.program.map { PeerProgram($0, of: spec, context: context, tasks: tasks) }
-    behaviours = Dictionary(spec.table.characteristics.map { ($0.attribute.name, $0) }) { first, _ in first }
+    behaviours = spec.table.byName
     sinks = behaviours.compactMapValues(\.sink)
     program?.onWoken = { [weak self] in self?.act(on: $0, for: nil) }
   }
 
   var peers: [Peer] { open.map(\.peer) }
+  /// With those of strangers.
+  var allLinks: [Link] { (open + openToStrangers).map(\.link) }
 
   func serve(as identity: Identity) {
     let before = peers.isEmpty ? nil : table.layout
-    let name = identity[.name].map(IdentityField.name.text) ?? spec.advert?.hiddenName ?? spec.name
-    table.replace(deviceName: name, services: identity.services(of: spec))
+    table.replace(deviceName: identity.deviceName(of: spec), services: identity.services(of: spec))
     if let before, before != table.layout { for peer in peers { peer.server.tableChanged() } }
   }
 
@@ -69,20 +75,19 @@ import Host
   }
 
   func admit(_ link: Link, at: Instant) {
+    if let stranger = strangers.first(where: { $0.identity.address == link.local }) {
+      return admit(link, to: stranger, at: at)
+    }
     let peer = Peer(link, table: table, mtu: spec.link.mtu, pairing: pairing)
     connections += 1
-    let connection = Connection(peer, number: connections, tasks: tasks)
+    let connection = Connection(peer, number: connections, stranger: nil, tasks: tasks)
     open.append(connection)
     peer.server.announcesChange = spec.link.announcesChange
     peer.server.onRequest = { self.serve($0, on: connection) }
     peer.security.onOutcome = { self.secured($0, with: connection, at: $1) }
     peer.onParametersAnswered = { self.emit(.parameters, ["accepted": "\($0)"], on: connection, at: $1) }
     peer.onEnd = { self.left(connection, $0, at: $1) }
-    let timing = link.parameters
-    let fields: Facts = [
-      "number": "\(connections)", "interval": "\(timing.longest)", "timeout": "\(timing.timeout)",
-    ]
-    emit(.connected, fields, on: connection, at: at)
+    emit(.connected, connection.facts, on: connection, at: at)
     inform(.connected, details(of: connection), on: connection, at: at)
     guard !link.isCentral else { return }
     if let parameters = spec.link.parameters { peer.request(parameters) }
@@ -94,6 +99,11 @@ import Host
     guard !isMuted else { return }
     var fields: Facts = ["peer": connection.link.peer.description]
     for fact in details { fields[fact.name] = fact.value }
+    if let stranger = connection.stranger {
+      (fields["stranger"], fields["address"]) = ("\(stranger.number)", "\(stranger.identity.address)")
+      if let kind = kind.forStranger { context.emit(RoleEvent(at: at, kind, fields: fields)) }
+      return
+    }
     context.emit(RoleEvent(at: at, kind, fields: fields))
     guard let drop = spec.link.drop, drop.event == kind, drops < drop.times, !connection.isDoomed,
       drop.characteristic == nil || drop.characteristic == details["characteristic"]
@@ -110,6 +120,17 @@ import Host
       "characteristic": name, "uuid": "\(uuid)", "value": value.hex, "size": "\(value.count)",
       "repeat": "\(isRepeat)",
     ]
+  }
+
+  /// A stranger serves its table, and does no more: it does not pair, drop links or ask for other timing.
+  private func admit(_ link: Link, to stranger: Stranger, at: Instant) {
+    let peer = Peer(link, table: stranger.table, mtu: spec.link.mtu, pairing: nil)
+    strangersConnections += 1
+    let connection = Connection(peer, number: strangersConnections, stranger: stranger, tasks: tasks)
+    openToStrangers.append(connection)
+    peer.server.onRequest = { self.serve($0, on: connection) }
+    peer.onEnd = { self.left(connection, $0, at: $1) }
+    emit(.connected, connection.facts, on: connection, at: at)
   }
 
   private func details(of connection: Connection) -> [JSON.Member] {
@@ -130,6 +151,7 @@ import Host
 
   private func left(_ connection: Connection, _ ending: Link.Ending, at: Instant) {
     open.removeAll { $0 === connection }
+    openToStrangers.removeAll { $0 === connection }
     connection.discardJobs()
     switch ending {
     // The phone did nothing, and the fault is reported by itself.

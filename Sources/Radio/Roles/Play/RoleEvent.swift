@@ -10,6 +10,24 @@ package struct RoleEvent: Equatable, Sendable {
     case started, rotated, heard, note, answered
     case connected, disconnected, parameters, paired, encrypted
     case read, written, subscribed, notified
+    case strangerConnected = "stranger-connected"
+    case strangerDisconnected = "stranger-disconnected"
+    case strangerRead = "stranger-read"
+    case strangerWritten = "stranger-written"
+    case strangerSubscribed = "stranger-subscribed"
+
+    /// The same event on a stranger's link, if that has one. The names differ so that a plan which waits for
+    /// the role itself is never answered by a stranger.
+    var forStranger: Kind? {
+      switch self {
+      case .connected: .strangerConnected
+      case .disconnected: .strangerDisconnected
+      case .read: .strangerRead
+      case .written: .strangerWritten
+      case .subscribed: .strangerSubscribed
+      default: nil
+      }
+    }
   }
 
   package var at: Instant

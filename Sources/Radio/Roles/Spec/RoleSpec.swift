@@ -100,6 +100,12 @@ package struct RoleSpec: Sendable {
 
   private var builtInEvents: [RoleEvent.Kind: [String]] {
     var events = linkEvents
+    for (kind, fields) in crowd?.isConnectable == true ? linkEvents : [:] {
+      guard let strangers = kind.forStranger else { continue }
+      events[strangers] =
+        fields.filter { kind != .written || !["repeat", "number", "sink", "lost"].contains($0) }
+        + ["stranger", "address"]
+    }
     if scan != nil {
       events[.heard] = ["address", "rssi", "packet", "connectable", "role"] + AdvertisingData.factNames
     }
@@ -144,7 +150,7 @@ package struct RoleSpec: Sendable {
       (table.characteristics.map(\.attribute.uuid) + (scan?.connect?.steps.map(\.uuid) ?? [])).map(
         \.description)
     case (_, "by"): ["peer", "role", "timeout"]
-    case (.subscribed, "kind"): ["notify", "indicate"]
+    case (.subscribed, "kind"), (.strangerSubscribed, "kind"): ["notify", "indicate"]
     case (_, "key"): ["stored", "new"]
     case (_, "packet"): ["advertisement", "scan-response"]
     case (_, "sink"): ["ok", "bad", "lost", "out-of-order", "too-long", "too-short"]
@@ -209,7 +215,7 @@ package struct RoleSpec: Sendable {
       keys["rotate"]?.fail(
         "a literal address cannot rotate; add 'address: false' to change the payload alone")
     }
-    crowd = keys["crowd"].flatMap { CrowdSpec($0, advert: advert) }
+    crowd = keys["crowd"].flatMap { CrowdSpec($0, advert: advert, table: table) }
   }
 
   private mutating func readLink(_ keys: Table) {

@@ -91,32 +91,3 @@ struct RotationSpec: Sendable {
       })
   }
 }
-
-/// A role's `crowd`.
-struct CrowdSpec: Sendable {
-  let strangers: Int
-  /// The fields in which strangers differ from the role.
-  let varied: [IdentityField]
-  let hasContact: Bool
-  let turn: TimeSpan
-
-  init?(_ field: Field, advert: AdvertSpec) {
-    guard let keys = field.valueOrTable(["strangers", "vary", "contact", "turn"]),
-      let count = keys.required("strangers")?.integer(in: 1...1000)
-    else { return nil }
-    strangers = count
-    let present = IdentityField.allCases.filter { advert.payload[$0] != nil }
-    varied =
-      keys["vary"]?.oneOrMany().compactMap {
-        $0.choice(of: present.map(\.rawValue)).flatMap(IdentityField.init)
-      }
-      ?? present.filter { [.minor, .instance, .name].contains($0) || ($0 == .data && !advert.isRaw) }
-    hasContact = keys["contact"]?.bool() ?? true
-    let interval = max(advert.template.interval, .milliseconds(100))
-    turn = keys["turn"]?.span(in: (interval + .milliseconds(10))...TimeSpan.hours(1)) ?? interval * 3
-  }
-}
-
-extension AdvertSpec {
-  fileprivate var isRaw: Bool { payload.fields.contains { $0.label == "raw" } }
-}

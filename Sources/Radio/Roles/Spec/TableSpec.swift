@@ -57,6 +57,9 @@ struct TableSpec: Sendable {
 
   var characteristics: [Characteristic] { services.flatMap(\.characteristics) }
   var notifiable: [String] { characteristics.filter(\.attribute.canNotify).map(\.attribute.name) }
+  var byName: [String: Characteristic] {
+    Dictionary(characteristics.map { ($0.attribute.name, $0) }) { first, _ in first }
+  }
   var hasCode: Bool { characteristics.contains { $0.code != nil } }
 
   private mutating func read(_ field: Field, replies: inout [(name: String, field: Field)]) {
