@@ -97,7 +97,10 @@ if event["event"] == "notified":
 
 
 async def strangers(kind):
-    """One phone holds links to the contact and three strangers at once, all on one dongle."""
+    """One dongle holds links for the contact and three strangers at once.
+
+    Each link has a phone of its own, because Rootcanal tells links apart by the peer's address alone.
+    """
     device = await phone()
     heard = set()
     device.on("advertisement", lambda ad: ad.is_connectable and heard.add(ad.address))
@@ -107,7 +110,10 @@ async def strangers(kind):
     async with playing(kind, advertise={"service": SERVICE}, gatt=table(token), crowd=crowd) as role:
         await until(lambda: len(heard) == 4)
         await device.stop_scanning()
-        finds = {address: (await discover(await device.connect(address)))[1] for address in heard}
+        finds = {}
+        for number, address in enumerate(heard):
+            visitor = await phone(address=f"F0:00:00:00:00:0{number}")
+            _, finds[address] = await discover(await visitor.connect(address))
         values = {
             address.to_string(False): (await find("FFF1").read_value()).hex()
             for address, find in finds.items()
