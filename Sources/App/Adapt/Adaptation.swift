@@ -97,8 +97,7 @@ import Roles
     var findings: [AppFindings] = []
     for subject in subjects {
       try await parkAll(but: subject.handset)
-      let services = [peer.service].compactMap(\.self)
-      rig.expect(app: subject.app, vars: [:], services: services, regions: [], advertises: false)
+      rig.expect(app: subject.app, scanningFor: peer.service?.description, on: subject.handset.spec.name)
       let experiment = Experiment(
         peer: peer, controller: player, handset: subject.handset, watch: request.watch,
         random: SeededRandom(seed: request.seed).fork(subject.handset.spec.name), update: update)

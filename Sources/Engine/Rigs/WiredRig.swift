@@ -89,6 +89,11 @@ import Transports
     for capture in captures { capture.close() }
     world.close()
   }
+
+  /// Says which app a phone has where there is no plan. Call it before opening the phone.
+  package func expect(app id: String, scanningFor service: String?, on phone: String) {
+    world.install(AppSetup(id: id, vars: ["service": service], services: [], regions: []), on: phone)
+  }
 }
 
 extension DongleSpec.Place {
