@@ -42,7 +42,7 @@ private struct StoredRun {
   /// whether it can be believed depends on the rule.
   func writeLog(to path: String) throws {
     let timelines = original.joined().map(\.timeline)
-    let offset = record.phones.flatMap(ClockRecord.readings).first?.offset ?? .zero
+    let offset = record.phones.first?.clocks[.before]?.offset ?? .zero
     let lines = timelines.flatMap { timeline in
       timeline.events.filter { $0.lane == .app && $0.at > .zero }.map {
         (timeline.start + $0.at, $0.text ?? "")

@@ -78,20 +78,12 @@ extension Command {
       show(RoleEvent(at: start, .started, fields: player.identity))
       let label = dongle.hasPrefix("sim:") ? " (simulated, so nothing is on the air)" : ""
       Console.errors.say("Playing on \(dongle.printable)\(label). Ctrl-C stops it.")
-      try await keepWatch(on: controller, until: start + (length ?? .longest))
+      try await controller.supervise(
+        until: start + (length ?? .longest), every: .seconds(5), wakingOn: changed, unless: { fault != nil })
     })
     await player.finish()
     try result.get()
     if let fault { throw fault }
-  }
-
-  /// A dongle that has hung says nothing until it is asked.
-  private func keepWatch(on controller: Controller, until end: Instant) async throws {
-    while Loop.now < end,
-      try await !changed.wait(until: min(end, Loop.now + .seconds(5)), for: { fault != nil })
-    {
-      try await controller.ping()
-    }
   }
 
   private func fail(_ fault: RigFault) {

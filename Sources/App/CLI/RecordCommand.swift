@@ -80,13 +80,7 @@ extension Command {
     _ = try await controller.startScanning { _, _ in self.count += 1 }
     Console.errors.say("Recording " + (duration.map { "for \($0)." } ?? "until Ctrl-C."))
     let end = Loop.now + (duration ?? .longest)
-    while Loop.now < end {
-      try await Loop.sleep(until: min(end, Loop.now + .seconds(1)))
-      // A dongle that has hung must not pass for an empty room.
-      if controller.fault != nil || Loop.now - controller.lastSignOfLife > .seconds(1) {
-        try await controller.ping()
-      }
-      try writer.flush()
-    }
+    // A dongle that has hung must not pass for an empty room.
+    try await controller.supervise(until: end, every: .seconds(1), chore: { try writer.flush() })
   }
 }

@@ -18,13 +18,7 @@ import Simulator
   let world = World(seed: 1)
   defer { world.close() }
   let port = place.port(named: "dongle", in: world)
-  let controller: Controller
-  do {
-    controller = try await Controller.open(wrap(port.open()))
-  } catch is RigFault {
-    // Some clones answer only on every second open.
-    controller = try await Controller.open(wrap(port.open()))
-  }
+  let (controller, _) = try await Controller.retrying { try await Controller.open(wrap(port.open())) }
   let outcome = await Result(running: { try await body(controller) })
   await controller.close()
   return try outcome.get()

@@ -91,7 +91,9 @@ import Store
 
   private func describe(_ run: Run) {
     func filed(_ device: Device) -> Device {
-      Device(name: device.name, facts: device.facts, file: device.file.map { "\(subfolder)/\($0)" })
+      var filed = device
+      filed.file = device.file.map { "\(subfolder)/\($0)" }
+      return filed
     }
     record.dongles = run.dongleDevices.map(filed)
     record.phones = run.phoneDevices.map(filed)

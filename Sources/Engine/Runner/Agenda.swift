@@ -59,7 +59,7 @@ extension Scenario {
   /// No phone can connect and so silence a role for the others, and no phone's own advertisement can
   /// be taken for a role's. A change of state ends at another time on each phone, so it cannot be shared.
   package var suitsManyPhones: Bool {
-    states.count == 1 && roles.allSatisfy { $0.advertises && $0.events["connected"] == nil }
+    states.count == 1 && roles.allSatisfy { $0.advertises && !$0.gives(.connected) }
       && probes.allSatisfy { $0.probe.event?.isApp == true && $0.isTiedToRole }
   }
 }

@@ -90,7 +90,7 @@ import Roles
       return subject
     }
     // A role that listens is there to hear the phone.
-    let phonesAdvertise = plan.app.advertises || scenario.roles.contains { $0.events["heard"] != nil }
+    let phonesAdvertise = plan.app.advertises || scenario.roles.contains { $0.gives(.heard) }
     let radios = AttemptRadios(
       assignment, roles: scenario.roles, marks: assignment.witness == nil ? [] : plan.marks,
       advertisingPhones: phonesAdvertise ? requests.count : 0,

@@ -39,10 +39,20 @@ import Rigs
     isStale = true
   }
 
-  /// Some clones answer only on every second open, so one failure proves nothing.
+  /// Returns whether it is open. If not, `trouble` says why.
   @discardableResult
   func open(tries: Int = 3) async throws -> Bool {
-    for _ in 0..<tries where controller == nil { try await openOnce() }
+    guard controller == nil else { return true }
+    do {
+      let (opened, _) = try await Controller.retrying(tries: tries) {
+        try await Controller.open(slot.port.open())
+      }
+      (controller, trouble) = (opened, nil)
+      for fact in Array(slot.port.facts) + opened.facts { facts[fact.name] = fact.value }
+    } catch {
+      try Task.checkCancellation()
+      trouble = RigFault("the dongle \(name.quoted) (\(slot.spec.at.printable)): \(error)")
+    }
     return controller != nil
   }
 
@@ -80,16 +90,5 @@ import Rigs
       try await Loop.sleep(for: Self.pause)
     }
     return true
-  }
-
-  private func openOnce() async throws {
-    do {
-      let opened = try await Controller.open(slot.port.open())
-      (controller, trouble) = (opened, nil)
-      for fact in Array(slot.port.facts) + opened.facts { facts[fact.name] = fact.value }
-    } catch {
-      try Task.checkCancellation()
-      trouble = RigFault("the dongle \(name.quoted) (\(slot.spec.at.printable)): \(error)")
-    }
   }
 }

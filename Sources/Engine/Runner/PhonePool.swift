@@ -17,6 +17,7 @@ import Rigs
     fileprivate var isParked = false
     fileprivate var refusesParking = false
     fileprivate var facts: Facts
+    fileprivate var clocks: [ClockOffset.Side: ClockOffset] = [:]
     /// What a resumed run knows of a phone that has not answered yet, and the app that that is of.
     fileprivate var recalled: (facts: Facts, app: String)?
 
@@ -35,19 +36,20 @@ import Rigs
     func recall(_ earlier: Device, for plan: Plan) {
       guard trouble != nil else { return }
       (facts, recalled) = (earlier.facts, (earlier.facts, plan.on(platform).app.id))
+      clocks = earlier.clocks
       details = PhoneDetails(earlier.facts) ?? details
     }
 
     /// A resumed run's first reading is the one from before its first trial.
     func keepClockReading(of earlier: Device) {
-      let key = ClockRecord.Side.before.rawValue
-      facts[key] = earlier.facts[key] ?? facts[key]
+      clocks[.before] = earlier.clocks[.before] ?? clocks[.before]
     }
 
     var device: Device {
-      var all = facts
-      for fact in details?.facts ?? [:] { all[fact.name] = fact.value }
-      return Device(name: name, facts: all, file: handset.spec.hasLiveLog ? handset.file : nil)
+      var device = Device(name: name, facts: facts, file: handset.spec.hasLiveLog ? handset.file : nil)
+      for side in ClockOffset.Side.allCases { device.setClock(clocks[side], on: side) }
+      for fact in details?.facts ?? [:] { device.facts[fact.name] = fact.value }
+      return device
     }
   }
 
@@ -92,10 +94,12 @@ import Rigs
   }
 
   /// The clocks are read on both sides of a run, to align a log that is pulled afterwards.
-  func readClocks(of tested: [Member], as side: ClockRecord.Side) async throws {
+  func readClocks(of tested: [Member], as side: ClockOffset.Side) async throws {
     for member in tested where member.trouble == nil {
       do {
-        member.facts[side.rawValue] = try await member.handset.phone.readClock().map(ClockRecord.text)
+        member.clocks[side] = try await member.handset.phone.readClock().map {
+          ClockOffset(host: $0.host, offset: $0.offset, bound: $0.bound)
+        }
       } catch {
         try Task.checkCancellation()
         warn("The clock of \(member.name.quoted) could not be read: \(error)")
@@ -140,13 +144,5 @@ import Rigs
     warn(
       "The phone \(member.name.quoted) could not be parked (\(cause)), so a connection may have been its doing."
     )
-  }
-}
-
-extension Array where Element: Hashable {
-  /// The first of each, in order.
-  var uniqued: [Element] {
-    var seen: Set<Element> = []
-    return filter { seen.insert($0).inserted }
   }
 }

@@ -126,7 +126,7 @@ package struct Rejudgement {
       // These two only notice matches that do not count: between trials, and from other processes.
       var (outside, strangers) = (matcher, matcher)
       let summary = try LogImport.read(
-        path: path, app: app.id, process: phone.facts["app-process"], clock: ClockRecord.readings(of: phone),
+        path: path, app: app.id, process: phone.facts["app-process"], clock: phone.clockSyncs,
         zone: zone, near: first, takesEveryLine: phone.facts["driver"] == "command",
         matters: { [matcher] in !matcher.events(lost: .damaged, $0, between: .zero ... .zero).isEmpty }
       ) { line in
@@ -184,6 +184,14 @@ extension ProbeStep {
         if case .literal(let now) = match.value { return sameValue(now, then) }
         return true
       }
+  }
+}
+
+extension Device {
+  fileprivate var clockSyncs: [ClockSync] {
+    ClockOffset.Side.allCases.compactMap { clocks[$0] }.map {
+      ClockSync(host: $0.host, offset: $0.offset, bound: $0.bound)
+    }
   }
 }
 

@@ -22,9 +22,8 @@ package struct Selection: Sendable {
       throws(InputError)
     {
       guard let unknown = given.first(where: { !choices.contains($0) && !also.contains($0) }) else { return }
-      var seen: Set<String> = []
       throw InputError(
-        "there is no \(kind) \(unknown.quoted)\(unknown.suggestion(from: choices.filter { seen.insert($0).inserted }))"
+        "there is no \(kind) \(unknown.quoted)\(unknown.suggestion(from: choices.uniqued))"
       )
     }
     let all = plans.flatMap(\.scenarios)

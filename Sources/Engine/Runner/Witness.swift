@@ -4,7 +4,15 @@ import Host
 import Records
 import Roles
 
-/// Holds what a listening dongle hears during one attempt against what the roles say that they send.
+/// Checks what the roles say that they send against what a listening dongle hears, during one attempt.
+///
+/// It keeps two records, both by address. An `Airing` is a role's word that it was on the air from one time
+/// to another. A `Sighting` is when the listening dongle first and last heard that address. The two arrive
+/// from different dongles, in either order. `doubt` compares them, and finds three kinds of trouble: a role
+/// that is on the air but not heard, a role that is still heard after it has stopped, and a stranger that
+/// advertises one of the plan's UUIDs. A role that a phone has connected to was evidently on the air.
+///
+/// It does no input or output, and reads no clock: `AttemptRadios` feeds it, and turns a doubt into a fault.
 struct Witness {
   struct Doubt: Equatable {
     var since: Instant
@@ -63,7 +71,7 @@ struct Witness {
     return confirm(address)
   }
 
-  /// Gives the time at which the address was first heard, if that came before the role's own word.
+  /// Takes a role's event. If the address was heard before the role said that it was on the air, returns when.
   mutating func noticed(_ event: RoleEvent, of role: String) -> Instant? {
     if event.kind == .connected { confirmedRoles.insert(role) }
     guard let address = event.fields["address"] else { return nil }

@@ -74,6 +74,8 @@ package struct Device: Equatable, Sendable {
   package var facts: Facts
   /// Its capture or log, from the results folder.
   package var file: String?
+  /// A phone's clock, as it was read before and after the run.
+  package var clocks: [ClockOffset.Side: ClockOffset] = [:]
 
   package init(name: String, facts: Facts, file: String? = nil) {
     self.name = name

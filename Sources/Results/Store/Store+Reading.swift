@@ -129,6 +129,6 @@ extension Store {
   private func devices(_ kind: String, of run: Int) throws -> [Device] {
     try database.rows(
       "SELECT name, facts, file FROM raw_device WHERE run = ? AND kind = ? ORDER BY position", run, kind
-    ) { Device(name: $0.text(), facts: try $0.facts(), file: $0.optionalText()) }
+    ) { Device(name: $0.text(), storedFacts: try $0.facts(), file: $0.optionalText()) }
   }
 }

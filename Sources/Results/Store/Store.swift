@@ -186,7 +186,8 @@ package final class Store {
     for (kind, devices) in [("dongle", run.dongles), ("phone", run.phones)] {
       for (position, device) in devices.enumerated() {
         try database.run(
-          "INSERT INTO raw_device VALUES (?, ?, ?, ?, ?, ?)", id, kind, position, device.name, device.facts,
+          "INSERT INTO raw_device VALUES (?, ?, ?, ?, ?, ?)", id, kind, position, device.name,
+          device.storedFacts,
           device.file)
       }
     }
