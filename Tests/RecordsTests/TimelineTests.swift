@@ -21,6 +21,7 @@ import Testing
   timeline.faults = [Fault(part: .log, since: .seconds(1), at: .seconds(2), cause: "it ended")]
   timeline.logCompleteUntil = .seconds(1)
   timeline.awaitsLog = true
+  timeline.stalls = [.seconds(1) ... .milliseconds(1300)]
   timeline.stepsEnd = .seconds(9)
   timeline.pulledLog = PulledLog(begins: -.hours(3), isWhole: true)
   #expect(Timeline(json: try JSON(parsing: timeline.jsonText)) == timeline)

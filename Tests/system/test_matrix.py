@@ -28,6 +28,8 @@ KNOWN = {
     "both-background-overflow layout=scan-response": ["iphone-17"],
     "screen-wake-overflow": ["iphone-17"],
     "overflow-data": ["iphone-17"],
+    # It finds no overflow area even with ranging on, so the control of this row does not hold.
+    "overflow-without-ranging": ["iphone-17"],
     "address-rotation": ["iphone-17"],
     "crowd state=background": ["iphone-17"],
     "long-absence-recovery then=locked-lit": ["iphone-17"],

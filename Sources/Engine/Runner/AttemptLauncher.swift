@@ -111,6 +111,11 @@ import Roles
       }
     }
     defer { for member in members + bystanders { phones.listen(to: member) } }
+    var host = HostWatch(clockShift: Loop.wallClockShift)
+    lateness.onTick = { [weak runner] gap in
+      let finding = host.finding(afterGap: gap.upperBound - gap.lowerBound, clockShift: Loop.wallClockShift)
+      if let finding { runner?.record(finding, during: gap) }
+    }
     lateness.resume()
     defer { lateness.pause() }
     try await runner.run()

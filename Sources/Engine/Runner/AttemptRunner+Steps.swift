@@ -142,7 +142,19 @@ extension AttemptRunner {
 @Loop private struct Search {
   let subject: PhoneAttempt
   let probe: Probe
-  var cursor = 0
+  private var cursor: Int
+
+  /// What was recorded before the stimulus cannot answer it. A probe's own step is recorded at its `at`, so
+  /// the search starts from the last such step before the stimulus, and a long `repeat` stays cheap.
+  init(subject: PhoneAttempt, probe: Probe) {
+    self.subject = subject
+    self.probe = probe
+    let opens = probe.stimulus?.opens ?? .zero
+    cursor =
+      subject.timeline.events.lastIndex {
+        $0.at < opens && [.precondition, .measure, .count].contains($0.stepKind)
+      } ?? 0
+  }
 
   /// The event has come, or a fault has ended the search.
   mutating func isSettled() -> Bool {

@@ -26,7 +26,8 @@ import Roles
   /// From the first role's start until all have fallen silent.
   private(set) var airing: ClosedRange<TimeSpan>?
   private let scenario: Scenario
-  private var hasBegun = false
+  /// The set-up is over, and `origin` is final.
+  private(set) var hasBegun = false
 
   /// `live` sees each event from the start of the steps on.
   init(

@@ -6,6 +6,8 @@ import Rigs
 
 /// One phone's side of one attempt: its state, its log and its timeline.
 @Loop final class PhoneAttempt {
+  private static let stallLimit = 10_000
+
   let handset: WiredRig.Handset
   /// Told of each event that is kept, and with nil of a fault.
   var onChange: (Event?) -> Void = { _ in }
@@ -47,6 +49,14 @@ import Rigs
   func fault(_ part: Fault.Part, since: Instant, _ cause: String) {
     recorder.add(Fault(part: part, since: since - origin, at: Loop.now - origin, cause: cause))
     onChange(nil)
+  }
+
+  func addStall(_ stall: ClosedRange<TimeSpan>) {
+    guard timeline.stalls.count < Self.stallLimit else {
+      return fault(
+        .host, since: origin + stall.lowerBound, "blerig was held up over \(Self.stallLimit) times")
+    }
+    timeline.stalls.append(stall)
   }
 
   /// Restarts the app and enters the scenario's state. A gap in the log before this does no harm.

@@ -19,6 +19,8 @@ package struct CellJudge: Sendable {
   private(set) var tallies: [Tally]
   private(set) var lostTrials = 0
   private(set) var lastFault: String?
+  /// The trials in which the log shows the app crashing.
+  private(set) var crashedTrials: Set<Int> = []
   private(set) var awaitsLog = false
   private let rules: [String: Rule]
   /// The samples that the current trial has so far.
@@ -41,6 +43,7 @@ package struct CellJudge: Sendable {
   package mutating func add(_ attempt: Attempt) -> Bool {
     let timeline = attempt.timeline
     addRoleNotes(from: timeline)
+    if timeline.events.contains(where: { $0.phoneKind == .crashed }) { crashedTrials.insert(attempt.trial) }
     let faults = timeline.allFaults(under: Array(rules.values))
     var spoiler = questions.isEmpty ? faults.first?.cause : nil
     for (measure, sample) in attempt.samples(rules: rules) {

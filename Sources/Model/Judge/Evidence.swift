@@ -10,6 +10,8 @@ struct Evidence {
   let timeline: Timeline
   /// Recorded and derived.
   let faults: [Fault]
+  /// The app's crashes, launches and restarts, earliest first.
+  private let lifecycle: [Event]
   private let named: [EventName: EventList]
   /// By the app's event: lines that may have been that event, but were hidden or could not be used.
   private let doubtful: [String: EventList]
@@ -19,6 +21,8 @@ struct Evidence {
   init(_ timeline: Timeline, rules: [Rule]) {
     self.timeline = timeline
     faults = timeline.allFaults(under: rules)
+    lifecycle = timeline.events.filter { [.crashed, .launched, .restarted].contains($0.phoneKind) }
+      .sorted { $0.at < $1.at }
     var named: [EventName: [Entry]] = [:]
     var doubtful: [String: [Entry]] = [:]
     for (id, event) in timeline.events.enumerated() {
@@ -35,15 +39,34 @@ struct Evidence {
 
   func hasAny(_ name: EventName) -> Bool { named[name] != nil }
 
+  /// The events with the probe's name from about its time, earliest first.
+  func candidates(for probe: Probe) -> ArraySlice<Entry> {
+    probe.event.flatMap { named[$0]?.near(probe) } ?? []
+  }
+
   /// The events that answer the probe, earliest first.
   func answers(to probe: Probe) -> LazyFilterSequence<ArraySlice<Entry>> {
-    let near = probe.event.flatMap { named[$0]?.near(probe) } ?? []
-    return near.lazy.filter { probe.accepts($0.event) && !belongsToEarlierStimulus($0, than: probe) }
+    candidates(for: probe).lazy.filter {
+      probe.accepts($0.event) && !belongsToEarlierStimulus($0, than: probe)
+    }
   }
 
   /// Lines from about the probe's time that may have been its event, earliest first.
   func doubtfulLines(near probe: Probe) -> LazyMapSequence<ArraySlice<Entry>, Event> {
     (probe.event.flatMap { $0.isApp ? doubtful[$0.name]?.near(probe) : nil } ?? []).lazy.map(\.event)
+  }
+
+  func stalls(touching span: ClosedRange<TimeSpan>) -> ArraySlice<ClosedRange<TimeSpan>> {
+    let start = timeline.stalls.firstIndexOfTail { $0.upperBound >= span.lowerBound }
+    return timeline.stalls[start...].prefix { $0.lowerBound <= span.upperBound }
+  }
+
+  /// A crash that left the app dead for some of this time: one within it, or an earlier one with no launch since.
+  func crash(during span: ClosedRange<TimeSpan>) -> Event? {
+    let next = lifecycle.firstIndexOfTail { $0.at >= span.lowerBound }
+    return lifecycle[max(0, next - 1)...].prefix { $0.at <= span.upperBound }.first {
+      $0.phoneKind == .crashed
+    }
   }
 
   /// Call it for each probe in turn, once that has its sample.

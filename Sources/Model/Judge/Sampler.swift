@@ -11,7 +11,7 @@ extension Attempt {
     var blocked: Sample?
     for probe in timeline.probes {
       let rule = rules[probe.name]
-      var sample = blocked ?? Sampler(evidence: evidence, probe: probe, rule: rule).sample()
+      var sample = blocked ?? Sampler(evidence: evidence, probe: probe, rule: rule).checkedSample()
       evidence.markAnswers(of: probe)
       guard probe.kind != .precondition else {
         if sample.outcome == .missed {
@@ -52,7 +52,17 @@ private struct Sampler {
   private var firstAnswer: Event? { evidence.answers(to: probe).first?.event }
   private var isApp: Bool { probe.event?.isApp == true }
 
-  func sample() -> Sample {
+  func checkedSample() -> Sample {
+    let sample = StallCheck(evidence: evidence, probe: probe, rule: rule).applied(to: sample())
+    // A dead app is silent too, so its silence meets no rule.
+    guard sample.outcome.isCounted, let rule, rule.isMetBySilence, rule.isMet(by: sample),
+      let stimulus = probe.stimulus,
+      evidence.crash(during: stimulus.opens...(stimulus.end + (sample.time ?? probe.length))) != nil
+    else { return sample }
+    return notReached("the app crashed, and the silence of a dead app proves nothing")
+  }
+
+  private func sample() -> Sample {
     guard let stimulus = probe.stimulus else { return invalid() }
     if isApp, timeline.awaitsLog { return invalid("the phone's log has not been read yet") }
     // With nobody connected the app was never put to the test, so its silence must not meet the rule.
@@ -65,7 +75,9 @@ private struct Sampler {
       return notReached(
         "a connection kept the role off the air; disconnect it first, or set 'keep-advertising'")
     }
-    if !probe.partialMatches.isEmpty, timeline.events.contains(where: probe.isStumped) {
+    if !probe.partialMatches.isEmpty,
+      evidence.candidates(for: probe).contains(where: { probe.isStumped(by: $0.event) })
+    {
       return invalid("the pattern in the step's 'match' takes too long on an event; simplify it")
     }
     switch probe.kind {

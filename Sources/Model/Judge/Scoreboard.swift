@@ -21,7 +21,7 @@ package struct CellSpec: Sendable {
 /// read back to resume a run, or is judged again. The result depends on the specs and the timelines alone.
 ///
 /// Each cell has a `CellJudge`. The scoreboard adds what one cell cannot know: whether an event that
-/// stayed away has been seen elsewhere on the same phone.
+/// stayed away has been seen elsewhere on the same phone, and whether a rule's control held.
 package struct Scoreboard: Sendable {
   private struct Sighting: Hashable {
     let phone: String
@@ -31,12 +31,18 @@ package struct Scoreboard: Sendable {
   }
 
   private let specs: [CellSpec]
+  /// By key, with the matrix values left out.
+  private let positions: [CellKey: [Int]]
   private var judges: [CellJudge]
   private var sightings: Set<Sighting> = []
   private var skipReasons: [Int: String] = [:]
 
   package init(_ specs: [CellSpec]) {
     self.specs = specs
+    positions = Dictionary(grouping: specs.indices) {
+      let key = specs[$0].record.key
+      return CellKey(plan: key.plan, scenario: key.scenario, phone: key.phone)
+    }
     judges = specs.map { CellJudge($0.record, questions: $0.questions) }
   }
 
@@ -83,7 +89,9 @@ package struct Scoreboard: Sendable {
   /// The cell with its verdict so far.
   package func record(at position: Int) -> CellRecord {
     guard let reason = skipReasons[position] else {
-      return judges[position].judged { wasSeen($0, at: position) }
+      return judges[position].judged(
+        wasSeen: { wasSeen($0, at: position) },
+        controlTrouble: { trouble(withControl: $0, of: $1, at: position) })
     }
     var record = specs[position].record
     (record.verdict, record.reason, record.plannedTrials) = (.skipped, reason, 0)
@@ -91,6 +99,30 @@ package struct Scoreboard: Sendable {
   }
 
   package var records: [CellRecord] { specs.indices.map(record) }
+
+  /// Every cell of the control must have held, or every one in this cell's state if there are such. A control
+  /// that was skipped says nothing either way.
+  private func trouble(withControl name: String, of event: EventName, at position: Int) -> ControlTrouble? {
+    let cell = specs[position].record
+    let controls = positions[CellKey(plan: cell.key.plan, scenario: name, phone: cell.key.phone), default: []]
+      .filter { $0 != position && skipReasons[$0] == nil }
+    let alike = controls.filter { specs[$0].record.state == cell.state }
+    return (alike.isEmpty ? controls : alike).compactMap { trouble(in: $0, showing: event) }.min()
+  }
+
+  private func trouble(in position: Int, showing event: EventName) -> ControlTrouble? {
+    // The control's own controls are left out, since they may form a circle.
+    let control = judges[position].judged(wasSeen: { wasSeen($0, at: position) })
+    switch control.verdict {
+    case .fail: return .failed
+    case .known: return .knownIssue
+    case .error, .inconclusive: return .undecided
+    case .pass, .observed, .skipped:
+      let measures = control.measures.filter { $0.event == event && $0.rule?.isMetBySilence != true }
+      let hasShown = measures.contains { $0.samples.contains { $0.outcome == .seen && $0.value != 0 } }
+      return measures.isEmpty || hasShown ? nil : .sawNothing
+    }
+  }
 
   private func sighting(of event: EventName, at position: Int) -> Sighting {
     let spec = specs[position]

@@ -1,12 +1,40 @@
 import Basics
 import Records
 
+/// Why a rule's control did not show that the event can come, the most serious first.
+package enum ControlTrouble: Comparable {
+  case failed, undecided, sawNothing, knownIssue
+
+  fileprivate var text: String {
+    switch self {
+    case .failed: "failed"
+    case .undecided: "is undecided"
+    case .sawNothing: "did not see it either"
+    case .knownIssue: "has a known issue on this phone"
+    }
+  }
+}
+
 extension CellJudge {
   /// The cell with its verdict so far. `wasSeen` says whether the run has seen an event on this
   /// phone anywhere; without that, its absence here may be only a wrong pattern.
-  package func judged(wasSeen: (EventName) -> Bool) -> CellRecord {
+  /// `controlTrouble` is asked about each control that a rule names.
+  package func judged(
+    wasSeen: (EventName) -> Bool, controlTrouble: (String, EventName) -> ControlTrouble? = { _, _ in nil }
+  ) -> CellRecord {
     var record = cell
     (record.verdict, record.reason) = verdict(wasSeen)
+    if record.verdict == .pass, let (trouble, reason) = controlDoubt(controlTrouble) {
+      (record.verdict, record.reason) = (trouble == .knownIssue ? .known : .inconclusive, sentence(reason))
+    }
+    if !crashedTrials.isEmpty {
+      let crashes = "The app crashed in \(crashedTrials.count.counted("trial"))."
+      if let reason = record.reason {
+        record.reason = "\(reason) \(crashes)"
+      } else {
+        record.notes.append(crashes)
+      }
+    }
     if record.verdict == .pass {
       record.notes += Set(ruled.compactMap(\.rule.known)).sorted().map {
         "The known issue did not show: \(sentence($0))"
@@ -40,6 +68,19 @@ extension CellJudge {
       return (.known, sentence("\(known.trimmed.droppingFullStop) (\(broken.score))"))
     }
     return ruled.isEmpty ? (.observed, observation) : (.pass, nil)
+  }
+
+  /// Silence meets a rule only if the rule's control held.
+  private func controlDoubt(_ trouble: (String, EventName) -> ControlTrouble?) -> (ControlTrouble, String)? {
+    ruled.compactMap { item -> (ControlTrouble, String)? in
+      guard item.rule.isMetBySilence, let control = item.rule.control, let event = item.question.event,
+        let trouble = trouble(control, event)
+      else { return nil }
+      return (
+        trouble,
+        "\(event) stayed away, but that proves nothing, because the control \(control.quoted) \(trouble.text)"
+      )
+    }.min { $0.0 < $1.0 }
   }
 
   private var rigTrouble: String? {

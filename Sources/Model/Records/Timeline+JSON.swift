@@ -11,6 +11,8 @@ extension Timeline {
     let tail = sparse([
       "probes": .array(probes.map(\.json)), "faults": .array(faults.map(\.json)),
       "log-complete-until": JSON(logCompleteUntil), "awaits-log": awaitsLog ? .bool(true) : .null,
+      "stalls": stalls.isEmpty
+        ? .null : .array(stalls.map { ["from": JSON($0.lowerBound), "until": JSON($0.upperBound)] }),
       "steps-end": JSON(stepsEnd),
       "pulled-log": pulledLog.map { ["begins": JSON($0.begins), "whole": .bool($0.isWhole)] } ?? .null,
     ])
@@ -34,6 +36,10 @@ extension Timeline {
     self.faults = faults
     logCompleteUntil = json["log-complete-until"].span
     awaitsLog = json["awaits-log"].bool ?? false
+    stalls = (json["stalls"].array ?? []).compactMap {
+      guard let from = $0["from"].span, let until = $0["until"].span, from <= until else { return nil }
+      return from...until
+    }
     stepsEnd = json["steps-end"].span
     pulledLog = json["pulled-log"]["begins"].span.map {
       PulledLog(begins: $0, isWhole: json["pulled-log"]["whole"].bool ?? false)

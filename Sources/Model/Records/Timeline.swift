@@ -12,6 +12,8 @@ package struct Timeline: Equatable, Sendable {
   package var probes: [Probe] = []
   /// Those that the rig reported. The judge may derive more.
   package var faults: [Fault] = []
+  /// The stretches in which blerig was held up, each too short to be a fault.
+  package var stalls: [ClosedRange<TimeSpan>] = []
   /// When the steps were over. Until then the phone had to stay in its state.
   package var stepsEnd: TimeSpan?
   /// The phone's log is known to be complete up to here, but for its faults.
@@ -175,6 +177,8 @@ package struct Stimulus: Equatable, Sendable {
 package struct Fault: Equatable, Sendable {
   package enum Part: String, CaseIterable, Sendable {
     case dongle, log, phone, witness, program
+    /// The computer that runs blerig.
+    case host
   }
 
   package var part: Part

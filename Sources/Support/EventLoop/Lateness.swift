@@ -10,6 +10,9 @@ import CSystem
   private var counts: [Int: Int] = [:]
   private var timer: Timer?
 
+  /// Called at each tick, with the time since the one before. It is the period plus the lateness.
+  package var onTick: (_ gap: ClosedRange<Instant>) -> Void = { _ in }
+
   package init() {}
 
   /// Virtual time is never late, so there it does nothing.
@@ -41,6 +44,7 @@ import CSystem
     timer = Loop.at(due) { [weak self] in
       self?.add(Loop.now - due)
       self?.tick()
+      self?.onTick((due - Self.period)...Loop.now)
     }
   }
 }

@@ -200,6 +200,7 @@ import PhoneLogs
     stream = try await driver.followLog { [weak self] bytes, at in
       guard let self, generation == mine else { return }
       keepRaw { try $0.append(bytes) }
+      if reader.timer.clock == nil { reader.timer.hostClockShift = Loop.wallClockShift }
       if let cause = reader.readBytes(bytes, at: at) { fail(cause) }
       changed.signal()
     } ended: { [weak self] cause in

@@ -17,6 +17,8 @@ package struct LineTimer {
 
   /// Nil if the phone's clock cannot be read. It is then taken to be the host's.
   package var clock: PhoneClock?
+  /// How far the host's wall clock has been stepped. With no `clock`, the stamps are taken to have stepped too.
+  package var hostClockShift = TimeSpan.zero
   package private(set) var opened: UnixTime
   /// The newest stamp delivered, and the lines that bore it.
   private var newest: (time: UnixTime, entries: [LogEntry: Int])?
@@ -35,7 +37,8 @@ package struct LineTimer {
 
   package mutating func time(_ entry: LogEntry, arrived: UnixTime) -> Timing {
     guard let stamp = entry.stamp else { return .new(at: arrived, bound: .zero) }
-    let range = clock?.hostTimes(of: stamp) ?? stamp.time...(stamp.time + stamp.resolution)
+    let unshifted = stamp.time - hostClockShift
+    let range = clock?.hostTimes(of: stamp) ?? unshifted...(unshifted + stamp.resolution)
     if range.upperBound < opened { return .old(by: arrived - range.upperBound) }
     if clock != nil, range.lowerBound - arrived > Self.slack {
       return .misdated("a log line is dated \(range.lowerBound - arrived) ahead of the phone's clock")
