@@ -15,6 +15,8 @@ struct Rehearsal: Sendable {
   var warnings: [String] = []
   var duration = TimeSpan.zero
   var phones: [Device] = []
+  /// The verdicts that were announced as the cells ended.
+  var announced: [Verdict] = []
 
   var verdicts: [Verdict] { cells.map(\.verdict) }
 
@@ -41,6 +43,7 @@ struct Rehearsal: Sendable {
       run.deadline = curfew
       var rehearsal = Rehearsal()
       run.onUpdate = { update in
+        if case .cellEnded(let cell) = update { rehearsal.announced.append(cell.verdict) }
         guard case .trialEnded(_, let attempts, let cell) = update else { return }
         rehearsal.attempts += attempts.map { (cell.key, $0) }
       }

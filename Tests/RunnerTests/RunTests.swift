@@ -18,6 +18,11 @@ import Testing
     #expect(try verdicts(never("detected", control: "")) == [.inconclusive])
   }
 
+  @Test func aCellIsAnnouncedOnlyOnceItsControlHasRun() throws {
+    #expect(
+      try Rehearsal.run([plan(never("detected") + detection())], rig: rig()).announced == [.pass, .pass])
+  }
+
   @Test func tooFewDonglesAreRefusedWithWhatIsMissing() throws {
     let plans = [try plan("s: {steps: [{start: [tag, other]}]}")]
     let error = #expect(throws: InputError.self) {

@@ -21,6 +21,8 @@ import Records
   /// By the plans' estimate, how much has been run and how much has not.
   private var done = TimeSpan.zero
   private var left = TimeSpan.zero
+  /// Cells that have ended, but whose verdicts wait for a control that is still to run.
+  private var unannounced: [Int] = []
 
   init(_ launcher: AttemptLauncher, updates: UpdateSender, together: Bool) {
     self.launcher = launcher
@@ -34,11 +36,11 @@ import Records
   /// Runs every trial that the scoreboard lacks.
   func runOpenCells() async throws {
     left = timeLeft
-    guard let deadline else {
-      for batch in batches { try await run(batch) }
-      return
+    for batch in batches {
+      if let deadline { try await run(batch, ifOverBy: deadline.at) } else { try await run(batch) }
     }
-    for batch in batches { try await run(batch, ifOverBy: deadline.at) }
+    try announceEndedCells { _ in true }
+    guard let deadline else { return }
     for position in scoreboard.cells.indices where scoreboard.isOpen(position) {
       let longest = scoreboard.estimate(at: position).longest
       scoreboard.judge.skip(
@@ -94,11 +96,20 @@ import Records
       let ended = open.filter {
         trial.lacksDongles || isLate || !scoreboard.isOpen($0) || lostInARow[$0] == Self.lostTrialLimit
       }
-      for position in ended { try updates.send(.cellEnded(scoreboard.judge.record(at: position))) }
+      unannounced += ended
+      if !ended.isEmpty {
+        try announceEndedCells { !scoreboard.cells.controls(of: $0).contains(where: scoreboard.isOpen) }
+      }
       open.removeAll(where: ended.contains)
       done += step.typical
       left = open.isEmpty ? leftAfter : max(leftAfter, left - step.typical)
     }
+  }
+
+  private func announceEndedCells(where isSettled: (Int) -> Bool) throws {
+    let settled = unannounced.filter(isSettled)
+    unannounced.removeAll(where: settled.contains)
+    for position in settled { try updates.send(.cellEnded(scoreboard.judge.record(at: position))) }
   }
 
   private struct TrialOutcome {

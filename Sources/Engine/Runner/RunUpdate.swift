@@ -9,7 +9,7 @@ package enum RunUpdate: Sendable {
   case event(phone: String, Event)
   /// One trial of the cell at `position` is over. `cell` has the verdict so far.
   case trialEnded(position: Int, attempts: [Attempt], cell: CellRecord)
-  /// No more trials of this cell will run.
+  /// No more trials of this cell will run. If its control runs later, this comes after the control.
   case cellEnded(CellRecord)
   case warning(String)
 }
