@@ -49,11 +49,13 @@ let libraries: [Target] = [
 
   library("Engine/Lab", imports: ["Basics", "EventLoop", "YAML"]),
   library(
-    "Engine/Simulator", imports: ["Adverts", "Basics", "Drivers", "EventLoop", "HCI", "PhoneLogs", "YAML"]),
+    "Engine/Simulator",
+    imports: ["Adverts", "Basics", "Drivers", "EventLoop", "HCI", "Patterns", "PhoneLogs", "YAML"]),
   library(
     "Engine/Rigs",
     imports: [
-      "Basics", "Captures", "Drivers", "EventLoop", "HCI", "Host", "Lab", "PhoneLogs", "Plans",
+      "Adverts", "Basics", "Captures", "Drivers", "EventLoop", "HCI", "Host", "Judge", "Lab", "PhoneLogs",
+      "Plans",
       "Records",
       "Roles", "Simulator", "Transports", "YAML",
     ]),
@@ -115,7 +117,10 @@ let unitTests: [Target] = [
   tests("LabTests", imports: ["Basics", "Lab"]),
   tests(
     "SimulatorTests",
-    imports: ["Adverts", "Basics", "Drivers", "EventLoop", "HCI", "Host", "PhoneLogs", "Simulator", "YAML"]),
+    imports: [
+      "Adverts", "Basics", "Drivers", "EventLoop", "HCI", "Host", "Patterns", "PhoneLogs", "Simulator",
+      "YAML",
+    ]),
   tests("RigsTests", imports: ["Basics", "Records", "Rigs", "YAML"]),
   tests(
     "RunnerTests",

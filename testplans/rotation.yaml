@@ -27,7 +27,7 @@ roles:
   crowded-contact:
     advertise: {service: $service}
     gatt: $contact-gatt
-    crowd: {strangers: $crowd-size}
+    crowd: {strangers: $crowd-size, connectable: $connectable-advertisers}
 
 scenarios:
   minor-rotation:

@@ -19,7 +19,10 @@ extension Command {
   ) { arguments in
     let input = try PlanInput(RunRequest(arguments, plans: arguments.positionals, rig: arguments[Option.rig]))
     for warning in input.warnings { Console.errors.say("\(warning)") }
-    let text = try Loop.run(.virtual) { try PlanNeeds(input).text() }
+    let text = try Loop.run(.virtual) {
+      var needs = PlanNeeds(input)
+      return try needs.text()
+    }
     try Console.output.write(text)
     return .success
   }
@@ -28,7 +31,7 @@ extension Command {
 /// What plans ask of a rig and of its operator, from the files alone.
 @Loop private struct PlanNeeds {
   private let input: PlanInput
-  private let cells: [Cell]
+  private var cells: [Cell]
 
   init(_ input: PlanInput) {
     self.input = input
@@ -40,10 +43,13 @@ extension Command {
       cabled: input.rig?.phones.map(\.spec).cabled ?? [:])
   }
 
-  func text() throws -> String {
+  mutating func text() throws -> String {
     // A bench opens nothing until it is asked to.
     let bench = try input.rig.map { try WiredRig($0, seed: 0, folder: nil, person: nil) }
     defer { bench?.close() }
+    for (index, cell) in cells.enumerated() where cell.skipReason == nil {
+      cells[index].skipReason = bench?.obstacle(to: cell.scenario, of: cell.plan, on: cell.phone)
+    }
     var lines = input.plans.flatMap { describe($0, on: bench) }
     let playable = cells.filter { $0.skipReason == nil }
     if input.plans.count > 1 {

@@ -34,6 +34,8 @@ import Transports
   package let slots: [Slot]
   package let handsets: [Handset]
   private let world: World
+  /// By platform and plan.
+  private var builtInApps: [String: BuiltInApp] = [:]
   private let captures: [BtsnoopWriter]
 
   /// Opens no device. With a `folder`, captures and logs are kept there.
@@ -75,7 +77,22 @@ import Transports
   }
 
   /// Says which plan's app the coming trials on a phone are for. Call it before opening the phone.
-  package func expect(_ plan: Plan, on phone: String) { world.install(AppSetup(plan), on: phone) }
+  package func expect(_ plan: Plan, on phone: String) {
+    if let app = builtInApp(for: plan, on: phone) { world.install(app.setup, on: phone) }
+  }
+
+  /// Why this phone cannot take part in the scenario, if it cannot.
+  package func obstacle(to scenario: Scenario, of plan: Plan, on phone: String) -> String? {
+    builtInApp(for: plan, on: phone)?.obstacle(to: scenario)
+  }
+
+  private func builtInApp(for plan: Plan, on phone: String) -> BuiltInApp? {
+    guard let platform = rig.phones.first(where: { $0.spec.name == phone })?.simulated?.details.platform
+    else { return nil }
+    let key = "\(platform) \(plan.name)"
+    if builtInApps[key] == nil { builtInApps[key] = BuiltInApp(plan.on(platform), on: platform) }
+    return builtInApps[key]
+  }
 
   /// Rules of HCI that the host broke on built-in dongles.
   package var violations: [String] { world.violations }

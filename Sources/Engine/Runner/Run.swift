@@ -38,10 +38,12 @@ import Rigs
   private let launcher: AttemptLauncher
   private let options: Options
   private let plans: [Plan]
+  private let rig: WiredRig
   private var hasPriority = false
 
   package init(_ plans: [Plan], on rig: WiredRig, options: Options) {
     self.plans = plans
+    self.rig = rig
     self.options = options
     dongles = DonglePool(rig, warn: updates.warn)
     phones = PhonePool(rig, warn: updates.warn)
@@ -118,6 +120,7 @@ import Rigs
 
   private func obstacle(to cell: Cell) -> String? {
     guard let handset = phones[cell.phone]?.handset else { return nil }
+    if let reason = rig.obstacle(to: cell.scenario, of: cell.plan, on: cell.phone) { return reason }
     if handset.person == nil, launcher.prompts(cell) > 0 {
       return "It needs an operator, and this run is unattended."
     }

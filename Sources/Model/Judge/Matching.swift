@@ -26,15 +26,9 @@ extension Probe {
 
   private func passes(_ test: PartialMatch, _ candidate: Event) throws(Pattern.TooCostly) -> Bool {
     guard let found = candidate.fields[test.field], found != Self.redaction else { return false }
-    let fits =
-      switch test.part {
-      case .pattern(let pattern): try pattern.search(found) != nil
-      case .prefix(let prefix):
-        begins(found, with: prefix)
-          || (event?.isApp == false
-            && found.split(separator: " ").contains { begins(String($0), with: prefix) })
-      }
-    return fits != test.isNegated
+    guard case .prefix = test.part, event?.isApp == false else { return try test.accepts(found) }
+    let values = [found] + found.split(separator: " ").map(String.init)
+    return values.contains { (try? test.accepts($0)) != test.isNegated } != test.isNegated
   }
 
   /// Whether the event might have answered it, had the phone not hidden part of the line.
@@ -71,6 +65,15 @@ extension Probe {
   private func has(_ found: String, _ wanted: String) -> Bool {
     if sameValue(found, wanted) { return true }
     return event?.isApp == false && found.split(separator: " ").contains { sameValue(String($0), wanted) }
+  }
+}
+
+extension PartialMatch {
+  package func accepts(_ value: String) throws(Pattern.TooCostly) -> Bool {
+    switch part {
+    case .pattern(let pattern): try (pattern.search(value) != nil) != isNegated
+    case .prefix(let prefix): begins(value, with: prefix) != isNegated
+    }
   }
 }
 

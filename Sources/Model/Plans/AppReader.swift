@@ -45,7 +45,9 @@ struct AppReader {
       }
       if isUsers { usersEvents.insert(field.name) }
       eventNames.append(field.name)
-      if let event = Self.event(field) { app.events.append(event) }
+      guard var event = Self.event(field) else { continue }
+      event.isFromAppFile = isUsers
+      app.events.append(event)
     }
     eventNames.sort()
   }

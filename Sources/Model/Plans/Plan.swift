@@ -53,6 +53,8 @@ package struct AppEvent: Sendable {
   package var pattern: Pattern
   /// The system process whose lines it looks at; nil for the app's own.
   package var process: String?
+  /// Its pattern comes from an app file, and not from the plan.
+  package var isFromAppFile = false
 }
 
 package struct Scenario: Sendable {
@@ -76,6 +78,10 @@ package struct Scenario: Sendable {
   package var restartsApp = true
   /// The roles that it uses, in the order in which the plan lists them.
   package var roles: [RoleSpec] = []
+  /// Those of its roles that an app file has changed, or given another GATT table.
+  package var adaptedRoles: [RoleSpec] = []
+  /// The variables that it uses whose values come from an app file or a `--set`.
+  package var usersVariables: Set<String> = []
   /// With loops unrolled.
   package var steps: [Step] = []
   /// By measure. The first that fits applies.

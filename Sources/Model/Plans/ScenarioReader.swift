@@ -66,6 +66,7 @@ final class ScenarioReader {
       (variables.matrix, variables.used) = (values.values, needed)
       read(table, into: &row, choices: matrix.choices)
       row.usedVariables = variables.used
+      row.scenario.usersVariables = variables.used.filter(isSetByUser)
       rowErrors += row.problems.errorCount
       return row
     }
@@ -73,11 +74,13 @@ final class ScenarioReader {
     return rows
   }
 
+  private func isSetByUser(_ variable: String) -> Bool {
+    variables.declaration(of: variable).map { roles.isUsers($0.location) } == true
+  }
+
   private func reasonToSkip(lacking unmet: [String]) -> String? {
     guard !unmet.isEmpty else { return nil }
-    let switchedOff = unmet.filter {
-      variables.declaration(of: $0).map { roles.isUsers($0.location) } == true
-    }
+    let switchedOff = unmet.filter(isSetByUser)
     guard !switchedOff.isEmpty else {
       return "Not opted in: set \(unmet.joined(separator: " and ")) to run it."
     }
@@ -130,6 +133,7 @@ final class ScenarioReader {
     scenario.steps = value("steps").map(steps.read) ?? []
     stepRoom = steps.room
     scenario.roles = steps.roleNames.compactMap { steps.roles[$0] ?? nil }
+    scenario.adaptedRoles = scenario.roles.filter { roles.adapted.contains($0.name) }
     scenario.skipReason = scenario.skipReason ?? steps.skipReason
     (row.measureNames, row.appEvents) = (steps.measureNames, steps.appEvents)
     if let entry = table.field.node.entries?.first(where: { $0.key == "expect" }), entry.value.isNull {

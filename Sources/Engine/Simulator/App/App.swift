@@ -21,7 +21,11 @@ import EventLoop
 
   var settings: AppSettings { phone.settings }
 
-  func log(_ message: String) { phone.log.write(message, by: .init(name: Self.processName, pid: pid)) }
+  func log(_ line: AppLine) {
+    for (text, process) in settings.wording.lines(for: line) {
+      phone.log.write(text, by: .init(name: process ?? Self.processName, pid: process == nil ? pid : 1500))
+    }
+  }
 
   /// Android gives apps the address; iOS gives a UUID of its own for it.
   func identifier(_ address: Address) -> String {
@@ -31,10 +35,10 @@ import EventLoop
   }
 
   func didLaunch() {
-    log("didFinishLaunching")
+    log(.launched)
     let central = phone.central
     if central.filter != nil {
-      log("willRestoreState")
+      log(.restored)
       for address in central.links.map(\.address) + central.pending.map(\.address) {
         session(address).hasDelegate = !flaws.contains(.forgetsDelegate)
       }
@@ -83,12 +87,12 @@ import EventLoop
 
   func didDiscover(_ sighting: Sighting) {
     let payload = sighting.payload
-    if settings.logsOverflow, let mask = payload.overflow { log("overflowData: \(mask.hex)") }
+    if settings.logsOverflow, let mask = payload.overflow { log(.overflowData(mask.hex)) }
     let isByOverflow = settings.services.contains(where: payload.overflows)
     guard isByOverflow || settings.services.contains(where: payload.services.contains) else { return }
     let name = identifier(sighting.address)
-    log("didDiscover: \(name) rssi=\(phone.random.signalStrength()) appState=\(phone.isForeground ? 0 : 2)")
-    if flaws.contains(isByOverflow ? .trustsOverflow : .trustsAnyAdvertiser) { log("identified: \(name)") }
+    log(.discovered(name, rssi: phone.random.signalStrength(), isInForeground: phone.isForeground))
+    if flaws.contains(isByOverflow ? .trustsOverflow : .trustsAnyAdvertiser) { log(.identified(name)) }
     if sighting.isConnectable { session(sighting.address).connect() }
   }
 
@@ -97,15 +101,15 @@ import EventLoop
   func didModifyServices(of address: Address) { session(address).didModifyServices() }
 
   func didReceive(_ value: Bytes, from address: Address) {
-    if session(address).hasDelegate { log("didUpdateValue: \(value.hex)") }
+    if session(address).hasDelegate { log(.value(value.hex)) }
   }
 
-  func didEnter(_ region: BluetoothUUID) { log("didEnterRegion: \(region)") }
-  func didExit(_ region: BluetoothUUID) { log("didExitRegion: \(region)") }
+  func didEnter(_ region: BluetoothUUID) { log(.entered(region.description)) }
+  func didExit(_ region: BluetoothUUID) { log(.exited(region.description)) }
 
   func didRange(_ beacon: SimulatedPayload.Beacon) {
-    log("didRange: major=\(beacon.major) minor=\(beacon.minor)")
-    if flaws.contains(.trustsAnyBeacon) || isContact(beacon) { log("identified: \(beacon.minor)") }
+    log(.ranged(major: beacon.major, minor: beacon.minor))
+    if flaws.contains(.trustsAnyBeacon) || isContact(beacon) { log(.identified(String(beacon.minor))) }
   }
 
   /// The two clocks may differ, so the windows on either side count too.

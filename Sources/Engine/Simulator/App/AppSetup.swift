@@ -11,6 +11,9 @@ package struct AppSetup: Sendable {
   package var regions: [BluetoothUUID]
   /// Whether the app advertises its service too.
   package var advertises: Bool
+  /// The services that an app file's roles advertise or host. The app accepts them besides its own.
+  package var furtherServices: [BluetoothUUID] = []
+  package var wording = AppWording()
 
   package init(
     id: String, vars: Facts, services: [BluetoothUUID], regions: [BluetoothUUID], advertises: Bool = false
@@ -35,6 +38,11 @@ struct AppSettings {
   let advertises: Bool
   /// What a known contact gives when read.
   let token: Bytes?
+  /// What the app calls that contact in its log.
+  let contactID: String?
+  /// Whether it writes to a peer once it has subscribed, because the plan waits for that.
+  let greets: Bool
+  let wording: AppWording
   let contactKey: Bytes?
   let rotationPeriod: TimeSpan
   let logsOverflow: Bool
@@ -59,10 +67,13 @@ struct AppSettings {
       services.append(c19x)
     }
     id = setup.id
-    self.services = services
+    self.services = (services + setup.furtherServices).uniqued
     regions = uuids("region").isEmpty ? setup.regions : uuids("region")
     advertises = setup.advertises
     token = vars["token"].flatMap { try? Bytes(hex: $0) }
+    contactID = vars["contact-id"] == vars["token"] ? nil : vars["contact-id"]
+    greets = [vars["ready-event"], vars["read-event"]].contains("written")
+    wording = setup.wording
     contactKey = vars["contact-key"].flatMap { try? Bytes(hex: $0) }
     rotationPeriod = vars["rotation-period"].flatMap { try? TimeSpan(parsing: $0) } ?? .minutes(15)
     logsOverflow = isOn("logs-overflow-data")

@@ -43,7 +43,7 @@ import EventLoop
   }
 
   func didConnect() {
-    app.log("didConnect: \(name)")
+    app.log(.connected(name))
     explore()
   }
 
@@ -53,7 +53,7 @@ import EventLoop
 
   /// Waits 1, 2, 4 … 30 s, and up to half a second more.
   func didDisconnect(reason: UInt8) {
-    app.log("didDisconnect: \(name) reason=\(reason)")
+    app.log(.disconnected(name, reason: reason))
     stopTimers()
     guard isWanted, !has(.noReconnect) else { return }
     let delay =
@@ -79,19 +79,21 @@ import EventLoop
     // An app that has no token to check takes any peer that it found for a contact.
     let own = services.filter { settings.token == nil || settings.services.contains($0.uuid) }
     guard !own.isEmpty else {
-      app.log("notAContact: \(name)")
+      app.log(.notAContact(name))
       isWanted = false
       return phone.central.cancelConnection(address)
     }
-    app.log("didDiscoverServices: \(name)")
+    app.log(.foundServices(name))
     let all = own.flatMap(\.characteristics)
     for coded in all where coded.uuid.full.starts(with: AppSettings.c19xPrefix) {
-      app.log("contactCode: \(coded.uuid.full[8...].hex)")
+      app.log(.contactCode(coded.uuid.full[8...].hex))
     }
     inTurn(all.filter(\.isReadable)) {
       client.read($0, after: [], $1)
     } done: { [self] values in
-      if let token = settings.token, values.contains(token) { app.log("identified: \(token.hex)") }
+      if let token = settings.token, values.contains(token) {
+        app.log(.identified(settings.contactID ?? token.hex))
+      }
       let followed = hasSubscribed && has(.noResubscribe) ? [] : all.filter(\.canNotify)
       inTurn(followed) { item, next in
         client.subscribe(to: item) { next(()) }
@@ -108,7 +110,7 @@ import EventLoop
     heartbeat?.cancel()
     heartbeat = Loop.after(.seconds(10)) { [self] in
       phone.central.markActivity()
-      app.log("didReadRSSI: \(name) rssi=\(phone.random.signalStrength())")
+      app.log(.measured(name, rssi: phone.random.signalStrength()))
       beat()
     }
   }
@@ -122,7 +124,7 @@ import EventLoop
       let rssi = UInt8(truncatingIfNeeded: phone.random.signalStrength())
       client.write(phone.peripheral.address.wire + [rssi], to: characteristic) {}
     case AppSettings.berty.data: client.write(Bytes("EOD".utf8), to: characteristic) {}
-    default: break
+    default: if settings.greets, characteristic.isWritable { client.write([1], to: characteristic) {} }
     }
   }
 
@@ -137,7 +139,7 @@ import EventLoop
     commandTimeout?.cancel()
     commandTimeout = Loop.after(.seconds(5)) { [self] in
       openCommand = nil
-      app.log("commandTimedOut: \(name)")
+      app.log(.timedOut(name))
     }
   }
 

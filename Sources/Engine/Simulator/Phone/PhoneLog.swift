@@ -58,10 +58,10 @@ import PhoneLogs
     }
     let stamp =
       time.formatted("%Y-%m-%dT%H:%M:%S", local: false) + (fraction == "000000" ? "" : ".\(fraction)")
-    let path = "/Applications/\(process.name).app/\(process.name)"
+    let path = JSON.string("/Applications/\(process.name).app/\(process.name)").text
     return """
-      {"pid": \(process.pid), "timestamp": "\(stamp)", "level": "NOTICE", "image_name": "\(path)", \
-      "filename": "\(path)", "message": "\(message)", "label": null}
+      {"pid": \(process.pid), "timestamp": "\(stamp)", "level": "NOTICE", "image_name": \(path), \
+      "filename": \(path), "message": \(JSON.string(message).text), "label": null}
 
       """
   }

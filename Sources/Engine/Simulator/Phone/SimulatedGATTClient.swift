@@ -10,6 +10,7 @@ struct Characteristic {
   var configuration: UInt16?
 
   var isReadable: Bool { properties & 0x02 != 0 }
+  var isWritable: Bool { properties & 0x0C != 0 }
   var takesRequests: Bool { properties & 0x08 != 0 }
   var canNotify: Bool { properties & 0x30 != 0 }
 }

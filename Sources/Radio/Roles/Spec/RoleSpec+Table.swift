@@ -1,0 +1,28 @@
+import Adverts
+import Basics
+import Host
+
+/// What a phone would meet in the role's GATT table.
+extension RoleSpec {
+  /// The services that have characteristics.
+  package var tableServices: [BluetoothUUID] {
+    table.services.filter { !$0.characteristics.isEmpty }.map(\.uuid)
+  }
+
+  /// What each readable characteristic gives when it is first read.
+  package var firstValues: [Bytes] {
+    table.characteristics.filter { $0.attribute.properties.contains(.read) && $0.code != .value }.map {
+      $0.values.first ?? $0.attribute.value
+    }
+  }
+
+  /// Whether a phone cannot use the whole table without pairing, or is asked to pair.
+  package var demandsPairing: Bool {
+    pairing?.asks == true || table.characteristics.contains(where: \.attribute.needsEncryption)
+  }
+
+  /// Whether some read is never answered.
+  package var ignoresReads: Bool {
+    table.characteristics.contains { $0.delay == nil && $0.attribute.properties.contains(.read) }
+  }
+}
