@@ -108,7 +108,8 @@ let unitTests: [Target] = [
   tests("TransportsTests", imports: ["Basics", "EventLoop", "HCI", "Transports"]),
   tests("CapturesTests", imports: ["Adverts", "Basics", "Captures", "EventLoop", "HCI"]),
   tests("HostTests", imports: ["Adverts", "Basics", "EventLoop", "HCI", "Host"]),
-  tests("RolesTests", imports: ["Adverts", "Basics", "EventLoop", "Host", "Roles", "Simulator", "YAML"]),
+  tests(
+    "RolesTests", imports: ["Adverts", "Basics", "EventLoop", "HCI", "Host", "Roles", "Simulator", "YAML"]),
   tests("PhoneLogsTests", imports: ["Basics", "PhoneLogs"]),
   tests("DriversTests", imports: ["Basics", "Drivers", "EventLoop", "Patterns", "PhoneLogs", "YAML"]),
   tests("RecordsTests", imports: ["Basics", "Records"]),

@@ -34,6 +34,11 @@ struct ChipQuirkTests {
     }
   }
 
+  @Test func tellsARadioFailureFromAGoodbye() {
+    #expect([0x08, 0x1F, 0x28, 0x3D].allSatisfy(HCIEvent.isRadioFailure))
+    #expect(![0x05, 0x13, 0x14, 0x15, 0x16].contains(where: HCIEvent.isRadioFailure))
+  }
+
   @Test func keepsToTheLegacyCommandsWhenTold() throws {
     try Loop.run(.virtual) {
       let dongle = Self.modern()

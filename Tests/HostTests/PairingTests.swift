@@ -92,7 +92,8 @@ struct PairingTests {
   @Test func holdsARequestThatBeatsTheNewsOfEncryption() throws {
     try Loop.run(.virtual) {
       let pairing = try Pairing(irk: n1, identity: nil, file: nil)
-      pairing.storeBond(Bond(peer: Address(value: 0x1122_3344_5566, isRandom: true), key: n2))
+      let layout = try await Served().table.layout
+      pairing.storeBond(Bond(peer: Address(value: 0x1122_3344_5566, isRandom: true), key: n2, layout: layout))
       let served = try await Served(pairing: pairing)
       served.dongle.event("3e0d 05 010e 0000000000000000 0000")
       let early = try await served.ask("0a 1100")

@@ -69,6 +69,15 @@ struct ProtocolTests {
     }
   }
 
+  @Test func tellsAPeerThatNeverSubscribedOfAChangedTable() throws {
+    try Loop.run(.virtual) {
+      let served = try await Served()
+      served.peer?.server.tableChanged()
+      let frames = try await served.dongle.takeFrames()
+      #expect(frames == ["1d08000100ffff"])
+    }
+  }
+
   @Test func sendsOneIndicationAtATime() throws {
     try Loop.run(.virtual) {
       let served = try await Served()

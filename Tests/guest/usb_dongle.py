@@ -14,7 +14,7 @@ CMD_SUBMIT, CMD_UNLINK, RET_SUBMIT, RET_UNLINK = 1, 2, 3, 4
 DEVICE_DESCRIPTOR = bytes.fromhex("12 01 0002 e00101 40 0912 0100 0001 010203 01")  # 1209:0001
 BROADCOM_DESCRIPTOR = bytes.fromhex("12 01 0002 ff0101 40 050b cb17 1201 010203 01")  # 0b05:17cb
 CONFIGURATION_DESCRIPTOR = bytes.fromhex(
-    "09 02 3e00 02 01 00 80 32"
+    "09 02 3e00 02 01 00 a0 32"  # it can wake the host, so btusb may suspend it
     "09 04 00 00 03 e00101 00"  # interface 0: HCI
     "07 05 81 03 1000 01"  # events: interrupt in, 16 bytes
     "07 05 02 02 4000 00"  # ACL: bulk out, 64 bytes
@@ -124,7 +124,7 @@ class UsbLink:
             case (0, 9, 0 | 1):  # SET_CONFIGURATION, which is all that a reset shows of itself here
                 self.is_wedged = False
                 return b""
-            case (1, 11, 0) | (2, 1, 0):  # SET_INTERFACE; clearing a halt
+            case (1, 11, 0) | (2, 1, 0) | (0, 1 | 3, 1):  # SET_INTERFACE; clearing a halt; remote wakeup
                 return b""
         return None
 

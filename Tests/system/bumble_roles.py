@@ -5,6 +5,7 @@ import contextlib
 import hashlib
 import hmac
 import json
+import os
 import random
 import signal
 import sys
@@ -272,17 +273,24 @@ async def upload(mtu):
     assert {event["sink"] for event in written[:-1]} == {"ok"}
 
 
-async def join_run(device, role, steps, kind="extended"):
+async def join_run(device, role, steps, kind="extended", limit="60s", **phone):
     """Starts one trial, whose measure `done` must be seen, and connects to its role."""
-    scenario = {"trials": 1, "steps": steps, "expect": {"done": {"within": "60s"}}}
+    scenario = {"trials": 1, "steps": steps, "expect": {"done": {"within": limit}}}
     plan = {"plan": "p", "app": {"id": "a"}, "roles": {"peer": role}, "scenarios": {"s": scenario}}
     bumble = {"driver": "command", "platform": "android", "os": "14", "model": "Bumble"}
-    bumble["states"] = {"foreground": ["true"]}
+    bumble |= {"states": {"foreground": ["true"]}, **phone}
     Path("plan.yaml").write_text(json.dumps(plan))
     Path("rig.yaml").write_text(
         json.dumps({"rig": "r", "dongles": {"d": getattr(Air, kind)}, "phones": {"p": bumble}})
     )
-    run = await asyncio.create_subprocess_exec(BINARY, "run", "plan.yaml", "--rig", "rig.yaml")
+    run = await asyncio.create_subprocess_exec(
+        BINARY,
+        "run",
+        "plan.yaml",
+        "--rig",
+        "rig.yaml",
+        env={**os.environ, "BLERIG_LOCKS": str(Path("locks").resolve())},
+    )
     connecting = asyncio.create_task(device.connect(hci.Address(role["address"])))
     await until(lambda: connecting.done() or run.returncode is not None)
     assert connecting.done(), f"blerig ended early with status {run.returncode}"

@@ -145,6 +145,10 @@ def test_two_libusb_dongles_hear_each_other(guest):
     assert guest.step("doctor-libusb").out.count(" dBm, ") == 2
 
 
+def test_a_dongle_cannot_autosuspend_until_it_is_given_back(guest):
+    assert guest.step("autosuspend").out.split() == ["0", "suspended"]
+
+
 def test_doctor_finds_rfkill(guest):
     assert "fix: run: sudo rfkill unblock bluetooth" in guest.step("doctor-rfkill", status=3).out
 

@@ -10,6 +10,7 @@ import Roles
 @Loop final class AttemptRadios {
   var onEvent: (Event.Lane, _ source: String, RoleEvent) -> Void = { _, _, _ in }
   var onFault: (Fault.Part, _ since: Instant, String) -> Void = { _, _, _ in }
+  let pairingHelp = PairingHelp()
 
   /// Two advertisements of a backgrounded iPhone.
   private static let lookout = TimeSpan.milliseconds(600)
@@ -41,6 +42,7 @@ import Roles
         bondFolder: bondFolder,
         emit: { [weak self] in self?.recordEvent($0, from: role.name) },
         fault: { [weak self] in self?.fail(part, $0) })
+      context.pairingHelp = pairingHelp
       context.roleAt = { [weak self] in self?.ownAddresses[$0] }
       context.programFault = { [weak self] in self?.onFault(.program, $1, "\($0)") }
       players[role.name] = Player(role, on: part.controller, context: context)
@@ -111,8 +113,10 @@ import Roles
   /// A hung dongle says nothing, so each is asked: every second at first, less often in a long trial.
   private func watch() async throws {
     let start = Loop.now
+    // The kernel suspends a dongle after two idle seconds, unless blerig could forbid that.
+    let longest = TimeSpan.seconds(assignment.all.contains { $0.dongle.mayAutosuspend } ? 1 : 30)
     while true {
-      try await changed.wait(upTo: min(max((Loop.now - start) / 8, .seconds(1)), .seconds(30))) { wantsCheck }
+      try await changed.wait(upTo: min(max((Loop.now - start) / 8, .seconds(1)), longest)) { wantsCheck }
       wantsCheck = false
       // Cancelling a command half-way would leave its controller in an unknown state.
       await Loop.shielded { try? await self.check(isEnd: false) }

@@ -27,6 +27,8 @@ extension AttemptRunner {
       try await act(.notify, [role], text: "\(characteristic) \(value.hex)") {
         try await $0.notify(characteristic: characteristic, value: value)
       }
+    case .send(let role, let value):
+      try await act(.send, [role], text: value.count.counted("byte")) { try await $0.send(value) }
     case .phone(let state):
       let intervals = try await each(active) { try await $0.enter(state) }
       stimulate(.phone, text: state.rawValue, intervals.compactMap { $0.map(RoleStimulus.init) })

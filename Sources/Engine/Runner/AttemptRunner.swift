@@ -49,6 +49,10 @@ import Roles
       guard let self else { return }
       add(Event(at: event.at - origin, lane: lane, source: source, name: event.name, fields: event.fields))
     }
+    radios.pairingHelp.phones = subjects.map(\.handset.spec.name)
+    if let person = subjects.first?.handset.person {
+      radios.pairingHelp.askOperator = { _ = try await person.ask($0) }
+    }
     radios.onFault = { [weak self] in self?.fault($0, since: $1, $2) }
   }
 

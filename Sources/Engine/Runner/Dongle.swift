@@ -30,6 +30,8 @@ import Rigs
 
   var name: String { slot.spec.name }
   var device: Device { Device(name: name, facts: facts, file: slot.file) }
+  /// The kernel may suspend it if it is left idle.
+  var mayAutosuspend: Bool { facts["autosuspend"] != nil }
   /// It was open, and needs `recover`.
   var isAiling: Bool { controller.map { $0.fault != nil || isStale } ?? false }
 

@@ -26,6 +26,8 @@ package struct Estimate: Equatable, Sendable {
     for step in cell.scenario.steps {
       switch step {
       case .wait(let range): add(range)
+      // Between 20 and 2 kB a second.
+      case .send(_, let value): add(.microseconds(50) * value.count, atMost: .microseconds(500) * value.count)
       case .phone: add(.seconds(2), atMost: .seconds(10))
       case .ask: add(.seconds(15), atMost: .seconds(60))
       case .exec(_, let timeout): add(min(timeout, .seconds(1)), atMost: min(timeout, .seconds(10)))

@@ -5,6 +5,7 @@ extension Attempt {
   /// Each measure's samples, in the order of the steps. `rules` is by measure.
   package func samples(rules: [String: Rule]) -> [(measure: String, sample: Sample)] {
     var evidence = Evidence(timeline, rules: Array(rules.values))
+    let pairingWaits = PairingWaits(timeline)
     var samples: [(measure: String, sample: Sample)] = []
     var passes: [String: Int] = [:]
     // What every later measure gets, once an `await` has not been answered.
@@ -13,6 +14,10 @@ extension Attempt {
       let rule = rules[probe.name]
       var sample = blocked ?? Sampler(evidence: evidence, probe: probe, rule: rule).checkedSample()
       evidence.markAnswers(of: probe)
+      if let doubt = pairingWaits.doubt(about: sample, of: probe, rule: rule) {
+        sample = Sample(trial: trial, outcome: .invalid)
+        sample.note = doubt
+      }
       guard probe.kind != .precondition else {
         if sample.outcome == .missed {
           sample = Sample(trial: trial, outcome: .notReached)

@@ -5,6 +5,7 @@ import Records
 /// The key that a step is written with.
 enum StepKind: String, CaseIterable {
   case start, stop, rotate, disconnect, vanish, notify, phone, exec, ask, wait, mark
+  case send
   case precondition = "await"
   case measure, count, verify
   case loop = "repeat"
@@ -23,6 +24,8 @@ package enum Step: Sendable {
   case start([Start])
   case act(Action, roles: [String])
   case notify(role: String, characteristic: String, value: Bytes)
+  /// On the role's L2CAP channels.
+  case send(role: String, value: Bytes)
   case phone(PhoneState)
   case exec(Program, timeout: TimeSpan)
   case ask(String)

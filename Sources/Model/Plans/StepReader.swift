@@ -95,6 +95,7 @@ final class StepReader {
     case .disconnect: act(.disconnect)
     case .vanish: act(.vanish)
     case .notify: notify(field)
+    case .send: send(field)
     case .phone: Field(field.node, name: "state", problems: field.problems).choice().map(Step.phone)
     case .exec: exec(field)
     case .ask: field.text().map(Step.ask)
@@ -146,7 +147,7 @@ final class StepReader {
     Field(field.node, name: "role", problems: field.problems).choice(of: roleNames)
   }
 
-  private func startedRole(_ field: Field) -> String? { roleName(field).flatMap { started($0, at: field) } }
+  func startedRole(_ field: Field) -> String? { roleName(field).flatMap { started($0, at: field) } }
 
   func started(_ name: String, at field: Field) -> String? {
     if roles[name] != nil { return name }

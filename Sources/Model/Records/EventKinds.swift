@@ -9,6 +9,7 @@ extension Event {
     case rest, wait
     case start, stop, rotate, disconnect, vanish, notify
     case phone, exec, ask
+    case send
     case precondition = "await"
     case measure, count, verify
   }

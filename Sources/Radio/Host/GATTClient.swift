@@ -30,6 +30,9 @@ package struct PeerFailure: Error, Equatable, CustomStringConvertible {
   /// A notification or an indication, with its handle.
   package var onValue: (@Loop (Int, Bytes, Instant) -> Void)?
 
+  /// Encrypts the link for a request that was refused for the lack of that. False if it could not.
+  var secure: (@Loop () async throws -> Bool)?
+
   private let bearer: Bearer
   private var awaited: UInt8?
   private var answer: (pdu: Bytes, at: Instant)?
@@ -195,6 +198,10 @@ package struct PeerFailure: Error, Equatable, CustomStringConvertible {
       throw PeerFailure(link.isOpen ? "it did not answer within \(ATT.timeout)" : "the link ended first")
     }
     guard pdu[0] == ATT.Opcode.error.rawValue else { return Bytes(pdu.dropFirst()) }
+    let needsSecurity = [ATT.Code.needsAuthentication, .needsEncryption].contains { $0.rawValue == pdu[4] }
+    if needsSecurity, !link.isEncrypted, try await secure?() == true {
+      return try await request(opcode, body)
+    }
     var failure = PeerFailure("it answered with ATT error 0x\([pdu[4]].hex)")
     failure.code = pdu[4]
     throw failure

@@ -94,11 +94,12 @@ import EventLoop
     return interval
   }
 
-  /// After the table's layout has changed.
+  /// After the table's layout has changed. Service Changed goes to every peer, as it does from a phone,
+  /// because an unbonded Android acts on it without ever subscribing.
   package func tableChanged() {
     subscriptions = subscriptions.filter { $0.key == GATTTable.serviceChanged }
     (prepared, lastRead) = ([], [:])
-    if !subscriptions.isEmpty { indicate(GATTTable.serviceChanged.word + [0x01, 0x00, 0xFF, 0xFF]) }
+    indicate(GATTTable.serviceChanged.word + [0x01, 0x00, 0xFF, 0xFF])
   }
 
   func close() {

@@ -61,7 +61,7 @@ struct PairingFailure: Error {
       switch Reason(rawValue: code) {
       case .passkeyEntry: "its dialog was cancelled"
       case .requirements: "it wants a stronger method"
-      case .confirmValue: "the passkey was wrong"
+      case .confirmValue: "the passkey or number did not match"
       case .notSupported: "it does not pair"
       case .repeatedAttempts: "there were too many attempts"
       case .comparison: "the number was not confirmed"

@@ -22,6 +22,7 @@ import HCI
     client = GATTClient(bearer)
     security = SecurityManager(link, server: server, pairing: pairing)
     channels = CreditChannels(link, server: server)
+    client.secure = { [security] in try await security.secure() }
     link.onFrame = { channel, frame, at in
       switch channel {
       // What a server sends has an odd opcode.

@@ -20,6 +20,8 @@ import EventLoop
     case began
     /// The six digits that a real device would now show.
     case number(String)
+    /// The link ended in the middle of it.
+    case abandoned
   }
 
   package var onOutcome: (@Loop (Outcome, Instant) -> Void)?
@@ -64,7 +66,7 @@ import EventLoop
 
   /// A central encrypts if it has a key, and pairs if not. A peripheral asks the central to do that.
   package func requestSecurity() {
-    guard let pairing, case .idle = state else { return }
+    guard let pairing, link.isOpen, case .idle = state else { return }
     if link.isCentral {
       if let bond { encrypt(with: bond.key, after: nil) } else { startPairing(pairing, at: Loop.now) }
       return
@@ -76,10 +78,12 @@ import EventLoop
     announce(pairing, at: Loop.now)
   }
 
-  /// Waits for the end of a pairing or an encryption that is under way, whatever its outcome.
-  package func settle() async throws {
+  /// Requests security unless the link has it, waits for the outcome, and says whether it is encrypted.
+  package func secure() async throws -> Bool {
+    if !link.isEncrypted { requestSecurity() }
     // Each message has its own timeout, so only a peer that drags out every one gets this far.
     try await link.changed.wait(upTo: .minutes(5)) { !isBusy }
+    return link.isEncrypted
   }
 
   /// Gives up a pairing that is under way.
@@ -89,6 +93,7 @@ import EventLoop
 
   func close() {
     if link.isEncrypted { keepBond() }
+    if isBusy { onProgress?(.abandoned, Loop.now) }
     state = .idle
     (onOutcome, onProgress) = (nil, nil)
   }

@@ -5,6 +5,7 @@ import Host
 /// What a role's program is told about, as the `event` of a line of its input.
 package enum ProgramEvent: String, CaseIterable, Sendable {
   case started, connected, disconnected, read, written, subscribed, notified, woken, told
+  case opened, received
 }
 
 /// One line of a program's output. docs/peers.md describes the members.
@@ -22,19 +23,21 @@ package struct ProgramAnswer: Equatable, Sendable {
   /// Nil leaves it to the table's `replies`.
   package private(set) var notifications: [CharacteristicValue]?
   package private(set) var writes: [CharacteristicValue] = []
+  /// For the role's L2CAP channel.
+  package private(set) var sent: Bytes?
   package private(set) var emitted: [Emitted] = []
   package private(set) var wake: TimeSpan?
   package private(set) var disconnects = false
 
   /// Whether a phone could notice it.
-  var actsOnLink: Bool { notifications?.isEmpty == false || !writes.isEmpty || disconnects }
+  var actsOnLink: Bool { notifications?.isEmpty == false || !writes.isEmpty || sent != nil || disconnects }
 
   /// `request` is the phone's read or write that is waiting for this answer, if there is one.
   package init(parsing line: Bytes, request: ProgramEvent?, of role: RoleSpec) throws(InputError) {
     guard let json = try? JSON(parsing: String(decoding: line, as: UTF8.self)) else {
       throw InputError("it is not JSON")
     }
-    let known = ["value", "error", "notify", "write", "emit", "wake", "disconnect"]
+    let known = ["value", "error", "notify", "write", "send", "emit", "wake", "disconnect"]
     for member in try Self.members(of: json, "an answer", known: known) {
       let json = member.value
       switch member.key {
@@ -47,6 +50,10 @@ package struct ProgramAnswer: Equatable, Sendable {
         guard error ?? 0 > 0 else { throw InputError("'error' must be a whole number from 1 to 255") }
       case "notify": notifications = try Self.notifications(json, of: role)
       case "write": writes = try Self.writes(json, of: role)
+      case "send":
+        guard role.hasChannel else { throw InputError("only a role that has a 'channel' can send") }
+        guard let text = json.string else { throw InputError("'send' must be a string of hex digits") }
+        sent = try Bytes(hex: text)
       case "emit": for item in json.array ?? [json] { emitted.append(try Self.emitted(item, of: role)) }
       case "wake":
         wake = json.span

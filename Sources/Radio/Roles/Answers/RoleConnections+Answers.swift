@@ -80,12 +80,13 @@ extension RoleConnections {
     ] + value
   }
 
-  /// Carries out an answer's `notify`, `write` and `disconnect`: on one link, or with none given, on all.
+  /// Carries out an answer's `notify`, `write`, `send` and `disconnect`: on one link, or with none given, on all.
   func act(on answer: ProgramAnswer, for connection: Connection?) {
     let targets = connection.map { [$0] } ?? open
     notify(answer.notifications ?? [], on: targets, of: table)
     for target in targets {
       for write in answer.writes { target.enqueue { try await self.write(write, on: target) } }
+      if let value = answer.sent { target.enqueue { try await target.sendOnChannels(value) } }
       if answer.disconnects { target.enqueue { try await self.onHangUp?(target.link) } }
       if target.backlog > Self.longestBacklog {
         program?.fail("sent more than the link can carry: over \(Self.longestBacklog) values are waiting")

@@ -79,10 +79,15 @@ import Host
 
   /// Events here carry the time of the phone's answer.
   private func visit(_ connection: Connection, _ plan: ConnectSpec) async throws {
-    guard let service = plan.service, !plan.steps.isEmpty || role.spec.hasProgram else { return }
+    let pairsAtOnce = role.spec.pairing?.asks == true
+    guard !plan.steps.isEmpty || role.spec.hasProgram || pairsAtOnce else { return }
     let (client, link) = (connection.peer.client, connection.link)
     let connections = role.connections
-    try await client.exchangeMTU()
+    if plan.service != nil || pairsAtOnce { try await client.exchangeMTU() }
+    guard let service = plan.service else {
+      if pairsAtOnce { _ = try await connection.peer.security.secure() }
+      return
+    }
     guard let offered = try await client.characteristics(of: service) else {
       // Overflow bits collide, so this may be a stranger's phone.
       role.context.note("\(link.peer) has no service \(service), so the central left it")
@@ -91,6 +96,8 @@ import Host
       return
     }
     connection.offered = offered
+    // Only now, so that a stranger's phone gets no dialog.
+    if pairsAtOnce, try await !connection.peer.security.secure() { return }
     let subscriptions = plan.steps.filter { $0.action == .subscribe }
     client.onValue = { handle, value, at in
       let uuid = offered.first { $0.handle == handle }?.uuid

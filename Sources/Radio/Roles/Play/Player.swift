@@ -39,6 +39,7 @@ import Host
       self?.connections.admit(link, at: at)
       self?.updateRadioSoon()
     }
+    controller.onNote = { context.note($0) }
     controller.onInterruption = { [weak self] in self?.updateRadioSoon() }
     connections.onLeft = { [weak self] in self?.updateRadioSoon() }
     connections.onDrop = { [weak self] in self?.drop($0, $1) }
@@ -158,7 +159,7 @@ import Host
       }
       await program.value
     }
-    (controller.onAir, controller.onLink, controller.onInterruption) = (nil, nil, nil)
+    (controller.onAir, controller.onLink, controller.onInterruption, controller.onNote) = (nil, nil, nil, nil)
   }
 
   private func getReady(newIdentity: Bool) async throws {

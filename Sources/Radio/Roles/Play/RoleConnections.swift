@@ -71,6 +71,7 @@ import Host
       : nil
     pairing = try Pairing(irk: irk, identity: identity, file: file)
     pairing?.bonds = settings.bonds
+    pairing?.method = settings.method
     pairing?.onFault = context.fault
   }
 
@@ -84,7 +85,9 @@ import Host
     open.append(connection)
     peer.server.announcesChange = spec.link.announcesChange
     peer.server.onRequest = { self.serve($0, on: connection) }
-    peer.security.onOutcome = { self.secured($0, with: connection, at: $1) }
+    followPairing(on: connection)
+    offerChannel(on: connection)
+    link.onUpdate = { self.emit(.updated, link.parameters.facts, on: connection, at: $0) }
     peer.onParametersAnswered = { self.emit(.parameters, ["accepted": "\($0)"], on: connection, at: $1) }
     peer.onEnd = { self.left(connection, $0, at: $1) }
     emit(.connected, connection.facts, on: connection, at: at)
@@ -140,15 +143,6 @@ import Host
     ]
   }
 
-  private func secured(_ outcome: SecurityManager.Outcome, with connection: Connection, at: Instant) {
-    switch outcome {
-    case .paired(let isBonded): emit(.paired, ["bonded": "\(isBonded)"], on: connection, at: at)
-    case .encrypted(let withOldKey):
-      emit(.encrypted, ["key": withOldKey ? "stored" : "new"], on: connection, at: at)
-    case .failed(let cause): context.note("pairing did not take place: \(cause)")
-    }
-  }
-
   private func left(_ connection: Connection, _ ending: Link.Ending, at: Instant) {
     open.removeAll { $0 === connection }
     openToStrangers.removeAll { $0 === connection }
@@ -158,7 +152,7 @@ import Host
     case .fault: return
     case .reset: emit(.disconnected, ["by": "role", "reason": "vanished"], on: connection, at: at)
     case .disconnected(let reason):
-      let side = reason == 0x16 ? "role" : [0x08, 0x22, 0x3E].contains(reason) ? "timeout" : "peer"
+      let side = reason == 0x16 ? "role" : HCIEvent.isRadioFailure(reason: reason) ? "timeout" : "peer"
       emit(.disconnected, ["by": side, "reason": HCIEvent.describe(status: reason)], on: connection, at: at)
       if side == "peer", !isMuted, let since = connection.waitingSince, at - since >= Self.longestWait {
         program?.fail("kept the phone waiting for \(at - since), and the phone disconnected")
@@ -166,5 +160,11 @@ import Host
       onLeft?()
     }
     inform(.disconnected, details(of: connection), on: connection, at: at)
+  }
+}
+
+extension LinkParameters {
+  fileprivate var facts: Facts {
+    ["interval": "\(longest)", "latency": "\(latency)", "timeout": "\(timeout)"]
   }
 }

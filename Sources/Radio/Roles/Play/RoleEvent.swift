@@ -8,7 +8,11 @@ package struct RoleEvent: Equatable, Sendable {
     case onAir = "on-air"
     case offAir = "off-air"
     case started, rotated, heard, note, answered
-    case connected, disconnected, parameters, paired, encrypted
+    case connected, disconnected, parameters, updated
+    case pairing, paired, encrypted
+    case pairingNumber = "pairing-number"
+    case pairingFailed = "pairing-failed"
+    case opened, received, closed
     case read, written, subscribed, notified
     case strangerConnected = "stranger-connected"
     case strangerDisconnected = "stranger-disconnected"
@@ -83,6 +87,7 @@ package struct RoleContext: Sendable {
   package var programFault: (@Loop (RigFault, _ since: Instant) -> Void)?
   /// Given what the role's program writes to standard error.
   package var programErrors: (@Loop (Bytes) -> Void)?
+  package var pairingHelp = PairingHelp()
   /// The role of this rig that advertises from an address, if one does.
   package var roleAt: @Loop (String) -> String? = { _ in nil }
 

@@ -62,16 +62,3 @@ struct LinkSpec: Sendable {
     return parameters
   }
 }
-
-/// A role's `pairing`.
-struct PairingSpec: Sendable {
-  let bonds: Bool
-  /// The role asks for security as soon as a phone connects.
-  let asks: Bool
-
-  init?(_ field: Field) {
-    guard let keys = field.switchOrTable(["bond", "request"]) else { return nil }
-    bonds = keys["bond"]?.bool() ?? true
-    asks = keys["request"]?.bool() ?? false
-  }
-}

@@ -24,11 +24,12 @@ package struct RoleSpec: Sendable {
   private(set) var crowd: CrowdSpec?
   private(set) var link = LinkSpec()
   private(set) var pairing: PairingSpec?
+  private(set) var channel: ChannelOffer?
   private(set) var program: ProgramSpec?
 
   private static let keys = [
     "advertise", "like", "address", "irk", "rotate", "crowd", "gatt", "link", "pairing", "scan", "connect",
-    "program",
+    "program", "channel",
   ]
 
   /// Nil once the reasons are recorded in the field's problems.
@@ -41,11 +42,11 @@ package struct RoleSpec: Sendable {
     var (advert, scan) = (AdvertSpec?.none, ScanSpec?.none)
     switch (keys["advertise"], keys["scan"]) {
     case (let advertise?, nil):
-      advert = AdvertSpec(advertise, like: device, hasTable: keys["gatt"] != nil)
+      advert = AdvertSpec(advertise, like: device, hasTable: keys["gatt"] ?? keys["channel"] != nil)
       keys["connect"]?.fail("'connect' goes with 'scan', which finds the phone")
     case (nil, let listen?):
       scan = ScanSpec(listen, connect: keys["connect"])
-      for key in ["like", "rotate", "crowd", "pairing"] { keys[key]?.fail("'\(key)' goes with 'advertise'") }
+      for key in ["like", "rotate", "crowd"] { keys[key]?.fail("'\(key)' goes with 'advertise'") }
     case (_?, let listen?): listen.fail("a role advertises or scans; use a second role for the other")
     case (nil, nil):
       if field.problems.errorCount == errors {
@@ -69,6 +70,7 @@ package struct RoleSpec: Sendable {
   package var advertises: Bool { advert != nil }
   package var interval: TimeSpan? { advert?.replay == nil ? advert?.template.interval : nil }
   package var notifiable: [String] { table.notifiable }
+  package var hasChannel: Bool { channel != nil }
   package var hasProgram: Bool { program != nil }
   /// The events that the role's program may emit. Their fields are the program's choice.
   package var emits: [String] { program?.emits ?? [] }
@@ -139,7 +141,7 @@ package struct RoleSpec: Sendable {
 
   /// Every value that a field of its events can have, where they are few.
   package func choices(for field: String, of event: String) -> [String]? {
-    guard let event = RoleEvent.Kind(rawValue: event) else { return nil }
+    guard !emits.contains(event), let event = RoleEvent.Kind(rawValue: event) else { return nil }
     // A program may write to any characteristic of the phone's service.
     if event == .written, programWrites, field == "characteristic" || field == "uuid" { return nil }
     return switch (event, field) {
@@ -151,6 +153,7 @@ package struct RoleSpec: Sendable {
         \.description)
     case (_, "by"): ["peer", "role", "timeout"]
     case (.subscribed, "kind"), (.strangerSubscribed, "kind"): ["notify", "indicate"]
+    case (_, "method"): ["just-works", "passkey", "compare"]
     case (_, "key"): ["stored", "new"]
     case (_, "packet"): ["advertisement", "scan-response"]
     case (_, "sink"): ["ok", "bad", "lost", "out-of-order", "too-long", "too-short"]
@@ -182,7 +185,9 @@ package struct RoleSpec: Sendable {
     }
     if !notifiable.isEmpty || steps.contains(.subscribe) { events[.subscribed] = common + ["kind"] }
     if steps.contains(.subscribe) { events[.notified] = common + ["value"] }
-    if pairing != nil { (events[.paired], events[.encrypted]) = (["peer", "bonded"], ["peer", "key"]) }
+    events[.updated] = ["peer", "interval", "latency", "timeout"]
+    events.merge(pairing?.events ?? [:]) { $1 }
+    if hasChannel { events.merge(ChannelOffer.events) { $1 } }
     if link.parameters != nil, advertises { events[.parameters] = ["peer", "accepted"] }
     return events
   }
@@ -220,13 +225,14 @@ package struct RoleSpec: Sendable {
 
   private mutating func readLink(_ keys: Table) {
     if !takesLinks {
-      for key in ["link", "pairing"] {
+      for key in ["link", "pairing", "channel"] {
         keys[key]?.fail("'\(key)' needs a role that connects; give it 'gatt', or 'connect' beside 'scan'")
       }
       keys["gatt"]?.fail("no phone could reach this table, since the role takes no connections")
       return
     }
-    pairing = keys["pairing"].flatMap(PairingSpec.init)
+    pairing = keys["pairing"].flatMap { PairingSpec($0, isCentral: !advertises) }
+    channel = keys["channel"].flatMap { ChannelOffer($0, canPair: pairing != nil, program: program) }
     if pairing?.bonds == true, addressing == .drawn(.nonResolvable) {
       keys["pairing"]?.fail("a phone cannot bond with a non-resolvable address; add 'bond: false'")
     }
