@@ -72,6 +72,25 @@ if event["event"] == "read":
     assert len(role.named("read")) == 1
 
 
+async def long_answer(kind):
+    """One answer holds 100 kB of notifications."""
+    body = """
+if event["event"] == "subscribed":
+  answer = {"notify": [{"characteristic": "stream", "value": f"{n:04x}" * 250} for n in range(200)]}
+"""
+    keys = {
+        "advertise": {"service": SERVICE},
+        "gatt": table({"name": "stream", "uuid": "FFF1", "properties": ["notify"]}),
+    }
+    async with playing(kind, **keys, program=program(body)) as role:
+        peer, find = await discover(await (await phone()).connect(role.address))
+        await peer.request_mtu(517)
+        received = []
+        await find("FFF1").subscribe(received.append)
+        await until(lambda: len(received) == 200)
+    assert received == [n.to_bytes(2, "big") * 250 for n in range(200)]
+
+
 async def central(kind):
     """The program echoes 200 notifications, backwards, to a characteristic that takes no write requests."""
     device = await open_device()

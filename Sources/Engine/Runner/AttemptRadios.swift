@@ -81,6 +81,13 @@ import Roles
     return values.count == names.count ? values : nil
   }
 
+  var hasPrograms: Bool { roles.contains(where: \.hasProgram) }
+
+  /// Waits until the roles' programs have answered the events so far, or have failed.
+  func awaitPrograms() async throws {
+    for role in roles { try await players[role.name]?.awaitProgram() }
+  }
+
   /// A dongle that answers now has worked until now, which is what lets a sample outlive a later fault.
   func checkSoon() {
     wantsCheck = true

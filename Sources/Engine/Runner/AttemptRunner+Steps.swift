@@ -44,6 +44,7 @@ extension AttemptRunner {
       let person = subjects.first?.handset.person
       guard let interval = try await outside({ try await person?.ask(text) }) ?? nil else { return }
       stimulate(.ask, text: text, [RoleStimulus(interval)])
+    case .tell(let role, let name): try await act(.tell, [role], text: name) { try await $0.tell(name) }
     case .wait(let range):
       let length = random.span(in: range)
       note(.wait, text: length.description)
@@ -100,14 +101,16 @@ extension AttemptRunner {
     note(probe.kind.stepKind, text: about.joined(separator: " "))
     if let program = step.program { return try await verify(asked, with: program, timeout: probe.length) }
 
-    let deadline = origin + (probe.deadline ?? now)
     if probe.kind == .count {
-      try await changed.wait(until: deadline) { isOver }
+      try await changed.wait(until: origin + (probe.deadline ?? now)) { isOver }
       return
     }
     var searches = asked.map { Search(subject: $0, probe: probe) }
-    if stimulus.hadPeer {
-      try await changed.wait(until: deadline) { searches.indices.allSatisfy { searches[$0].isSettled() } }
+    func isSettled() -> Bool { searches.indices.allSatisfy { searches[$0].isSettled() } }
+    while stimulus.hadPeer, try await !changed.wait(until: origin + (probe.deadline ?? now), for: isSettled),
+      try await makeUpForPrograms(&probe, timeout: step.probe.length)
+    {
+      searches = asked.map { Search(subject: $0, probe: probe) }
     }
     guard probe.kind == .precondition else { return }
     for var search in searches where !stimulus.hadPeer || !search.isSettled() {

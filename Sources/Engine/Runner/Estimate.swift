@@ -32,7 +32,7 @@ package struct Estimate: Equatable, Sendable {
       case .ask: add(.seconds(15), atMost: .seconds(60))
       case .exec(_, let timeout): add(min(timeout, .seconds(1)), atMost: min(timeout, .seconds(10)))
       case .probe(let step): add(step.probe, rule: cell.questions.first { $0.name == step.probe.name }?.rule)
-      case .start, .act, .mark, .notify: break
+      case .start, .act, .mark, .tell, .notify: break
       }
     }
   }

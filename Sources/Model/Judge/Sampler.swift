@@ -7,6 +7,7 @@ extension Attempt {
     var evidence = Evidence(timeline, rules: Array(rules.values))
     let pairingWaits = PairingWaits(timeline)
     var samples: [(measure: String, sample: Sample)] = []
+    let programTime = ProgramTime(timeline)
     var passes: [String: Int] = [:]
     // What every later measure gets, once an `await` has not been answered.
     var blocked: Sample?
@@ -18,6 +19,7 @@ extension Attempt {
         sample = Sample(trial: trial, outcome: .invalid)
         sample.note = doubt
       }
+      sample = programTime.removed(from: sample, of: probe, rule: rule)
       guard probe.kind != .precondition else {
         if sample.outcome == .missed {
           sample = Sample(trial: trial, outcome: .notReached)

@@ -9,6 +9,7 @@ enum StepKind: String, CaseIterable {
   case precondition = "await"
   case measure, count, verify
   case loop = "repeat"
+  case tell
 }
 
 package enum Step: Sendable {
@@ -29,6 +30,8 @@ package enum Step: Sendable {
   case phone(PhoneState)
   case exec(Program, timeout: TimeSpan)
   case ask(String)
+  /// Gives the role's program a `told` event.
+  case tell(role: String, name: String)
   case wait(ClosedRange<TimeSpan>)
   /// Gives the last stimulus a name, so that a later step can measure from it.
   case mark(String)

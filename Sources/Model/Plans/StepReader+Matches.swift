@@ -10,7 +10,7 @@ import YAML
 extension StepReader {
   func readMatches(_ field: Field, of event: EventName, fields: [String], into step: inout ProbeStep) {
     for (item, entry) in zip(field.entries() ?? [], field.node.entries ?? []) {
-      guard fields.contains(item.name) else {
+      guard fields.contains(item.name) || isEmittedByProgram(event) else {
         refuseUnknownField(item, at: entry.location, of: event, fields: fields)
         continue
       }
@@ -65,7 +65,7 @@ extension StepReader {
     if let choices = choices(for: item.name, of: event), !choices.contains(where: { begins($0, with: text) })
     {
       item.warn("this match can never hold: no \(item.name) of \(event) begins with \(text.quoted)")
-    } else if !event.isApp, item.name == "value", hexDigits(of: text) == nil {
+    } else if isBuiltIn(event), item.name == "value", hexDigits(of: text) == nil {
       item.warn("this match can never hold: the value of \(event) is hex, and \(text.quoted) is not")
     }
   }
@@ -84,12 +84,13 @@ extension StepReader {
     }
     let stem = String(text.prefix { $0 != "*" })
     let advice = stem == text || stem.isEmpty ? "" : "; to match its start, write {prefix: \"\(stem)\"}"
-    if !event.isApp, item.name == "value", !text.isEmpty, hexDigits(of: text)?.count.isMultiple(of: 2) != true
+    if isBuiltIn(event), item.name == "value", !text.isEmpty,
+      hexDigits(of: text)?.count.isMultiple(of: 2) != true
     {
       item.warn(
         "this match can never hold: the value of \(event) is whole bytes in hex, and \(text.quoted) is not\(advice)"
       )
-    } else if !event.isApp, Self.numberFields.contains(item.name), Int(text) == nil {
+    } else if isBuiltIn(event), Self.numberFields.contains(item.name), Int(text) == nil {
       item.warn("this match can never hold: the \(item.name) of \(event) is a number, not \(text.quoted)")
     } else if text.contains("*") {
       item.warn("* is no wildcard here, so this matches only the very text \(text.quoted)\(advice)")
@@ -97,10 +98,13 @@ extension StepReader {
     return true
   }
 
+  /// Only for an event that blerig itself gives is it known what the fields hold.
+  private func isBuiltIn(_ event: EventName) -> Bool { !event.isApp && !isEmittedByProgram(event) }
+
   private static let numberFields = ["size", "number", "rssi", "major", "minor"]
 
   private func choices(for field: String, of event: EventName) -> [String]? {
-    guard let spec = roles[event.source] ?? nil else { return nil }
+    guard isBuiltIn(event), let spec = roles[event.source] ?? nil else { return nil }
     return field == "role" ? roleNames : spec.choices(for: field, of: event.name)
   }
 

@@ -101,6 +101,7 @@ final class StepReader {
     case .ask: field.text().map(Step.ask)
     case .wait: field.spanRange().map(Step.wait)
     case .mark: mark(field)
+    case .tell: tell(field)
     case .precondition: probe(field, kind: .precondition).map(Step.probe)
     case .measure: probe(field, kind: .measure).map(Step.probe)
     case .count: probe(field, kind: .count).map(Step.probe)

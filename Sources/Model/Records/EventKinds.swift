@@ -12,6 +12,7 @@ extension Event {
     case send
     case precondition = "await"
     case measure, count, verify
+    case tell
   }
 
   /// The names in the `phone` lane, apart from those of `LostLine`.
@@ -32,7 +33,7 @@ extension Event {
 
   /// The names in the `role` lane that mean something to the judge or the runner. Roles have more.
   package enum RoleKind: String, CaseIterable, Sendable {
-    case connected, heard, note
+    case answered, connected, heard, note
   }
 
   package var stepKind: StepKind? { lane == .step ? StepKind(rawValue: name) : nil }

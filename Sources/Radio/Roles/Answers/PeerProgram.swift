@@ -132,8 +132,8 @@ import EventLoop
       else { break }
       let took = Loop.now - askedAt
       do {
-        let answer = try ProgramAnswer(
-          parsing: line, request: question.isRequest ? question.event : nil, of: role)
+        let answer = try await parse(line, answering: question, isRealTime: took > .zero)
+        guard !hasEnded else { return }
         carryOut(answer, to: question, took: took)
       } catch {
         let shown = String(decoding: line.prefix(400), as: UTF8.self).quoted
@@ -145,6 +145,17 @@ import EventLoop
     }
     queue = queue.isEmpty ? [] : queue
     reportFailure()
+  }
+
+  /// A long line takes milliseconds to parse. On the loop, that would hold up every role and skew their times.
+  private func parse(_ line: Bytes, answering question: Question, isRealTime: Bool) async throws
+    -> ProgramAnswer
+  {
+    let (request, role) = (question.isRequest ? question.event : nil, role)
+    let parse: @Sendable () throws -> ProgramAnswer = {
+      try ProgramAnswer(parsing: line, request: request, of: role)
+    }
+    return isRealTime && line.count > 2048 ? try await offLoop(parse) : try parse()
   }
 
   private func carryOut(_ answer: ProgramAnswer, to question: Question, took: TimeSpan) {

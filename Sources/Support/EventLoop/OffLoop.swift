@@ -1,12 +1,12 @@
 import Basics
 import CSystem
-import EventLoop
 import Glibc
 import Synchronization
 
 /// Makes calls that block, such as taking an adapter down, on a thread of their own. It waits for them
 /// even when cancelled, so that what they opened is not lost. Every failure is a `RigFault`.
-@Loop func offLoop<Value: Sendable>(_ body: @escaping @Sendable () throws -> Value) async throws(RigFault)
+@Loop package func offLoop<Value: Sendable>(_ body: @escaping @Sendable () throws -> Value)
+  async throws(RigFault)
   -> Value
 {
   let result = await Loop.shielded { await Result(running: { try await runOnThread(body) }) }
