@@ -78,7 +78,7 @@ let libraries: [Target] = [
   library(
     "App/Diagnostics",
     imports: [
-      "Adverts", "Basics", "Drivers", "EventLoop", "HCI", "Host", "Lab", "Operations", "Rigs", "Transports",
+      "Basics", "Drivers", "EventLoop", "HCI", "Host", "Lab", "Operations", "Rigs", "Transports",
     ]),
   library(
     "App/Adapt",

@@ -99,7 +99,7 @@ final class Workspace {
     fill(&request)
     var removed: [String] = []
     _ = try PruneOperation.perform(request, now: .host + later) { update in
-      guard case .removed(let clutter) = update else { return }
+      guard case .removed(let clutter, _) = update else { return }
       removed.append("\(clutter.kind == .timelines ? "timelines" : "files") \(clutter.run ?? 0)")
     }
     return removed

@@ -45,3 +45,27 @@ func aTriggerOfFormat1FindsItsScenario(line: String) throws {
 @Test func beingScheduledIsNotInherited() throws {
   #expect(try request("run --scheduled --on-finish=x --rig=r -- a b") == plain)
 }
+
+@Test func aDamagedCommandLineSpoilsOnlyItsOwnRun() throws {
+  let fixture = "\(Files.folder(of: #filePath))/../fixtures/format-1-lab/results/blerig.sqlite"
+  let words = [
+    "run", "trigger", "--", "--set", "--shard", "--until=", "--trials", "=", "", "9/1", "-1", awkward,
+  ]
+  var random = SeededRandom(seed: 3)
+  let lines = (0..<20).map { _ in
+    JSON.array((0..<random.next() % 6).map { _ in .string(words[Int(random.next() % UInt64(words.count))]) })
+      .text
+  }
+  for line in lines + ["", "[1", "{}", "[[]]"] {
+    try withFolder { folder in
+      try Files.copy(fixture, to: "\(folder)/blerig.sqlite")
+      try Database(path: "\(folder)/blerig.sqlite", create: false).run(
+        "UPDATE raw_run SET arguments = ? WHERE id = 1", line)
+      for upgrades in [false, true] {
+        let store = try Store(folder: folder, create: upgrades)
+        #expect(try store.load("3").isTrigger && store.load("2").request.settings == ["limit=20s"])
+        do { _ = try store.load("1") } catch { #expect(error is InputError, "\(line)") }
+      }
+    }
+  }
+}

@@ -205,5 +205,8 @@ def test_runs_take_turns_on_a_labgrid_place_and_recover_it(blerig, coordinator):
     assert turns(blerig) == ["begin", "begin", "end", "begin", "end"]
     assert "acquired: None" in inside("labgrid-client", "--place=bench", "show").stdout
 
+    blerig.write("rig.yaml", one_phone(extra="labgrid: {place: ben, coordinator: '127.0.0.1:20408'}"))
+    assert "no labgrid place 'ben', only 'bench'" in inside(BINARY, *run).stderr
+
     blerig.write("rig.yaml", one_phone(extra="labgrid: no-such-place"))
     assert inside(BINARY, *run).returncode == 3

@@ -35,12 +35,7 @@ extension Command {
 
   init(_ input: PlanInput) {
     self.input = input
-    let phones = input.rig?.phones.filter { input.selection.includes(phone: $0.spec.name) }.map {
-      ($0.spec.name, $0.details)
-    }
-    cells = input.selection.cells(
-      of: input.plans, on: phones?.isEmpty == false ? phones ?? [] : [("phone", nil)],
-      cabled: input.rig?.phones.map(\.spec).cabled ?? [:])
+    cells = input.plannedCells
   }
 
   mutating func text() throws -> String {

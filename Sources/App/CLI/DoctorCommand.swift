@@ -1,6 +1,7 @@
 import Basics
 import Diagnostics
 import EventLoop
+import Host
 import Operations
 import Rigs
 import Transports

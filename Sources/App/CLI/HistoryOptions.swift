@@ -5,8 +5,7 @@ import Records
 // What the commands that read stored runs have in common.
 
 enum HistoryOptions {
-  static let since = ParsedOption.duration(
-    "since", "AGE", help: "Only runs begun in this time, such as 7d or 12h")
+  static let since = ParsedOption.age("since", help: "Only runs begun in this time, such as 7d or 12h")
   static let rig = Option("rig", "NAME", help: "Only runs on the rig of this name")
   static let simulated = Flag("simulated", help: "Take simulated runs (default: real ones, if there are any)")
   static let judgement = ParsedOption.integer(

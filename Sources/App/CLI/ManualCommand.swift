@@ -54,7 +54,7 @@ private struct Manual {
       \(sections.joined(separator: "\n"))
       .SH EXIT STATUS
       0 if all is well; 1 if a cell failed; 2 for bad usage or input; 3 if the rig failed or the evidence
-      does not decide; 4 if the rig is busy; 130 or 143 if interrupted.
+      does not decide; 4 if the rig is busy; 129, 130 or 143 if a signal stopped it.
       .SH SEE ALSO
       The manual, in share/doc/blerig under the prefix of the installation.
 

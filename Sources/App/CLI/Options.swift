@@ -83,6 +83,12 @@ extension ParsedOption where Value == TimeSpan {
       do { return try TimeSpan(parsing: text) } catch { throw InputError("--\(name): \(error)") }
     }
   }
+
+  static func age(_ name: String, help: String) -> Self {
+    Self(name, "AGE", help: help) { text in
+      do { return try TimeSpan(parsingAge: text) } catch { throw InputError("--\(name): \(error)") }
+    }
+  }
 }
 
 extension ParsedOption where Value: CaseIterable & RawRepresentable<String> & SendableMetatype {

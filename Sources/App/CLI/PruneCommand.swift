@@ -4,8 +4,8 @@ import Operations
 import Store
 
 private enum Options {
-  static let olderThan = ParsedOption.duration(
-    "older-than", "AGE", help: "Remove the captures and logs of runs older than this, such as 30d")
+  static let olderThan = ParsedOption.age(
+    "older-than", help: "Remove the captures and logs of runs older than this, such as 30d")
   static let timelines = Flag("timelines", help: "With --older-than: remove those runs' timelines too")
   static let maxSize = ParsedOption(
     "max-size", "SIZE", help: "Remove the oldest until the folder is no larger than this, such as 20GB"
@@ -29,13 +29,10 @@ extension Command {
 
     let outcome = try PruneOperation.perform(request) { update in
       switch update {
-      case .removed(let clutter):
-        let what = clutter.kind == .timelines ? "timelines" : "captures and logs"
-        let whose = clutter.run.map { "run \($0)" } ?? "a run that never began"
+      case .removed(let clutter, let freed):
         let day = clutter.started.formatted("%Y-%m-%d", local: true)
         try Console.output.write(
-          "\(request.isDryRun ? "Would remove" : "Removed") the \(what) of \(whose) (\(day), \(ByteSize(clutter.bytes)))\n"
-        )
+          "\(request.isDryRun ? "Would remove" : "Removed") \(describe(clutter)) (\(day), \(freed))\n")
       }
     }
     try Console.output.write(
@@ -45,5 +42,14 @@ extension Command {
         "That is still over \(limit): verdicts, samples, reports and running runs are never pruned.")
     }
     return .success
+  }
+}
+
+private func describe(_ clutter: Store.Clutter) -> String {
+  let owner = clutter.run.map { "run \($0)" } ?? "a run that never began"
+  return switch clutter.kind {
+  case .files: "the captures and logs of \(owner)"
+  case .backup(let name): "the backup \(name.printable)"
+  case .timelines: "the timelines of \(owner)"
   }
 }

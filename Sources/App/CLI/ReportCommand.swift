@@ -3,7 +3,9 @@ import Operations
 
 extension Command {
   static let report = Command(
-    name: "report", usage: "[RUN]... [--format FORMAT] [--output FILE]",
+    name: "report",
+    usage:
+      "[RUN]... [--format FORMAT] [--output FILE]\n       blerig report --since AGE [--rig NAME] [--simulated] [OPTIONS]",
     summary: "Write a run's matrix, or the newest result of each cell in several runs",
     options: [
       ReportOutput.format, ReportOutput.file, HistoryOptions.judgement, HistoryOptions.since,

@@ -3,6 +3,7 @@ import EventLoop
 import Lab
 import Operations
 import Records
+import Runner
 
 private enum Options {
   static let at = Option("at", "HH:MM", help: "When to start, on the host's clock")
@@ -51,13 +52,23 @@ extension Command {
     // The timer starts a new process, so this one request has to be spelled as a command line.
     let line = [run.name, "--\(RunOptions.scheduled.name)"] + options + ["--"] + plans
     // A mistake is better found now than in the night.
-    _ = try PlanInput(RunRequest(arguments, plans: plans, rig: arguments.required(Option.rig)))
-    var environment: Facts = ["PATH": environmentVariable("PATH")]
+    let request = try RunRequest(arguments, plans: plans, rig: arguments.required(Option.rig))
+    let input = try PlanInput(request)
+    let start = try TimeOfDay(parsing: arguments.required(Options.at))
+    if let until = request.until, case let evening = start.next(after: .host),
+      let warning = input.plannedCells.warningOfCells(
+        longerThan: until.next(after: evening) - evening, until: until)
+    {
+      Console.errors.say("warning: \(warning.printable)")
+    }
+    var environment: Facts = [
+      "PATH": arguments[Options.system] ? Systemd.pathBehindSudo : environmentVariable("PATH")
+    ]
     for name in ["LG_COORDINATOR", "BLERIG_LOCKS", "XDG_STATE_HOME"] {
       environment[name] = environmentVariable(name)
     }
     let schedule = try Schedule(
-      name: arguments[Options.name] ?? "nightly", at: TimeOfDay(parsing: arguments.required(Options.at)),
+      name: arguments[Options.name] ?? "nightly", at: start,
       days: arguments[Options.days],
       command: [Installation.program] + line, folder: Files.absolute("."), environment: environment)
     if arguments[Options.cron] { return try Console.output.write(schedule.cronLine) }

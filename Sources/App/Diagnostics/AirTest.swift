@@ -1,4 +1,3 @@
-import Adverts
 import Basics
 import EventLoop
 import Host
@@ -8,15 +7,6 @@ package struct AirTest: Sendable {
   struct Station {
     let name: String
     let controller: Controller
-  }
-
-  package struct Reception: Sendable {
-    /// From the enable being issued to the first report.
-    package let delay: TimeSpan
-    var count = 0
-    var levels: [Int] = []
-
-    package var rssi: Int? { levels.isEmpty ? nil : levels.sorted()[levels.count / 2] }
   }
 
   private static let enough = 5
@@ -65,28 +55,12 @@ package struct AirTest: Sendable {
   }
 
   @Loop private static func round(_ speaker: Int, _ stations: [Station]) async throws -> [Reception?] {
-    var random = SeededRandom(seed: .random(in: 0 ... .max))
-    var advert = Advertisement()
-    advert.address = Address(.nonResolvable, irk: [], using: &random)
-    advert.data = [2, 0x01, 0x06, 7, 0x09] + "blerig".utf8
-    let listeners = stations.indices.filter { $0 != speaker }
-    let changed = Condition()
-    var receptions = [Reception?](repeating: nil, count: stations.count)
-    var start = Loop.now
-    for listener in listeners {
-      try await stations[listener].controller.scan(active: false) { [address = advert.address] report, at in
-        guard report.address == address else { return }
-        receptions[listener] = receptions[listener] ?? Reception(delay: at - start)
-        receptions[listener]?.count += 1
-        if let rssi = report.rssi { receptions[listener]?.levels.append(rssi) }
-        changed.signal()
-      }
-    }
-    try await stations[speaker].controller.load(advert, into: 0)
-    start = Loop.now
-    _ = try await stations[speaker].controller.enable(0)
-    try await changed.wait(upTo: patience) { listeners.allSatisfy { receptions[$0]?.count ?? 0 >= enough } }
+    var listeners = stations.map(\.controller)
+    var receptions = try await listeners.remove(at: speaker).advertise(
+      to: listeners, times: enough, patience: patience, addresses: SeededRandom(seed: .random(in: 0 ... .max))
+    )
     for station in stations { try await station.controller.silence() }
+    receptions.insert(nil, at: speaker)
     return receptions
   }
 }

@@ -8,7 +8,8 @@ package struct PruneRequest: Sendable {
   package var olderThan: TimeSpan?
   /// Those runs lose their timelines too.
   package var includesTimelines = false
-  /// The oldest captures and logs go until the folder is no larger than this, and then the oldest timelines.
+  /// The oldest captures and logs go until the folder is no larger than this. If that is not enough,
+  /// backups of the database go, and then the oldest timelines.
   package var maxSize: ByteSize?
   package var isDryRun = false
 
@@ -18,8 +19,8 @@ package struct PruneRequest: Sendable {
 /// Frees space in a results folder. Verdicts, samples, reports and running runs always stay.
 package enum PruneOperation {
   package enum Update: Sendable {
-    /// In a dry run: would be removed.
-    case removed(Store.Clutter)
+    /// In a dry run it would be removed, and `freed` is an estimate.
+    case removed(Store.Clutter, freed: ByteSize)
   }
 
   package struct Outcome: Sendable {
@@ -39,13 +40,17 @@ package enum PruneOperation {
     let before = store.size
     var size = before
     for clutter in try store.clutter(now: now) {
-      let isOld =
-        request.olderThan.map { now - clutter.started > $0 } == true
-        && (clutter.kind != .timelines || request.includesTimelines)
-      guard isOld || size > request.maxSize?.bytes ?? .max else { continue }
-      if !request.isDryRun { try store.remove(clutter) }
-      size -= clutter.bytes
-      try updates(.removed(clutter))
+      let isOld = request.olderThan.map { now - clutter.started > $0 } == true
+      let goesByAge =
+        switch clutter.kind {
+        case .files: isOld
+        case .timelines: isOld && request.includesTimelines
+        case .backup: false
+        }
+      guard goesByAge || size > request.maxSize?.bytes ?? .max else { continue }
+      let freed = request.isDryRun ? clutter.bytes : try store.remove(clutter)
+      size -= freed
+      try updates(.removed(clutter, freed: ByteSize(freed)))
     }
     return Outcome(freed: ByteSize(max(0, before - size)), left: ByteSize(size))
   }

@@ -71,9 +71,8 @@ import Store
   func end(_ run: Run, outcome: Result<Void, any Error>) throws -> RunRecord {
     if case .failure(let error) = outcome, !(error is CancellationError) {
       // The scoreboard may hold a trial that the store refused, so the stored cells stay as they are.
-      throw RigFault(
-        "run \(record.id) was stopped: \(error)\nIts finished trials are kept. \(record.resumeHint(results: store.folder))"
-      )
+      let hint = "\nIts finished trials are kept. \(record.resumeHint(results: store.folder))"
+      throw RigFault("run \(record.id) was stopped: \(error)" + (Store.exists(in: store.folder) ? hint : ""))
     }
     let timing = run.timing
     if let warning = timing.warning { run.warn(warning) }

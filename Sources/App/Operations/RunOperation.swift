@@ -96,10 +96,7 @@ package struct RunOperation: Sendable {
     let outcome = await Result(running: {
       try await run.open()
       try keeper.begin(run)
-      if let until = request.until, let end {
-        run.deadline = RunDeadline(
-          label: until.description, at: Loop.now + (end - .host), lastRun: try keeper.lastRuns())
-      }
+      if let until = request.until, let end { try limit(run, to: until, at: end, lastRun: keeper.lastRuns()) }
       tracker.begin(keeper.record, openCells: run.scoreboard.openCount, results: store.folder)
       updates(.began(keeper.record, tracker.standing, estimate: rig.isVirtual ? nil : run.timeLeft))
       try await run.perform()
@@ -109,6 +106,25 @@ package struct RunOperation: Sendable {
     do { try bench.flush() } catch { run.warn("A capture is incomplete: \(error)") }
     for violation in bench.violations.prefix(5) { run.warn("blerig broke a rule of HCI: \(violation)") }
     return try keeper.end(run, outcome: outcome)
+  }
+
+  /// Applies `--until`. `end` is the moment at which that time of day next comes.
+  @Loop private func limit(_ run: Run, to until: TimeOfDay, at end: UnixTime, lastRun: [CellKey: UnixTime]) {
+    let deadline = { @Loop in
+      RunDeadline(label: until.description, at: Loop.now + (end - .host), lastRun: lastRun)
+    }
+    run.deadline = deadline()
+    if resumed == nil,
+      let warning = run.scoreboard.cells.warningOfCells(longerThan: end - .host, until: until)
+    {
+      run.warn(warning)
+    }
+    guard !rig.isVirtual else { return }
+    // The loop's clock stands still while the host sleeps, and does not notice the wall clock being set.
+    run.onUpdate = { [unowned run, passOn = run.onUpdate] update in
+      try passOn(update)
+      if case .trialEnded = update { run.deadline = deadline() }
+    }
   }
 
   private func newRecord() -> RunRecord {

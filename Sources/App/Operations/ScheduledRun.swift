@@ -55,12 +55,12 @@ package struct ScheduledRun: Sendable {
   private func writeReports(of run: RunRecord, updates: (Update) -> Void) -> Facts {
     var paths: Facts = [:]
     for format in [ReportFormat.html, .json, .junit, .markdown] {
-      let path = Files.rooted("\(results)/reports/run-\(run.id)\(format.fileEnding)")
+      let path = "\(results)/reports/run-\(run.id)\(format.fileEnding)"
       var request = ReportRequest(results: results, runs: .ids([run.id]))
       request.format = format
       do {
         try ReportOperation(request).write(to: path)
-        paths[format.rawValue] = path
+        paths[format.rawValue] = Files.rooted(path)
         updates(.wroteReport(path: path))
       } catch {
         updates(.reportFailed(error))

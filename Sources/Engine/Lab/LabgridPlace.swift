@@ -58,10 +58,22 @@ package struct LabgridPlace: Sendable {
       throw RigFault(
         "cannot look up the labgrid place \(name.quoted): \(fault); 'pip install labgrid' gives the client")
     }
-    let prefix = "acquired: "
-    let holder = shown.split(separator: "\n").map(\.trimmed).first { $0.hasPrefix(prefix) }?.dropFirst(
-      prefix.count)
-    return holder == "None" ? nil : holder.map(String.init)
+    func value(after prefix: String) -> String? {
+      shown.split(separator: "\n").map(\.trimmed).first { $0.hasPrefix(prefix) }.map {
+        String($0.dropFirst(prefix.count))
+      }
+    }
+    // labgrid takes any part of a name, so 'bench' would silently take somebody's 'bench-2'. A name that
+    // starts with + is a reservation's token.
+    let aliases = value(after: "aliases: ")?.split(separator: ",").map(\.trimmed) ?? []
+    if let found = value(after: "Place '").map({ String($0.dropLast(2)) }), found != name,
+      !aliases.contains(name), !name.hasPrefix("+")
+    {
+      throw RigFault(
+        "there is no labgrid place \(name.quoted), only \(found.quoted)",
+        fix: "give its whole name in the rig file")
+    }
+    return value(after: "acquired: ").flatMap { $0 == "None" ? nil : $0 }
   }
 
   private func client(_ words: [String]) -> Program {

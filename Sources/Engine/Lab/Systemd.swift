@@ -24,6 +24,15 @@ package struct Systemd: Sendable {
     self.folder = folder
   }
 
+  /// `sudo` resets `PATH`, which loses the folder in which pipx installs the iPhone tools. This adds it again.
+  package static var pathBehindSudo: String? {
+    let path = environmentVariable("PATH")
+    guard let user = environmentVariable("SUDO_USER"), let home = getpwnam(user)?.pointee.pw_dir else {
+      return path
+    }
+    return [path, "\(String(cString: home))/.local/bin"].compactMap(\.self).joined(separator: ":")
+  }
+
   /// A schedule's two files, by their paths.
   package func files(of schedule: Schedule) -> [(path: String, text: String)] {
     let user = isSystem ? environmentVariable("SUDO_USER") ?? ThisHost.user : nil

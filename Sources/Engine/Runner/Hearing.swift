@@ -1,4 +1,3 @@
-import Adverts
 import Basics
 import EventLoop
 import Host
@@ -31,22 +30,13 @@ extension DonglePool {
 }
 
 extension DongleAssignment.Part {
-  /// The advertisement has no UUID, so no app takes it for a peer.
   @Loop fileprivate func hears(_ speaker: DongleAssignment.Part) async throws -> Bool {
-    var random = speaker.dongle.slot.addresses.fork("hearing \(Loop.now)")
-    var advert = Advertisement()
-    advert.address = Address(.nonResolvable, irk: [], using: &random)
-    advert.data = [2, 0x01, 0x06]
-    let changed = Condition()
     var isHeard = false
     do {
-      try await controller.scan(active: false) { [address = advert.address] report, _ in
-        isHeard = isHeard || report.address == address
-        changed.signal()
-      }
-      try await speaker.controller.load(advert, into: 0)
-      _ = try await speaker.controller.enable(0)
-      try await changed.wait(upTo: .seconds(2)) { isHeard }
+      let receptions = try await speaker.controller.advertise(
+        to: [controller], times: 1, patience: .seconds(2),
+        addresses: speaker.dongle.slot.addresses.fork("hearing \(Loop.now)"))
+      isHeard = receptions[0] != nil
     } catch is RigFault {
       // Its controller keeps the fault, for recovery to find.
     }

@@ -14,6 +14,7 @@ import Records
   private static let lostTrialLimit = 3
 
   var scoreboard = RunScoreboard([])
+  /// It may be moved while the cells run.
   var deadline: RunDeadline?
   private let launcher: AttemptLauncher
   private let updates: UpdateSender

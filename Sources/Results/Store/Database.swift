@@ -8,36 +8,56 @@ package struct StoreError: Error, Equatable, CustomStringConvertible {
 }
 
 /// One SQLite connection. It keeps its statements, and says what went wrong in a user's terms.
+///
+/// Connections share the database through two side files, `-wal` and `-shm`. A user who may only read
+/// cannot make them, so a run makes them and they are kept when it closes. Where they are missing, nobody
+/// is writing, and such a user opens the file as one that does not change.
 final class Database {
   let path: String
+  /// Whether the side files stay when the last connection closes.
+  let keepsSideFiles: Bool
+  private let inode: UInt?
   private var handle: OpaquePointer?
   private var statements: [String: OpaquePointer] = [:]
   private static let patience = TimeSpan.seconds(30)
 
   init(path: String, create: Bool) throws {
     self.path = path
-    // SQLite reads a WAL database only where it can make its side files. With none there, nobody is
-    // writing, so it is safe to say that the file does not change.
-    let isFrozen = !create && access(Files.folder(of: path), W_OK) != 0 && !Files.exists(path + "-wal")
+    // SQLite would make it 0644 whatever the umask, and so keep a group from sharing the folder.
+    if create, case let made = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0o666), made >= 0 {
+      close(made)
+    }
+    if create { SpaceReserve(folder: Files.folder(of: path)).take() }
+    inode = Files.inode(of: path)
+    keepsSideFiles = create || Files.exists(path + "-wal")
+    let isFrozen = !keepsSideFiles && (access(Files.folder(of: path), W_OK) != 0 || access(path, W_OK) != 0)
     let escaped = path.utf8.map { "%" + [$0].hex }.joined()
     let flags =
       SQLITE_OPEN_URI | SQLITE_OPEN_NOMUTEX | SQLITE_OPEN_READWRITE | (create ? SQLITE_OPEN_CREATE : 0)
     try check(sqlite3_open_v2("file:\(escaped)\(isFrozen ? "?immutable=1" : "")", &handle, flags, nil))
     try check(Format2.addFunction(to: handle))
     sqlite3_busy_timeout(handle, Int32(Self.patience.seconds * 1000))
+    var persists: Int32 = keepsSideFiles ? 1 : 0
+    sqlite3_file_control(handle, nil, SQLITE_FCNTL_PERSIST_WAL, &persists)
     // On a full disk it cannot make the file through which connections share the database. It needs
     // none to have it alone, which lets `prune` make room.
-    var disk = statvfs()
-    if !create, !isFrozen, !Files.exists(path + "-shm"), statvfs(path, &disk) == 0,
-      disk.f_bavail * disk.f_frsize < 64 << 10, disk.f_blocks > 0
-    {
+    if !create, !isFrozen, Files.size(of: path + "-shm") < 32 << 10, freeSpace < 64 << 10 {
       try script("PRAGMA locking_mode = EXCLUSIVE")
     }
   }
 
   deinit {
     for statement in statements.values { sqlite3_finalize(statement) }
+    // With a limit, SQLite empties the log that it keeps.
+    sqlite3_exec(handle, "PRAGMA journal_size_limit = 0", nil, nil, nil)
     sqlite3_close(handle)
+  }
+
+  /// The bytes that its disk has left, or `max` if the file system does not say.
+  var freeSpace: Int {
+    var disk = statvfs()
+    guard statvfs(path, &disk) == 0, disk.f_blocks > 0 else { return .max }
+    return Int(clamping: disk.f_bavail * disk.f_frsize)
   }
 
   /// Keeps closing from folding the write-ahead log into the file.
@@ -48,7 +68,7 @@ final class Database {
 
   var lastID: Int { Int(sqlite3_last_insert_rowid(handle)) }
 
-  func script(_ sql: String) throws { try check(sqlite3_exec(handle, sql, nil, nil, nil)) }
+  func script(_ sql: String) throws { try check(patiently { sqlite3_exec(handle, sql, nil, nil, nil) }) }
 
   /// A change of journal does not wait for other connections by itself.
   func useWriteAheadLog() throws {
@@ -79,13 +99,13 @@ final class Database {
   func each(_ sql: String, _ values: [any Bindable], _ visit: (inout Row) throws -> Void) throws {
     var statement = statements[sql]
     if statement == nil {
-      try check(sqlite3_prepare_v2(handle, sql, -1, &statement, nil))
+      try check(patiently { sqlite3_prepare_v2(handle, sql, -1, &statement, nil) })
       statements[sql] = statement
     }
     defer { sqlite3_reset(statement) }
     for (index, value) in values.enumerated() { try check(value.bind(to: statement, at: Int32(index + 1))) }
     while true {
-      let code = sqlite3_step(statement)
+      let code = patiently { sqlite3_step(statement) }
       if code == SQLITE_DONE { return }
       if code != SQLITE_ROW { try check(code) }
       var row = Row(statement, of: self)
@@ -93,8 +113,26 @@ final class Database {
     }
   }
 
+  /// A user who may only read is turned away for the moment in which a writer sets up the side files.
+  /// That happens only as a read begins, so it is safe to try again.
+  private func patiently(_ call: () -> Int32) -> Int32 {
+    // SQLITE_READONLY_RECOVERY and SQLITE_READONLY_CANTINIT.
+    for _ in 0..<500 {
+      let code = call()
+      guard code == SQLITE_READONLY, [264, 1288].contains(sqlite3_extended_errcode(handle)) else {
+        return code
+      }
+      usleep(10_000)
+    }
+    return SQLITE_READONLY
+  }
+
   /// All of `body` sees one state of the database, and its changes are kept whole or not at all.
   func transaction<Value>(writing: Bool, _ body: () throws -> Value) throws -> Value {
+    // Writing to a deleted file succeeds, and the results would be lost without a word.
+    guard !writing || Files.inode(of: path) == inode else {
+      throw StoreError(description: "cannot write \(path.printable): it has been deleted or replaced")
+    }
     try run(writing ? "BEGIN IMMEDIATE" : "BEGIN")
     do {
       let value = try body()

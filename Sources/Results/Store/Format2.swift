@@ -20,7 +20,8 @@ enum Format2 {
       FROM main.raw_run r;
       """)
 
-  private static let isTrigger = "json_extract(r.arguments, '$[0]') IS 'trigger'"
+  private static let isTrigger =
+    "iif(json_valid(r.arguments), json_extract(r.arguments, '$[0]') IS 'trigger', 0)"
   private static let request = """
     format_1_request(r.arguments, (SELECT json_group_array(json_array(kind, path))
       FROM (SELECT kind, path FROM raw_file WHERE run = r.id ORDER BY position)))

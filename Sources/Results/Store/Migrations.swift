@@ -67,6 +67,10 @@ extension Database {
     }
   }
 
+  static func isBackup(_ name: String) -> Bool {
+    name.hasPrefix("blerig.sqlite.format-") && name.hasSuffix(".backup")
+  }
+
   private func backUp(to backup: String) throws {
     let draft = "\(Files.absolute(Files.folder(of: path)))/backup.\(getpid()).part"
     defer { unlink(draft) }

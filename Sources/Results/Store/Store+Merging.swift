@@ -20,6 +20,9 @@ extension Store {
 
   /// Copies the runs of another folder, each in one transaction and with its captures. A run that is
   /// here already keeps its id, and is replaced only if it has since been resumed or judged again.
+  ///
+  /// Pruning belongs to each folder alone. What was pruned here does not come back, and what was pruned
+  /// there stays here. Neither keeps newer verdicts from arriving.
   package func merge(from other: Store) throws -> [Merged] {
     try other.database.checkIntegrity()
     return try other.read { abandoned in
@@ -28,20 +31,17 @@ extension Store {
       }.map { source, uuid in
         let run = try other.header(of: source, abandoned: abandoned)
         func compare() throws -> Merged { try self.compare(run, of: other, uuid: uuid) }
-        guard try compare().isWanted else { return try compare() }
+        let found = try compare()
+        guard found.isWanted else { return found }
         // Files first, since they can take longer than a run in this folder would wait for the database.
-        let missing = try (run.dongles + run.phones).compactMap(\.file).filter {
-          try !copy(file: $0, from: other)
-        }
+        let wantsFiles =
+          try found.id.map { Self.runFolder(of: try header(of: $0, abandoned: [])) != nil } ?? true
+        let files = (run.dongles + run.phones).compactMap(\.file)
+        let missing = try files.filter { try !wantsFiles || !copy(file: $0, from: other) }
         return try write {
           let merged = try compare()
           guard merged.isWanted else { return merged }
-          try database.run("DELETE FROM raw_run WHERE id = ?", merged.id)
-          let id = try copy(run: source, from: other.database, as: merged.id)
-          try database.run("UPDATE raw_run SET status = ? WHERE id = ?", run.status.rawValue, id)
-          for file in missing {
-            try database.run("UPDATE raw_device SET file = NULL WHERE run = ? AND file = ?", id, file)
-          }
+          let id = try copy(run, from: other, over: merged.id, without: missing)
           return Merged(id: id, outcome: merged.outcome)
         }
       }
@@ -58,14 +58,17 @@ extension Store {
     let (ours, theirs) = (try progress(of: own), try other.progress(of: run.id))
     if ours.covers(theirs) { return Merged(id: own, outcome: .unchanged) }
     return Merged(
-      id: own, outcome: theirs.covers(ours) && theirs.timelines >= ours.timelines ? .updated : .diverged)
+      id: own, outcome: theirs.covers(ours) ? .updated : .diverged)
   }
 
   private struct Progress {
     var judgements: [Judgement]
     var isFinished = false
     var attempts = 0
+    /// The attempts whose timelines are still stored.
     var timelines = 0
+
+    var isPruned: Bool { timelines < attempts }
 
     func covers(_ other: Progress) -> Bool {
       judgements.starts(with: other.judgements) && attempts >= other.attempts
@@ -78,7 +81,7 @@ extension Store {
     try database.each(
       """
       SELECT status = 'finished', (SELECT total(attempts) FROM raw_cell WHERE run = r.id AND judgement = 1),
-        (SELECT count(*) FROM raw_attempt WHERE run = r.id) FROM raw_run r WHERE id = ?
+        (SELECT count(*) FROM raw_attempt WHERE run = r.id AND judgement = 1) FROM raw_run r WHERE id = ?
       """, [run]
     ) {
       (progress.isFinished, progress.attempts, progress.timelines) = ($0.flag(), $0.integer(), $0.integer())
@@ -86,13 +89,39 @@ extension Store {
     return progress
   }
 
-  /// Whole rows are copied, so a later column needs no change here.
-  private func copy(run source: Int, from other: Database, as own: Int?) throws -> Int {
-    try database.copy("raw_run", from: other, where: "id", is: source, leading: [own])
-    let id = database.lastID
-    for table in ["raw_file", "raw_device", "raw_judgement", "raw_attempt"] {
-      try database.copy(table, from: other, where: "run", is: source, leading: [id])
+  /// Gives its id here. `missing` has the captures and logs that were not copied.
+  private func copy(_ run: RunRecord, from other: Store, over own: Int?, without missing: [String]) throws
+    -> Int
+  {
+    let ownFiles = try database.rows(
+      "SELECT kind, name, file FROM raw_device WHERE run = ? AND file IS NOT NULL", own
+    ) { (kind: $0.text(), name: $0.text(), path: $0.text()) }
+    let takesTimelines =
+      try own.map { try !progress(of: $0).isPruned && !other.progress(of: run.id).isPruned } ?? true
+    let tables = ["raw_file", "raw_device", "raw_judgement"] + (takesTimelines ? ["raw_attempt"] : [])
+    for table in tables + ["raw_cell"] { try database.run("DELETE FROM \(table) WHERE run = ?", own) }
+
+    try database.copy(
+      "raw_run", from: other.database, where: "id", is: run.id, leading: [own], overwrites: true)
+    let id = own ?? database.lastID
+    for table in tables {
+      try database.copy(table, from: other.database, where: "run", is: run.id, leading: [id])
     }
+    try copyCells(of: run.id, from: other.database, to: id)
+    try database.run("UPDATE raw_run SET status = ? WHERE id = ?", run.status.rawValue, id)
+    for file in missing {
+      try database.run("UPDATE raw_device SET file = NULL WHERE run = ? AND file = ?", id, file)
+    }
+    for file in ownFiles {
+      try database.run(
+        "UPDATE raw_device SET file = ? WHERE run = ? AND kind = ? AND name = ? AND file IS NULL", file.path,
+        id,
+        file.kind, file.name)
+    }
+    return id
+  }
+
+  private func copyCells(of source: Int, from other: Database, to id: Int) throws {
     for cell in try other.rows(
       "SELECT id FROM raw_cell WHERE run = ? ORDER BY id", source, read: { $0.integer() })
     {
@@ -102,7 +131,6 @@ extension Store {
         try database.copy(table, from: other, where: "cell", is: cell, leading: [copied])
       }
     }
-    return id
   }
 
   /// False if it is not there.
@@ -122,12 +150,19 @@ extension Store {
 }
 
 extension Database {
-  /// Copies the rows in which `column` has a value, with their first columns replaced by `leading`.
+  /// Copies the rows in which `column` has a value, with their first columns replaced by `leading`. Whole
+  /// rows are copied, so a later column needs no change here. `overwrites` changes a row of the same key in
+  /// place, which keeps the rows that refer to it.
   fileprivate func copy(
-    _ table: String, from other: Database, where column: String, is value: Int, leading: [Int?]
+    _ table: String, from other: Database, where column: String, is value: Int, leading: [Int?],
+    overwrites: Bool = false
   ) throws {
     let types = try rows("SELECT type FROM pragma_table_info(?)", table) { $0.text() }
-    let insert = "INSERT INTO \(table) VALUES (\(types.map { _ in "?" }.joined(separator: ", ")))"
+    var insert = "INSERT INTO \(table) VALUES (\(types.map { _ in "?" }.joined(separator: ", ")))"
+    if overwrites {
+      let names = try rows("SELECT name FROM pragma_table_info(?) WHERE NOT pk", table) { $0.text() }
+      insert += " ON CONFLICT DO UPDATE SET " + names.map { "\($0) = excluded.\($0)" }.joined(separator: ", ")
+    }
     try other.each("SELECT * FROM \(table) WHERE \(column) = ?", [value]) { row in
       let values = types.map { type -> any Bindable in
         if type == "INTEGER" {

@@ -1,4 +1,5 @@
 import Basics
+import Glibc
 import Records
 
 extension Store {
@@ -7,25 +8,36 @@ extension Store {
     package enum Kind: Sendable, Equatable {
       /// Captures and logs, in this folder of the results.
       case files(String)
+      /// The copy of the database that was made before an upgrade, by its name in the results.
+      case backup(String)
       case timelines
     }
 
-    /// Nil for the files of a run that was killed before it had an id.
+    /// Nil for a backup, and for the files of a run that was killed before it had an id.
     package let run: Int?
     package let started: UnixTime
     package let kind: Kind
     package let bytes: Int
   }
 
-  /// Everything that the results folder holds, in bytes. SQLite's side files do not count, since they
-  /// go when the database is closed; what a killed run left in them is moved into it first.
+  /// Everything that the results folder holds, in bytes, also where it or `runs` is a link to another disk.
   package var size: Int {
-    try? database.script("PRAGMA wal_checkpoint(PASSIVE)")
-    return Files.size(of: folder) - Files.size(of: path + "-wal") - Files.size(of: path + "-shm")
+    let home = Files.absolute(folder)
+    let runs = Files.absolute("\(home)/runs")
+    let outside = runs.hasPrefix(home + "/") ? 0 : Files.size(of: runs)
+    let files = Files.names(in: home).filter { !$0.hasPrefix("blerig.sqlite") || Database.isBackup($0) }
+    return databaseSize + outside + files.reduce(0) { $0 + Files.size(of: "\(home)/\($1)") }
   }
 
-  /// In the order in which it should go: all files before any timeline, and the oldest first. Runs
-  /// that are under way are left out.
+  /// As it will be once it is closed, when its write-ahead log has been moved into it.
+  private var databaseSize: Int {
+    let pages = try? database.integer(
+      "SELECT page_count * page_size FROM pragma_page_count, pragma_page_size")
+    return (pages ?? Files.size(of: path)) + (database.keepsSideFiles ? Files.size(of: path + "-shm") : 0)
+  }
+
+  /// In the order in which it should go: captures and logs, then backups, then timelines, each with the
+  /// oldest first. Runs that are under way are left out.
   package func clutter(now: UnixTime) throws -> [Clutter] {
     try read { abandoned in
       var (files, timelines): ([Clutter], [Clutter]) = ([], [])
@@ -52,26 +64,80 @@ extension Store {
         return Clutter(
           run: nil, started: time, kind: .files(name), bytes: Files.size(of: "\(folder)/\(name)"))
       }
-      return strays + files + timelines
+      let backups = Files.names(in: folder).filter(Database.isBackup).map {
+        Clutter(
+          run: nil, started: Files.modified("\(folder)/\($0)") ?? now, kind: .backup($0),
+          bytes: Files.size(of: "\(folder)/\($0)"))
+      }
+      return strays + files + backups + withOverhead(timelines)
     }
   }
 
-  package func remove(_ clutter: Clutter) throws {
+  /// Timelines take more of the file than their own length, since pages are seldom full and there is an
+  /// index. This shares the difference out among them, where SQLite was built to tell it.
+  private func withOverhead(_ timelines: [Clutter]) -> [Clutter] {
+    let used = try? database.integer(
+      """
+      SELECT sum(pgsize) FROM dbstat
+      WHERE aggregate = TRUE AND name IN (SELECT name FROM main.sqlite_master WHERE tbl_name = 'raw_attempt')
+      """)
+    let stored = try? database.integer("SELECT sum(length(CAST(timeline AS BLOB))) FROM raw_attempt")
+    guard let used, let stored, stored > 0 else { return timelines }
+    return timelines.map {
+      Clutter(
+        run: $0.run, started: $0.started, kind: $0.kind,
+        bytes: Int(Double($0.bytes) * Double(used) / Double(stored)))
+    }
+  }
+
+  /// Gives the bytes that it really freed.
+  package func remove(_ clutter: Clutter) throws -> Int {
     switch clutter.kind {
-    case .files(let name):
+    case .files(let name), .backup(let name):
       // Files first, since on a full disk that is what makes room for the database to be written.
       Files.removeFolder("\(folder)/\(name)")
       guard !Files.exists("\(folder)/\(name)") else {
         throw StoreError(description: "cannot remove \("\(folder)/\(name)".printable)")
       }
-      try database.run("UPDATE raw_device SET file = NULL WHERE run = ?", clutter.run)
+      guard let run = clutter.run else { return clutter.bytes }
+      try usingReserve { try database.run("UPDATE raw_device SET file = NULL WHERE run = ?", run) }
+      return clutter.bytes
     case .timelines:
-      try database.run("DELETE FROM raw_attempt WHERE run = ?", clutter.run)
-      // In steps, so that a run in this folder is never kept waiting for long.
-      for _ in 0...(try database.integer("PRAGMA freelist_count") ?? 0) / 2000 {
-        try database.script("PRAGMA incremental_vacuum(2000)")
+      let before = databaseSize
+      try usingReserve { try removeTimelines(of: clutter.run) }
+      return max(0, before - databaseSize)
+    }
+  }
+
+  private func usingReserve(_ body: () throws -> Void) throws {
+    let reserve = SpaceReserve(folder: folder)
+    let isReleased = database.freeSpace < 1 << 20 && reserve.release()
+    defer { if isReleased { reserve.take() } }
+    try body()
+  }
+
+  /// It goes in steps, so that a run in this folder is never kept waiting for long. On a nearly full disk
+  /// the steps are small, and each one makes room for the next.
+  private func removeTimelines(of run: Int?) throws {
+    // Otherwise the freed pages are overwritten, through the log.
+    try database.script("PRAGMA secure_delete = OFF")
+    var isDone = false
+    while !isDone {
+      let space = database.freeSpace
+      let step = min(2000, max(1, space >> 16))
+      if try database.integer("PRAGMA freelist_count") ?? 0 > 0,
+        try database.integer("PRAGMA auto_vacuum") == 2
+      {
+        try database.script("PRAGMA incremental_vacuum(\(step))")
+      } else {
+        try database.run(
+          """
+          DELETE FROM raw_attempt WHERE (run, cell_position, trial, number) IN
+            (SELECT run, cell_position, trial, number FROM raw_attempt WHERE run = ? LIMIT ?)
+          """, run, step)
+        isDone = try database.integer("SELECT changes()") == 0
       }
-      try database.script("PRAGMA wal_checkpoint(PASSIVE)")
+      try database.script("PRAGMA wal_checkpoint(\(space < 1 << 20 ? "TRUNCATE" : "PASSIVE"))")
     }
   }
 

@@ -64,6 +64,15 @@ extension TimeSpan {
 
   /// Reads `100ms`, `30 s`, `1.5min` or `1m30s`.
   package init(parsing text: String) throws(InputError) {
+    try self.init(parsing: text, limit: .longest, called: "a year")
+  }
+
+  /// How old something is, which may be more than a year, as in `400d`.
+  package init(parsingAge text: String) throws(InputError) {
+    try self.init(parsing: text, limit: .hours(24 * 366 * 30), called: "30 years")
+  }
+
+  private init(parsing text: String, limit: TimeSpan, called limitName: String) throws(InputError) {
     if text.contains(",") {
       throw InputError("\(text.quoted) has a comma; write a fraction with a point, as in 1.5s")
     }
@@ -86,6 +95,6 @@ extension TimeSpan {
       total += number * scale
     } while !rest.isEmpty
     self.init(seconds: total)
-    guard self <= .longest else { throw InputError("\(text.quoted) is longer than the limit of a year") }
+    guard self <= limit else { throw InputError("\(text.quoted) is longer than the limit of \(limitName)") }
   }
 }

@@ -7,8 +7,16 @@ package enum Signals {
   private static var stopping: sigset_t {
     var set = sigset_t()
     sigemptyset(&set)
-    for number in [SIGINT, SIGTERM, SIGHUP] { sigaddset(&set, number) }
+    for number in [SIGINT, SIGTERM] + (ignoresHangup ? [] : [SIGHUP]) { sigaddset(&set, number) }
     return set
+  }
+
+  /// `nohup` starts a program with SIGHUP ignored. Linux still delivers an ignored signal that is blocked.
+  private static var ignoresHangup: Bool {
+    var action = sigaction()
+    sigaction(SIGHUP, nil, &action)
+    return unsafeBitCast(action.__sigaction_handler.sa_handler, to: Int.self)
+      == unsafeBitCast(SIG_IGN as sig_t?, to: Int.self)
   }
 
   /// Call before any thread or loop starts. From then on the signals wait for `cancelling`.
