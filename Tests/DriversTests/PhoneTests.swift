@@ -47,6 +47,24 @@ import Testing
     }
   }
 
+  @Test func aLiveLogsOwnNoticesGiveCopiesAndGaps() throws {
+    try Loop.run(.virtual) {
+      let bench = try Bench()
+      try await bench.begin()
+      bench.fake.log("entered")
+      try await Loop.sleep(for: .seconds(3))
+      bench.fake.log("uid=10211(com.example.app) identical 8 lines", tag: "chatty")
+      bench.fake.log("uid=1000(system) expire 3 lines", pid: 7, tag: "chatty")
+      #expect(try await bench.phone.drain() != nil)
+      #expect(
+        bench.appLines.map { "\($0.message) \($0.earlierCopies?.count ?? 0)" } == ["entered 0", "entered 7"])
+      bench.fake.log("==LOGS OVER PROC QUOTA(300), rows(41) DROPPED==", tag: "LOG_FLOWCTRL")
+      #expect(try await bench.phone.drain() == nil)
+      await bench.phone.close()
+      #expect(bench.gaps.map(\.since) == [bench.appLines[1].at])
+    }
+  }
+
   @Test func theOperatorIsAskedAgainWhileThePhoneDisagrees() throws {
     try Loop.run(.virtual) {
       let bench = try Bench()
@@ -118,6 +136,16 @@ import Testing
       "onClientConnectionState() - status=8 clientIf=8 connected=false device=C0", "status=8, address=C0"
     ),
     ("android-gatt", "services-discovered", "onSearchComplete() = Device=C0 Status=0", "address=C0"),
+    ("android-gatt", "services-discovered", "onSearchComplete() = address=C0 status=0", "address=C0"),
+    ("android-gatt", "services-discovered", "onSearchComplete(XX:44:55, _, 0)", "address=XX:44:55"),
+    ("android-gatt", "services-discovered", "onSearchComplete(XX:44:55, _, 129)", nil),
+    ("android-gatt", "connected", "onConnectionState() - status=0 connected=true device=C0", "address=C0"),
+    ("android-gatt", "connecting", "connect(void) - device: C0, auto=false", "address=C0"),
+    ("android-gatt", "connecting", "disconnect() - device: C0:11:22:33:44:55", nil),
+    (
+      "herald", "measured", "BLE,didMeasure=RSSI:-58.0[BLETransmitPower:7.0],fromTarget=C0",
+      "rssi=-58.0, id=C0"
+    ),
   ])
   func presetsReadTheirLibrariesLines(preset: String, event: String, line: String, fields: String?) throws {
     let pattern = try #require(EventPresets.patterns(named: preset)?.first { $0.name == event }?.pattern)

@@ -17,6 +17,12 @@ private let logs = [
   03-04 09:15:05.300 9 9 I ActivityManager: Start proc 813:com.example.app/u0a1 for service
   03-04 09:15:05.400 9 9 I am_crash: [812,0,com.example.app,1,java.lang.Error,a,b,1]
   03-04 09:15:05.500 9 9 I am_proc_died: [0,812,com.example.app,0,2]
+  03-04 09:15:05.600 I/Tag( 812): found: 7
+  2026-03-04 09:15:05.610 812-8164/com.example.app I/Tag: found: 7
+  2026-03-04 09:15:05.620   812-8164  Tag   com...example.app   I  found: 7
+      more
+  2026-03-04 09:15:05.630  03-04 09:15:05.630 812 8164 I chatty: uid=1(a) identical 8 lines
+  03-04 09:15:05.640 812 8164 I chatty: uid=1(a) expire 8 lines
   """,
   """
   [connected:0000-11]
@@ -24,6 +30,9 @@ private let logs = [
   two \\M-b\\M^T\\M^T \\134 \\M-C\\240
   Mar  4 09:15:05.123456 T (Beta)(UIKit)[812] <Info>: found: 7
   2026-03-04 09:15:05.223456 App{CoreBluetooth}[812] <NOTICE>: found: 7
+  2026-03-04 09:15:05.323456+0000 0x1a Default 0x0 812 0 App: (Foundation) [a.b:c] found: 7
+  2026-03-04 09:15:05.423 Df App[812:1a] [a.b:c] \\^[[0m lost 9 unreliable messages
+  2026-03-04 09:15:05.523456+0000  localhost App[812]: found: 7
   """,
   """
   {"pid": 812, "timestamp": "2026-03-04T09:15:05.123456", "filename": "/a/App", "message": "a\\nb", "label": null}
@@ -32,6 +41,17 @@ private let logs = [
 ]
 
 private let pulledOnly = [
+  """
+  == dumpstate: 2026-03-04 09:20:00
+  ------ SYSTEM LOG (logcat) ------
+  03-04 09:15:02.000 10211 812 812 I Tag: one
+  ------ EVENT LOG (logcat) ------
+  03-04 09:15:01.000 9 9 I am_proc_start: [0,812,1,com.example.app,activity,b]
+  """,
+  """
+  {"logcatMessages": [{"message": "y", "header":
+  {"pid": 812, "applicationId": "com.example.app", "timestamp": {"seconds": 1772615702, "nanos": 0}}}]}
+  """,
   """
   time,sensor,id,detect,read,measure,share,visit,detectHerald,delete,data
   2026-03-04 09:15:02,BLE,AB,1,,,,,,,
@@ -130,7 +150,11 @@ extension Target {
         let summary = try LogImport.read(
           path: path, app: app, process: "App", clock: clock, zone: input.count % 2 == 0 ? .utc : .host,
           near: origin, matters: { $0.utf8.count % 2 == 0 }
-        ) { try require($0.bound >= .zero && !$0.at.iso8601.isEmpty, "a line's bound is negative") }
+        ) {
+          try require(
+            $0.bound >= .zero && $0.message.withoutColors.utf8.count <= $0.message.utf8.count
+              && !$0.at.iso8601.isEmpty, "a line's bound is negative")
+        }
         return ["\(summary.format) \(min(summary.appLines, 9))"] + summary.warnings.map(gist)
       } catch let error as InputError { return [gist(error.description)] }
     }

@@ -75,10 +75,13 @@ extension Command {
       let kind = rig.isSimulated ? "simulated " : ""
       Console.errors.say("Following \(app) on \(name) (\(kind)\(details.model)); Ctrl-C stops.".printable)
       let end = Loop.now + length
-      repeat {
+      while Loop.now < end, !isUnread {
         hasGap = false
         try await phone.prepare()
-      } while try await changed.wait(until: end, for: { hasGap || isUnread }) && !isUnread
+        try await changed.wait(until: min(end, Loop.now + .seconds(10))) { hasGap || isUnread }
+        // Some troubles, such as a log in the wrong format, are reported only by a drain.
+        if !hasGap, !isUnread { _ = try await phone.drain() }
+      }
     })
     await phone.close()
     try outcome.get()

@@ -1,6 +1,7 @@
 import Basics
 import Drivers
 import Judge
+import PhoneLogs
 import Plans
 import Records
 
@@ -34,7 +35,7 @@ package struct LineMatcher: Sendable {
       isRead = true
       do {
         if let captures = try event.pattern.search(plain) {
-          add(.app, event.name, captures)
+          add(.app, event.name, markingCut(captures, of: event, in: plain))
           proven.insert(event.name)
         } else if mightBeHidden(event, in: plain) {
           add(.phone, Event.LostLine.redacted.rawValue, ["event": event.name])
@@ -64,25 +65,48 @@ package struct LineMatcher: Sendable {
     }
   }
 
+  /// The events for the copies of a line that the log collapsed into it, given the line's own events.
+  ///
+  /// Nobody knows just when each copy was written. That does not matter while all of them fall on the same
+  /// side of every step's start and end. Otherwise they count as a line that cannot be read.
+  static func events(for copies: EarlierCopies?, of events: [Event], in probes: [Probe]) -> [Event] {
+    guard let copies else { return [] }
+    return events.filter { $0.lane == .app }.flatMap { last in
+      let range = (last.at - copies.span)...last.at
+      let edges = probes.filter { $0.event?.name == last.name }.flatMap { [$0.stimulus?.opens, $0.deadline] }
+      var copy = last
+      if edges.contains(where: { $0.map(range.contains) == true }) {
+        copy = Event(
+          at: range.lowerBound, bound: copies.span, lane: .phone, source: "",
+          name: Event.LostLine.damaged.rawValue, fields: ["event": last.name], text: last.text)
+        return [copy]
+      }
+      (copy.at, copy.bound) = (last.at - copies.span / 2, last.bound + copies.span / 2)
+      return Array(repeating: copy, count: copies.count)
+    }
+  }
+
+  /// Whether a line that does not match might have, had the phone not hidden or masked a part of it.
   private func mightBeHidden(_ event: AppEvent, in message: String) -> Bool {
-    guard message.utf8.contains(UInt8(ascii: "<")), let hidden = message.firstRange(of: Probe.redaction)
-    else { return false }
+    if message.utf8.contains(UInt8(ascii: "X")), message.contains("XX:"),
+      (try? event.pattern.search(message.replacing("XX", with: "00"))) != nil
+    {
+      return true
+    }
+    guard let hidden = ShownValue.placeholder(in: message) else { return false }
     let shown = String(message[..<hidden.lowerBound])
     return message.trimmed == Probe.redaction
       ? !proven.contains(event.name) : event.pattern.begins(atEndOf: shown)
   }
-}
 
-extension String {
-  /// Less a terminal's control sequences, such as colours, which would otherwise end up in a capture.
-  package var withoutColors: String {
-    guard utf8.contains(0x1B) else { return self }
-    let parts = Bytes(utf8).split(separator: 0x1B, omittingEmptySubsequences: false)
-    let rest = parts.dropFirst().flatMap { part in
-      let end = part.dropFirst().drop { (0x20..<0x40).contains($0) }
-      return part.first == UInt8(ascii: "[") && (0x40..<0x7F).contains(end.first ?? 0)
-        ? end.dropFirst() : [0x1B] + part
+  /// In a message that was cut short, marks the value that runs up to the cut, and those after it.
+  private func markingCut(_ captures: Facts, of event: AppEvent, in message: String) -> Facts {
+    guard message.hasSuffix(ShownValue.cutMark) else { return captures }
+    let shown = message.dropLast(ShownValue.cutMark.count)
+    var marked = captures
+    for name in event.pattern.names where captures[name].map(shown.hasSuffix) ?? true {
+      marked[name] = (captures[name] ?? "") + ShownValue.cutMark
     }
-    return String(decoding: parts[0] + rest, as: UTF8.self)
+    return marked
   }
 }

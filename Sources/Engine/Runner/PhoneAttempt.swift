@@ -136,7 +136,8 @@ import Rigs
         let events = try matcher.events(
           message: line.message, process: line.process, isApp: line.isApp, at: line.at - origin,
           bound: line.bound)
-        for var event in events {
+        for var event in events + LineMatcher.events(for: line.earlierCopies, of: events, in: timeline.probes)
+        {
           event.arrived = Loop.now - origin
           add(event)
         }

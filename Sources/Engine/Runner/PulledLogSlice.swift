@@ -44,12 +44,18 @@ struct PulledLogSlice {
     for event in matcher.events(lost: .damaged, line.text, between: from...until) { recorder.add(event) }
   }
 
+  mutating func add(_ gap: LogGap) {
+    guard gap.between.overlaps(span) else { return }
+    recorder.add(Fault(part: .log, since: gap.between.lowerBound - span.lowerBound, cause: gap.cause))
+  }
+
   mutating func add(_ line: ImportedLine, with matcher: inout LineMatcher) {
     let at = line.at - span.lowerBound
     do {
-      for event in try matcher.events(
+      let events = try matcher.events(
         message: line.message, process: line.process, isApp: line.isApp, at: at, bound: line.bound)
-      where event.phoneKind != .screen || !hasLiveScreenEvents {
+      let copies = LineMatcher.events(for: line.earlierCopies, of: events, in: recorder.timeline.probes)
+      for event in events + copies where event.phoneKind != .screen || !hasLiveScreenEvents {
         recorder.add(event)
       }
     } catch {
@@ -72,7 +78,8 @@ struct PulledLogSlice {
 extension [PulledLogSlice] {
   /// The windows that the line may belong to. They are sorted, and do not overlap.
   func indices(near line: ImportedLine) -> [Int] {
-    let low = firstIndexOfTail { $0.span.upperBound >= line.at - line.bound }
+    let earliest = line.at - line.bound - (line.earlierCopies?.span ?? .zero)
+    let low = firstIndexOfTail { $0.span.upperBound >= earliest }
     return (low..<count).prefix { self[$0].span.lowerBound <= line.at + line.bound }.map(\.self)
   }
 }

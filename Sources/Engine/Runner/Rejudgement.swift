@@ -162,6 +162,9 @@ package struct Rejudgement {
           "\(path.printable):\(line.number): \(line.text.quoted) may be an event, but cannot be read"
         )
       }
+      for gap in summary.gaps {
+        for index in windows.indices { windows[index].add(gap) }
+      }
       for window in windows {
         attempts[window.position][window.index].timeline = window.timeline(
           covered: summary.covers, isWhole: summary.format == "herald")

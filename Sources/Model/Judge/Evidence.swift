@@ -27,7 +27,7 @@ struct Evidence {
     var doubtful: [String: [Entry]] = [:]
     for (id, event) in timeline.events.enumerated() {
       if let name = event.planName { named[name, default: []].append((id, event)) }
-      if event.lane == .app, event.fields.contains(where: { $0.value == Probe.redaction }) {
+      if event.lane == .app, event.fields.contains(where: { ShownValue($0.value) != .whole }) {
         doubtful[event.name, default: []].append((id, event))
       } else if event.lostLine != nil, let name = event.fields["event"] {
         doubtful[name, default: []].append((id, event))

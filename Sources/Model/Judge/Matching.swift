@@ -12,9 +12,11 @@ extension Probe {
   /// Whether the event answers this probe.
   package func accepts(_ candidate: Event) -> Bool {
     names(candidate) && covers(candidate)
-      && match.allSatisfy { wanted in candidate.fields[wanted.name].map { has($0, wanted.value) } == true }
+      && match.allSatisfy { wanted in
+        candidate.fields[wanted.name].flatMap { has($0, wanted.value) } == true
+      }
       && exclude.allSatisfy { barred in
-        candidate.fields[barred.name].map { $0 != Self.redaction && !has($0, barred.value) } == true
+        candidate.fields[barred.name].flatMap { has($0, barred.value) } == false
       }
       && partialMatches.allSatisfy { (try? passes($0, candidate)) == true }
   }
@@ -25,7 +27,7 @@ extension Probe {
   }
 
   private func passes(_ test: PartialMatch, _ candidate: Event) throws(Pattern.TooCostly) -> Bool {
-    guard let found = candidate.fields[test.field], found != Self.redaction else { return false }
+    guard let found = candidate.fields[test.field], !isUndecided(test, found) else { return false }
     guard case .prefix = test.part, event?.isApp == false else { return try test.accepts(found) }
     let values = [found] + found.split(separator: " ").map(String.init)
     return values.contains { (try? test.accepts($0)) != test.isNegated } != test.isNegated
@@ -35,10 +37,27 @@ extension Probe {
   func isBlinded(by candidate: Event) -> Bool {
     guard let event, event.isApp, covers(candidate) else { return false }
     if candidate.lane == .phone { return mayHaveLost(candidate, as: .redacted) }
-    return names(candidate)
-      && (match.map(\.name) + exclude.map(\.name) + partialMatches.map(\.field)).contains {
-        candidate.fields[$0] == Self.redaction
-      }
+    guard names(candidate) else { return false }
+    for wanted in Array(match) + exclude {
+      if let found = candidate.fields[wanted.name], has(found, wanted.value) == nil { return true }
+    }
+    return partialMatches.contains { test in
+      candidate.fields[test.field].map { isUndecided(test, $0) } == true
+    }
+  }
+
+  /// A prefix or a pattern is decided on a partly hidden value only if the part that shows already fits.
+  private func isUndecided(_ test: PartialMatch, _ found: String) -> Bool {
+    var shown = found
+    switch ShownValue(found) {
+    case .whole: return false
+    case .beginning(let start): shown = start
+    case .maskedAddress: break
+    }
+    switch test.part {
+    case .pattern(let pattern): return shown.isEmpty || (try? pattern.search(shown)) == nil
+    case .prefix(let prefix): return !begins(shown, with: prefix)
+    }
   }
 
   /// Whether the event stands for a line of this kind, which might have answered it.
@@ -61,10 +80,10 @@ extension Probe {
       && (candidate.arrived ?? stimulus.opens) >= stimulus.opens
   }
 
-  /// A role's field may hold several values, split by spaces.
-  private func has(_ found: String, _ wanted: String) -> Bool {
-    if sameValue(found, wanted) { return true }
-    return event?.isApp == false && found.split(separator: " ").contains { sameValue(String($0), wanted) }
+  /// A role's field may hold several values, split by spaces. Nil if an app's log hides too much to tell.
+  private func has(_ found: String, _ wanted: String) -> Bool? {
+    guard event?.isApp == false else { return ShownValue.text(found, is: wanted) }
+    return sameValue(found, wanted) || found.split(separator: " ").contains { sameValue(String($0), wanted) }
   }
 }
 

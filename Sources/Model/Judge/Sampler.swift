@@ -197,7 +197,7 @@ private struct Sampler {
 
   private func redacted() -> Sample {
     invalid(
-      "the log shows \(Probe.redaction) where a value was expected; have the app log it with privacy: .public"
+      "the log hides, masks or cuts a value that is needed, as with \(Probe.redaction); have the app log it whole, on iOS with privacy: .public"
     )
   }
 

@@ -1,4 +1,5 @@
 import Basics
+import PhoneLogs
 
 package struct LogLine: Equatable, Sendable {
   /// On the host's clock.
@@ -9,6 +10,8 @@ package struct LogLine: Equatable, Sendable {
   /// The process on iOS, the tag on Android.
   package var process: String?
   package var isApp: Bool
+  /// Copies of this line that the log collapsed into it.
+  package var earlierCopies: EarlierCopies?
 
   package init(at: Instant, bound: TimeSpan, message: String, process: String?, isApp: Bool) {
     self.at = at

@@ -7,7 +7,8 @@ package enum EventPresets {
   }
 
   private static let beacon = #"id1: (?<uuid>\S+)(?: id2: (?<major>\S+))?(?: id3: (?<minor>\S+))?"#
-  private static let gattState = #"onClientConnectionState\(\) - status="#
+  private static let gattState = #"on(?:Client)?ConnectionState\(\) - status="#
+  private static let address = #"(?<address>[^\s,]+)"#
 
   private static let all: KeyValuePairs<String, KeyValuePairs<String, String>> = [
     "did-discover": [
@@ -20,15 +21,16 @@ package enum EventPresets {
     "herald": [
       "detected": #"BLE,didDetect=(?<id>[^,\s]+)"#,
       "read": #"BLE,didRead=(?<payload>[^,]*),fromTarget=(?<id>[^,\s]+)"#,
-      "measured": #"BLE,didMeasure=(?:RSSI:)?(?<rssi>[^,]*),fromTarget=(?<id>[^,\s]+)"#,
+      "measured": #"BLE,didMeasure=(?:RSSI:)?(?<rssi>[^,\[]*)[^,]*,fromTarget=(?<id>[^,\s]+)"#,
     ],
     "android-gatt": [
-      "connecting": #"connect\(\) - device: (?<address>[0-9A-FX:]{17})"#,
+      "connecting": #"\bconnect\((?:void)?\) - device: \#(address)"#,
       // Before Android 15 the line does not say which way the state went.
-      "connection-changed": #"\#(gattState)(?<status>\d+) .*device=(?<address>\S+)"#,
-      "connected": #"\#(gattState)0 .*connected=true device=(?<address>\S+)"#,
-      "disconnected": #"\#(gattState)(?<status>\d+) .*connected=false device=(?<address>\S+)"#,
-      "services-discovered": #"onSearchComplete\(\) = (?:Device|address)=(?<address>\S+) [Ss]tatus=0\b"#,
+      "connection-changed": #"\#(gattState)(?<status>\d+) .*device=\#(address)"#,
+      "connected": #"\#(gattState)0 .*connected=true device=\#(address)"#,
+      "disconnected": #"\#(gattState)(?<status>\d+) .*connected=false device=\#(address)"#,
+      "services-discovered":
+        #"onSearchComplete\((?:\) = (?:Device|address)=)?\#(address)(?: [Ss]tatus=0\b|, _, 0\))"#,
     ],
   ]
 }

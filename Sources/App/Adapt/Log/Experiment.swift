@@ -2,6 +2,7 @@ import Basics
 import Drivers
 import EventLoop
 import Host
+import PhoneLogs
 import Rigs
 import Roles
 import Runner

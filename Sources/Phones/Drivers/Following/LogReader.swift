@@ -19,6 +19,7 @@ import PhoneLogs
   private var splitter = LineSplitter()
   private var parser: LogParser
   private var tracker = AppTracker()
+  private var notices = LogNotices()
   private var doubt: (since: Instant, cause: String)?
   /// The latest run of reads that each found the pipe at least half full.
   private var backlog: (since: Instant, last: Instant)?
@@ -99,7 +100,14 @@ import PhoneLogs
       // With no stamp to go by, whatever comes at once is history.
       if isSettling, entry.stamp == nil { break }
       let (isApp, lifecycle) = tracker.classify(entry, app: driver.appLines)
-      let line = LogLine(at: at, bound: bound, message: entry.message, process: entry.process, isApp: isApp)
+      var line = LogLine(at: at, bound: bound, message: entry.message, process: entry.process, isApp: isApp)
+      switch notices.read(entry, isApp: isApp, at: time) {
+      case .loss(let since, let cause): distrust(cause, since: Loop.instant(at: since ?? timer.opened))
+      case .repeats(let original, let count, let since):
+        (line.message, line.process) = (original.message, original.process)
+        line.earlierCopies = EarlierCopies(total: count, span: time - since)
+      case nil: break
+      }
       driver.notice(line)
       if let lifecycle { emit(.lifecycle(at, lifecycle)) }
       emit(.line(line))

@@ -63,7 +63,7 @@ enum FileFormat {
   /// With the keys of Apple's `log show --style ndjson` too.
   private struct JSONLine: Decodable {
     let time, timestamp, finished: JSON?
-    let message, eventMessage, process, processImagePath: String?
+    let message, eventMessage, eventType, process, processImagePath: String?
   }
 
   private static func jsonLine(_ line: ArraySlice<UInt8>, zone: LogZone, near: UnixTime) -> LogParser.Outcome
@@ -81,7 +81,8 @@ enum FileFormat {
         time: UnixTime(sinceEpoch: TimeSpan(seconds: isMilliseconds ? number / 1000 : number)),
         resolution: isMilliseconds || time.integer == nil ? .milliseconds(1) : .seconds(1))
     }
-    guard let found, let message = object.message ?? object.eventMessage else {
+    let loss = object.eventType == "lossEvent" ? "lost some unreliable messages" : nil
+    guard let found, let message = loss ?? object.message ?? object.eventMessage else {
       return found != nil && object.processImagePath != nil ? .marker : .unreadable
     }
     let process = object.process ?? object.processImagePath?.split(separator: "/").last.map(String.init)

@@ -7,6 +7,27 @@ package struct ImportedLine: Equatable, Sendable {
   package var message: String
   package var process: String?
   package var isApp: Bool
+  /// Copies of this line that the log collapsed into it.
+  package var earlierCopies: EarlierCopies?
+}
+
+/// Android prints "identical 8 lines" in place of repeats. Only the last of them has a known time.
+package struct EarlierCopies: Equatable, Sendable {
+  package var count: Int
+  /// They were written at most this long before the last.
+  package var span: TimeSpan
+
+  /// Nil if the last is the only one.
+  package init?(total: Int, span: TimeSpan) {
+    guard total > 1 else { return nil }
+    (count, self.span) = (total - 1, span)
+  }
+}
+
+/// A stretch in which, by the log's own account, some of the app's lines are missing.
+package struct LogGap: Equatable, Sendable {
+  package var between: ClosedRange<UnixTime>
+  package var cause: String
 }
 
 /// A line that cannot be read, though lines before and after it can.
@@ -26,6 +47,7 @@ package struct LogImport {
     package var covers: ClosedRange<UnixTime>
     /// Those that `matters` picked.
     package var damaged: [DamagedLine]
+    package var gaps: [LogGap]
     package var warnings: [String]
   }
 
@@ -40,6 +62,12 @@ package struct LogImport {
   private var reference: UnixTime
   private var format: FileFormat?
   private var tracker = AppTracker()
+  private var notices = LogNotices()
+  private var gaps: [LogGap] = []
+  /// A loss that no line of the app's has followed yet. The lost lines may lie on either side of the notice.
+  private var openGap: (since: UnixTime?, cause: String)?
+  /// What the file seems to be, in case it turns out to be no log.
+  private var unreadableKind: String?
   private var lineNumber = 0
   private var lines = 0
   private var appLines = 0
@@ -64,36 +92,64 @@ package struct LogImport {
       path: path, app: app, process: process, takesEveryLine: takesEveryLine, matters: matters, zone: zone,
       alignment: ClockAlignment(clock),
       reference: near + (clock.first?.offset ?? .zero))
-    try TextFile.readLines(of: path) { line, isCut in
-      if let imported = try state.importLine(line, isCut: isCut) { try each(imported) }
+    let file = try TextFile(path)
+    state.unreadableKind = UnreadableFile.cause(start: file.start)
+    if BugReport.begins(file.start) {
+      state.format = .live(LogParser(.logcat, zone: zone))
+      try BugReport(path: path, zone: zone, near: state.reference).read(file) { event in
+        // The event log goes back much further than the app's lines do.
+        if let stamp = event.stamp { try each(state.imported(event, at: stamp, widensCover: false)) }
+      } line: { line, number in
+        state.lineNumber = number - 1
+        if let imported = try state.importLine(line, isCut: false) { try each(imported) }
+      }
+    } else if StudioExport.begins(file.start) {
+      state.format = .live(LogParser(.logcat, zone: zone))
+      try StudioExport(file, path: path).read { entry in
+        state.noteBufferStart(Bytes(entry.message.utf8)[...])
+        if let stamp = entry.stamp { try each(state.imported(entry, at: stamp)) }
+      }
+    } else {
+      try file.readLines { line, isCut in
+        if let imported = try state.importLine(line, isCut: isCut) { try each(imported) }
+      }
     }
     return try state.summary()
   }
 
   private var place: String { "\(path.printable):\(lineNumber)" }
 
-  private static let formats = "logcat (threadtime or epoch), an iOS log, Herald's contacts.csv or JSON Lines"
+  private static let formats = "logcat, an iOS log, Herald's contacts.csv or JSON Lines"
 
-  private mutating func importLine(_ line: ArraySlice<UInt8>, isCut: Bool) throws -> ImportedLine? {
-    lineNumber += 1
-    // Each of logcat's buffers goes back a different way, and apps write to the main one.
+  private func refusal(_ otherwise: String) -> InputError {
+    InputError(unreadableKind.map { "\(path.printable) cannot be read as a log: \($0)" } ?? otherwise)
+  }
+
+  /// Each of logcat's buffers goes back a different way, and apps write to the main one.
+  private mutating func noteBufferStart(_ line: ArraySlice<UInt8>) {
     if !hasSeenMainBuffer, line.starts(with: "--------- beginning of ".utf8), line.text.hasSuffix("main") {
       (hasSeenMainBuffer, covers.first) = (true, nil)
     }
+  }
+
+  private mutating func importLine(_ line: ArraySlice<UInt8>, isCut: Bool) throws -> ImportedLine? {
+    lineNumber += 1
+    noteBufferStart(line)
     if format == nil { format = FileFormat(line: line, zone: zone, near: reference) }
     if format != nil, line.count >= LineSplitter.longest {
       throw InputError("\(place): this \(LineSplitter.complaint); shorten or remove it")
     }
     switch format?.parse(line, zone: zone, near: reference) {
     case nil:
-      guard lineNumber < 1000 else { throw InputError("\(place): no line so far is \(Self.formats)") }
+      guard lineNumber < 1000 else { throw refusal("\(place): no line so far is \(Self.formats)") }
     case .marker: break
     case .broken(let cause):
       throw InputError("\(place): \(cause) here, so the log has a hole; cut the file at this line")
     case .unreadable:
       // A writer that is killed leaves half a line.
       if !isCut, let expectation = format?.expectation {
-        throw InputError("\(place): \(line.text.quoted) is not \(expectation)")
+        let complaint = "\(place): \(line.text.quoted) is not \(expectation)"
+        throw lines == 0 ? refusal(complaint) : InputError(complaint)
       }
       if matters(line.text) { damage.append((lineNumber, line.text)) }
       guard damaged.count + damage.count <= 1000 else {
@@ -105,14 +161,16 @@ package struct LogImport {
     return nil
   }
 
-  private mutating func imported(_ entry: LogEntry, at stamp: ClockReading) -> ImportedLine {
+  private mutating func imported(_ entry: LogEntry, at stamp: ClockReading, widensCover: Bool = true)
+    -> ImportedLine
+  {
     let (at, bound) = alignment.hostTime(of: stamp)
     // A wild date, as from a clock that was not yet set, must not move the year of the rest, nor make
     // the file seem to reach further than it does.
-    if (stamp.time - reference).magnitude < .hours(24 * 30) {
+    if widensCover, (stamp.time - reference).magnitude < .hours(24 * 30) {
       covers = (hasLikelyDate ? covers.first ?? at : at, at)
       (reference, hasLikelyDate) = (stamp.time, true)
-    } else if !hasLikelyDate {
+    } else if widensCover, !hasLikelyDate {
       covers = (covers.first ?? at, at)
     }
     for (number, text) in damage {
@@ -124,7 +182,24 @@ package struct LogImport {
     let isApp = tracker.classify(entry, app: owner(of: entry)).isApp
     lines += 1
     if isApp { appLines += 1 }
-    return ImportedLine(at: at, bound: bound, message: entry.message, process: entry.process, isApp: isApp)
+    var line = ImportedLine(
+      at: at, bound: bound, message: entry.message, process: entry.process, isApp: isApp)
+    switch notices.read(entry, isApp: isApp, at: at) {
+    case .loss(let since, let cause): openGap = openGap ?? (since, cause)
+    case .repeats(let original, let count, let since):
+      (line.message, line.process) = (original.message, original.process)
+      line.earlierCopies = EarlierCopies(total: count, span: at - since)
+    case nil: if isApp { closeGap(at: at) }
+    }
+    return line
+  }
+
+  private mutating func closeGap(at end: UnixTime) {
+    guard let (since, cause) = openGap.take() else { return }
+    var start = min(since ?? covers.first ?? end, end)
+    // Past any number that a real log has, gaps are joined, which keeps memory bounded.
+    if gaps.count >= 10_000 { start = min(start, gaps.removeLast().between.lowerBound) }
+    gaps.append(LogGap(between: start...end, cause: cause))
   }
 
   private var knownPIDs: [Int] { process?.split(separator: ",").compactMap { Int($0) } ?? [] }
@@ -136,10 +211,11 @@ package struct LogImport {
     return .process(process)
   }
 
-  private func summary() throws -> Summary {
+  private mutating func summary() throws -> Summary {
     guard let format, let first = covers.first, let last = covers.last else {
-      throw InputError("\(path.printable) has no timed line of \(Self.formats)")
+      throw refusal("\(path.printable) has no timed line of \(Self.formats)")
     }
+    closeGap(at: last)
     guard appLines > 0 else {
       let hint =
         format.name == LogFormat.logcat.rawValue
@@ -161,7 +237,7 @@ package struct LogImport {
     let start = if case .herald = format { min(first, last) } else { first }
     return Summary(
       format: format.name, lines: lines, appLines: appLines, covers: start...max(first, last),
-      damaged: damaged,
+      damaged: damaged, gaps: gaps,
       warnings: warnings)
   }
 }

@@ -1,38 +1,60 @@
 import Basics
 import TextDecoding
 
-/// Streams the lines of a log file as UTF-8, whatever its packing, encoding and line endings.
-enum TextFile {
-  /// `isCut` marks a last line that has no line feed.
-  static func readLines(of path: String, each: (_ line: ArraySlice<UInt8>, _ isCut: Bool) throws -> Void)
-    throws
-  {
-    let file = try PackedFile.openLog(at: path)
-    var chunk = try file.read()
-    let decoder = TextDecoder(start: chunk)
+/// A log file as UTF-8, whatever its packing, encoding and line endings. It can be read once.
+struct TextFile {
+  /// The first 64 kB or so, by which the kind of file is recognised.
+  let start: ArraySlice<UInt8>
+
+  private let path: String
+  private let file: PackedFile
+  private let decoder: TextDecoder
+
+  init(_ path: String) throws {
+    self.path = path
+    file = try PackedFile.openLog(at: path)
+    let chunk = try file.read()
+    decoder = TextDecoder(start: chunk)
+    start = (decoder.utf8(from: chunk, isLast: false) ?? [])[...]
+  }
+
+  /// Streams the file. `isCut` marks a last line that has no line feed.
+  func readLines(each: (_ line: ArraySlice<UInt8>, _ isCut: Bool) throws -> Void) throws {
+    // Excel for Mac can end lines with CR alone.
+    let hasBareReturns = !start.contains(0x0A) && start.dropLast(2).contains(0x0D)
     var splitter = LineSplitter()
-    // Whether lines end with CR alone, as Excel for Mac can save them.
-    var hasBareReturns: Bool?
     var bytesSinceLine = 0
-    while true {
-      let isLast = chunk.isEmpty
-      guard var text = decoder.utf8(from: chunk, isLast: isLast) else {
-        throw InputError("\(path.printable) is not UTF-8 or UTF-16; save it as UTF-8")
-      }
-      if hasBareReturns == nil {
-        hasBareReturns = text.contains(0x0A) ? false : text.dropLast(2).contains(0x0D) ? true : nil
-      }
-      if hasBareReturns == true { text = text.map { $0 == 0x0D ? 0x0A : $0 } }
+    try readChunks { text in
       var lines: [ArraySlice<UInt8>] = []
-      splitter.splitLines(text) { lines.append($0) }
-      if isLast { splitter.finish { lines.append($0) } }
-      for line in lines { try each(line, isLast) }
-      if isLast { return }
-      bytesSinceLine = lines.isEmpty ? bytesSinceLine + chunk.count : 0
+      splitter.splitLines(hasBareReturns ? text.map { $0 == 0x0D ? 0x0A : $0 } : text) { lines.append($0) }
+      for line in lines { try each(line, false) }
+      bytesSinceLine = lines.isEmpty ? bytesSinceLine + text.count : 0
       guard bytesSinceLine < 1 << 20 else {
         throw InputError("\(path.printable) is not text: it has no lines")
       }
-      chunk = try file.read()
+    }
+    var last: ArraySlice<UInt8>?
+    splitter.finish { last = $0 }
+    if let last { try each(last, true) }
+  }
+
+  func readWhole(mebibytes limit: Int) throws -> Bytes {
+    var whole = Bytes()
+    try readChunks { text in
+      whole += text
+      guard whole.count <= limit << 20 else {
+        throw InputError("\(path.printable) is larger than the limit of \(limit) MiB for its format")
+      }
+    }
+    return whole
+  }
+
+  private func readChunks(each: (Bytes) throws -> Void) throws {
+    try each(Bytes(start))
+    while true {
+      let chunk = try file.read()
+      try each(decoder.utf8(from: chunk, isLast: chunk.isEmpty) ?? [])
+      if chunk.isEmpty { return }
     }
   }
 }

@@ -13,12 +13,13 @@ package struct AppTracker {
     switch app {
     case .all: return (true, nil)
     case .process(let name): return classifyOnIOS(entry, process: name)
-    case .package(let name, let known):
+    case .package(let name, let known, let user):
       if known != reported {
         pids.formUnion(known)
         reported = known
       }
-      let lifecycle = readActivityManager(entry, package: name)
+      if let pid = entry.pid, entry.package?.mayBeShortFor(name) == true { pids.insert(pid) }
+      let lifecycle = readActivityManager(entry, package: name, user: user)
       return (entry.pid.map(pids.contains) ?? false, lifecycle)
     }
   }
@@ -35,21 +36,25 @@ package struct AppTracker {
     return (true, currentPID != nil && currentPID != entry.pid ? "launched" : nil)
   }
 
-  private mutating func readActivityManager(_ entry: LogEntry, package: String) -> String? {
+  private mutating func readActivityManager(_ entry: LogEntry, package: String, user: Int) -> String? {
     guard let tag = entry.process, tag.hasPrefix("am_") || tag == "ActivityManager" else { return nil }
     let fields = entry.message.dropFirst().dropLast().split(separator: ",").map(String.init)
     switch tag {
     case "am_proc_start":
       guard fields.count >= 4, let pid = Int(fields[1]) else { return nil }
-      return started(pid, name: fields[3], package: package)
-    case "am_crash": return fields.prefix(3).last == package ? "crashed" : nil
-    case "am_proc_died": return fields.prefix(3).last == package ? "exited" : nil
+      return started(pid, name: Int(fields[0]) == user ? fields[3] : "", package: package)
+    // A crash gives the pid and then the user, or on some versions the other way round.
+    case "am_crash":
+      return fields.prefix(3).last == package && fields.prefix(2).contains("\(user)") ? "crashed" : nil
+    case "am_proc_died": return fields.prefix(3).last == package && fields.first == "\(user)" ? "exited" : nil
     case "ActivityManager":
       // `Start proc 8120:com.example.app/u0a211 for ...`, for logs that lack the events buffer.
       guard entry.message.hasPrefix("Start proc ") else { return nil }
       let parts = entry.message.dropFirst(11).prefix { $0 != "/" }.split(separator: ":", maxSplits: 1)
       guard parts.count == 2, let pid = Int(parts[0]) else { return nil }
-      return started(pid, name: String(parts[1]), package: package)
+      let owner = entry.message.drop { $0 != "/" }.dropFirst(2).prefix(while: \.isNumber)
+      let isOtherUser = entry.message.contains("/u") && Int(owner) ?? user != user
+      return started(pid, name: isOtherUser ? "" : String(parts[1]), package: package)
     default: return nil
     }
   }
@@ -63,6 +68,15 @@ package struct AppTracker {
     guard name == package, currentPID != pid else { return nil }
     currentPID = pid
     return "launched"
+  }
+}
+
+extension String {
+  /// Android Studio shortens a long name in the middle, as in `com...ample.app`.
+  fileprivate func mayBeShortFor(_ package: String) -> Bool {
+    guard let dots = firstRange(of: "...") else { return isProcess(of: package) }
+    let (head, tail) = (self[..<dots.lowerBound], self[dots.upperBound...])
+    return tail.count >= 10 && package.hasPrefix(head) && package.hasSuffix(tail)
   }
 }
 

@@ -11,6 +11,10 @@ package struct LogEntry: Hashable {
   package var message: String
   /// The line named no zone, so one was assumed.
   package var isZoneAssumed = false
+  /// The Android thread, where the layout shows it.
+  var thread: Int?
+  /// The Android package, which only Android Studio shows. It may be shortened, as in `com...lantern`.
+  var package: String?
 }
 
 /// Reads the lines of one stream, in order.
@@ -26,7 +30,7 @@ package struct LogParser {
 
   package let format: LogFormat
   package let zone: LogZone
-  /// In the iOS text formats, the later lines of a message have no header, and take this one's.
+  /// In iOS text and in Android Studio, the later lines of a message have no header, and take this one's.
   private var previous: LogEntry?
   private let decoder = JSONDecoder()
 
@@ -37,16 +41,26 @@ package struct LogParser {
 
   /// `reference` is about what the phone's clock showed, for lines that have no year.
   package mutating func parse(_ line: ArraySlice<UInt8>, near reference: UnixTime) -> Outcome {
+    // A tool may colour whole lines, as `logcat -v color` does.
+    let line = format == .plain || !line.contains(0x1B) ? line : line.withoutControlSequences
     if line.isEmpty { return .marker }
     switch format {
     case .plain: return .entry(LogEntry(message: line.text))
     case .logcat:
-      if let entry = logcat(line, near: reference) { return .entry(entry) }
+      if let entry = logcat(line, near: reference) {
+        previous = entry.package == nil ? nil : entry
+        return .entry(entry)
+      }
+      if previous != nil, line.starts(with: "    ".utf8) || line.first == 0x09 {
+        previous?.message = line.drop { $0 <= 0x20 }.text
+        return previous.map(Outcome.entry) ?? .unreadable
+      }
+      if line.starts(with: "----------".utf8) { return .marker }
       if line.starts(with: "--------- ".utf8) || line.starts(with: "* daemon".utf8) { return .marker }
       return line.firstIndex(ofText: "nexpected EOF!") == nil ? .unreadable : .broken("logcat lost lines")
     case .iosJSON: return json(line, near: reference).map(Outcome.entry) ?? .unreadable
     case .iosSyslog:
-      if let entry = syslog(line, near: reference) {
+      if let entry = macLine(line, near: reference) ?? syslog(line, near: reference) {
         previous = entry
         return .entry(entry)
       }
@@ -63,42 +77,10 @@ package struct LogParser {
     return cursor.skip(text: opening) && (cursor.skip("]") && cursor.isAtEnd || cursor.skip(":"))
   }
 
-  private func entry(at time: CivilTime, near reference: UnixTime) -> LogEntry? {
+  func entry(at time: CivilTime, near reference: UnixTime) -> LogEntry? {
     time.resolved(in: zone, near: reference).map {
       LogEntry(stamp: $0, message: "", isZoneAssumed: time.zoneOffset == nil)
     }
-  }
-
-  /// `TIME [UID] PID TID LEVEL TAG: MESSAGE`
-  private func logcat(_ line: ArraySlice<UInt8>, near reference: UnixTime) -> LogEntry? {
-    var cursor = Cursor(line)
-    cursor.skipSpaces()
-    var asEpoch = cursor
-    var found: LogEntry?
-    if let stamp = asEpoch.epoch(), stamp.resolution < .seconds(1) {
-      (found, cursor) = (LogEntry(stamp: stamp, message: ""), asEpoch)
-    } else if let time = cursor.civilTime() {
-      found = entry(at: time, near: reference)
-    }
-    guard var entry = found else { return nil }
-    var ids: [Int?] = []
-    while true {
-      guard cursor.skipSpaces(), ids.count <= 3 else { return nil }
-      let word = cursor.word()
-      if word.count == 1, "VDIWEFAS".utf8.contains(word[word.startIndex]) { break }
-      var digits = Cursor(word)
-      ids.append(digits.number(digits: 1...9))
-    }
-    guard ids.count >= 2, let pid = ids[ids.count - 2], cursor.skip(" ") else { return nil }
-    let rest = cursor.rest
-    // A tag may hold colons. An editor may have trimmed the space after an empty message's.
-    guard let colon = rest.firstIndex(ofText: ": ") ?? (rest.last == 0x3A ? rest.endIndex - 1 : nil) else {
-      return nil
-    }
-    var tag = rest[..<colon]
-    while tag.last == 0x20 { tag.removeLast() }
-    (entry.pid, entry.process, entry.message) = (pid, tag.text, rest[colon...].dropFirst(2).text)
-    return entry
   }
 
   private struct JSONLine: Decodable {
