@@ -209,6 +209,8 @@ def test_settings_are_undone_after_ctrl_c_and_at_the_start_after_a_crash(bench, 
         ("android", {"adb_state": "unauthorized"}, "allow USB debugging"),
         ("android", {"adb_state": "no permissions (user in plugdev group); see [x]"}, "udev"),
         ("android", {"app": "com.other"}, "is not installed"),
+        ("android", {"faults": ["no location"]}, "Location is off"),
+        ("android", {"faults": ["no permission"]}, "Nearby devices"),
         ("ios", {"app": "com.other"}, "is not installed"),
         ("ios", {"faults": ["untrusted"]}, "tap Trust"),
         ("ios", {"faults": ["no developer mode"]}, "Developer Mode off"),
@@ -219,10 +221,86 @@ def test_a_phone_that_cannot_be_used_is_explained(bench, platform, changes, advi
     assert advice in bench(*bench.plan(), status=3).stderr
 
 
-def test_a_missing_or_unpinned_tool_is_explained(bench):
+def test_a_missing_or_unfit_tool_is_explained(bench):
     bench.add("P", "ios")
     bench.add("Q", "android")
-    bench.environment["STAND_IN_VERSION"] = "10.10.3"
+    bench.environment["STAND_IN_VERSION"] = "4.27.0"
     (bench.folder / "bin/adb").unlink()
     errors = bench(*bench.plan(), status=3).stderr
     assert "pymobiledevice3==11.45.0" in errors and "apt install adb" in errors
+
+
+def test_another_version_with_the_same_options_works_offline_once_the_image_is_mounted(bench):
+    bench.add("P", "ios", faults=["offline"], mounted=True)
+    bench.environment["STAND_IN_VERSION"] = "11.46.2"
+    assert "tested with 11.45.0" in bench(*bench.plan()).stderr
+
+
+def test_what_keeps_an_android_from_scanning_is_never_the_apps_failure(tmp_path):
+    def check(bench, changes, reason):
+        bench.add("P", "android", **changes)
+        if "throttled once" not in changes["faults"]:
+            assert reason in bench("doctor", "--rig", "rig.yaml", status=1).stdout
+            (cell,) = bench.run(status=3)
+            assert not list(bench.folder.glob("state/**/*.json")), "nothing is left to undo"
+        else:
+            (cell,) = bench.run()
+            assert outcomes(cell) == ["invalid", "seen"]
+        assert reason in json.dumps(cell)
+
+    cases = [
+        ({"faults": ["airplane setting"], "bluetooth": False}, "Bluetooth is off"),
+        ({"faults": ["restricted"]}, "Security settings"),
+        ({"faults": ["throttled once"]}, "refused to start the app's scan"),
+    ]
+    side_by_side(tmp_path, check, cases)
+
+
+def test_a_work_profiles_copy_of_the_app_is_not_the_app(bench):
+    """The stand-in's pid 555 logs a sighting in every trial."""
+    bench.add("P", "android", faults=["work profile", "blind"])
+    arguments = bench.plan(states="terminated")
+    plan = bench.folder / "plan.yaml"
+    plan.write_text(plan.read_text().replace("match: {id: Zoë}, ", ""))
+    bench(*arguments, status=1)
+    assert outcomes(bench.blerig.report()["cells"][0]) == ["missed"]
+
+
+def test_the_operator_locks_and_unlocks_an_iphone_whose_image_has_no_buttons(bench):
+    bench.add("P", "ios", faults=["no buttons"], lit=True, locked=False)
+
+    def obey(prompt):
+        with bench.phone("P") as phone:
+            is_lock = "unlock it" not in prompt
+            phone["lit"], phone["locked"], phone["front"] = not is_lock, is_lock, False
+
+    status, prompts = bench.attend(bench.plan(states="locked", trials=2), obey)
+    assert status == 0
+    assert ["unlock it" in prompt for prompt in prompts] == [False, True, False]
+
+
+def test_a_time_from_a_phone_step_runs_from_the_command_that_made_the_change(bench):
+    """The app reports 4 s after it leaves the screen, and confirming that it has left takes 2 s."""
+    bench.add("P", "ios", faults=["slow"])
+    arguments = bench.plan()
+    plan = (bench.folder / "plan.yaml").read_text().replace('exec: [see, "1"]', "wait: 1ms")
+    plan = plan.replace("start: contact", "phone: background").replace(
+        "Zoë}, timeout: 3s", "late}, timeout: 30s"
+    )
+    bench.blerig.write("plan.yaml", plan)
+    bench(*arguments, status=1)
+    (sample,) = bench.blerig.report()["cells"][0]["measures"]["detect"]["samples"]
+    assert sample["outcome"] == "seen" and sample["seconds"] > 3
+
+
+def test_the_launch_environment_reaches_the_app_whole(tmp_path):
+    def check(bench, platform):
+        bench.add("P", platform)
+        environment = {"LEVEL": HOSTILE.replace("$", "") + "=é", "EMPTY": "", "--x": "-y"}
+        bench.blerig.write("app.yaml", json.dumps({"app": {"env": environment}}))
+        bench.run("--with", "app.yaml")
+        assert bench.sightings("P")[0]["env"] == environment
+        launches = [call for call in bench.calls() if "LEVEL" in "".join(call)]
+        assert_real_tools_accept(bench, skip=set(bench.calls()) - set(launches))
+
+    side_by_side(tmp_path, check, [("android",), ("ios",)])

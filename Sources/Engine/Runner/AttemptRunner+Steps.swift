@@ -30,8 +30,13 @@ extension AttemptRunner {
     case .send(let role, let value):
       try await act(.send, [role], text: value.count.counted("byte")) { try await $0.send(value) }
     case .phone(let state):
-      let intervals = try await each(active) { try await $0.enter(state) }
-      stimulate(.phone, text: state.rawValue, intervals.compactMap { $0.map(RoleStimulus.init) })
+      let changes = try await each(active) { phone in
+        // Events count from the step's start, but times run from the command that made the change.
+        try await phone.enter(state).map {
+          RoleStimulus(opens: $0.start, interval: phone.handset.phone.lastChange ?? $0, hadPeer: true)
+        }
+      }
+      stimulate(.phone, text: state.rawValue, changes.compactMap { $0 })
     case .exec(let program, let timeout):
       let start = Loop.now
       guard let result = try await outside({ try await program.run(timeout: timeout) }) else { return }

@@ -7,6 +7,12 @@ import PhoneLogs
 @Loop package final class Phone {
   package var onEvent: (@Loop (PhoneEvent) -> Void)?
 
+  /// When the last `enter` made its change. That is the zero of a time that runs from a `phone:` step.
+  ///
+  /// On an iPhone, `background` is four commands of some 3 s each, and only the second moves the app. A
+  /// time measured from the end of the fourth would be 6 s too short.
+  package private(set) var lastChange: Interval?
+
   private static let commandTimeout = TimeSpan.minutes(2)
 
   private let spec: PhoneSpec
@@ -21,6 +27,7 @@ import PhoneLogs
   private var manualState: PhoneState?
   /// A setting that the operator has made and not yet undone.
   private var manualSetting: PhoneState?
+  private var isLockedByHand = false
   private var isUnplugged = false
   private var isParkedByHand = false
 
@@ -91,7 +98,9 @@ import PhoneLogs
       restart.environment.merge(environment) { $1 }
       try await run(restart)
     } else {
-      guard !spec.isUntethered, try await driver.restartApp() else { return false }
+      guard !spec.isUntethered else { return false }
+      try await haveUnlocked()
+      guard try await driver.restartApp() else { return false }
     }
     manualState = nil
     return true
@@ -101,20 +110,24 @@ import PhoneLogs
     defer { passOnWarnings() }
     let start = Loop.now
     let previous = manualState.take()
+    lastChange = nil
     try await leave(for: state)
     if let undo = spec.leave[state] {
       try await journal.record("state \(state.rawValue)", undo: spec.informed(undo, app: app))
     }
     if let program = spec.states[state] {
       if !spec.isUntethered { try await driver.leaveState() }
-      try await run(program)
+      lastChange = try await Interval { try await run(program) }
       if let found = try await contradiction(of: state) { throw RigFault(spec.name, isNotIn: state, found) }
     } else if needsOperator(for: state) {
       let holds = previous == state && state.lasts ? try await contradiction(of: state) == nil : false
       if !holds { try await askOperator(for: state) }
       manualState = state
+      isLockedByHand = [.locked, .lockedLit, .doze].contains(state)
     } else {
+      try await haveUnlocked()
       try await driver.enter(state)
+      lastChange = driver.lastChange
     }
     return Interval(start: start, end: Loop.now)
   }
@@ -150,7 +163,9 @@ import PhoneLogs
     if spec.parksByHand {
       guard let person else { return false }
       if parked != isParkedByHand {
-        _ = try await person.ask("\(spec.name): turn Bluetooth \(parked ? "off" : "on") in Settings.")
+        _ = try await person.ask(
+          "\(spec.name): turn Bluetooth \(parked ? "off" : "on") in Settings, and go back to the Home Screen."
+        )
       }
       isParkedByHand = parked
       return true
@@ -188,13 +203,21 @@ import PhoneLogs
     try await journal.undo { $0.hasPrefix("state ") && $0 != "state \(state.rawValue)" }
   }
 
+  /// A driver that cannot lock a phone cannot unlock it either, and so could not launch the app.
+  private func haveUnlocked() async throws {
+    guard isLockedByHand, driver.automates(.foreground), !driver.automates(.locked) else { return }
+    _ = try await person?.ask("\(spec.name): unlock it.")
+    isLockedByHand = false
+  }
+
   private func askOperator(for state: PhoneState) async throws {
     guard let person else { throw RigFault("\(spec.name) needs an operator for the state \(state.rawValue)") }
     if !spec.isUntethered { try await driver.leaveState() }
     var preface = spec.isUntethered && !isUnplugged ? "unplug its cable, then " : ""
     if state.undoing != nil, spec.leave[state] == nil { manualSetting = state }
     for triesLeft in [2, 1, 0] {
-      _ = try await person.ask("\(spec.name): \(preface)\(state.instruction(app: app ?? "the app")).")
+      lastChange = try await person.ask(
+        "\(spec.name): \(preface)\(state.instruction(app: app ?? "the app")).")
       isUnplugged = spec.isUntethered
       guard let found = try await contradiction(of: state) else { return }
       if triesLeft == 0 { throw RigFault(spec.name, isNotIn: state, found) }

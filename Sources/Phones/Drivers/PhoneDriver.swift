@@ -17,6 +17,9 @@ import PhoneLogs
   func automates(_ state: PhoneState) -> Bool
   /// Leaves whatever state it was in, and returns once the phone confirms the new one.
   func enter(_ state: PhoneState) async throws
+  /// When the command ran that made the change in the last `enter`, without the commands that prepared or
+  /// confirmed it. Nil if the driver does not know.
+  var lastChange: Interval? { get }
   /// Undoes what `enter` set, before the operator or the user's command takes over.
   func leaveState() async throws
   /// Whether the phone is in the state. Unless it was `justEntered`, only what the rig controls
@@ -54,6 +57,7 @@ import PhoneLogs
 extension PhoneDriver {
   package func setLaunchEnvironment(_ environment: [String: String]) throws {}
   package func findings(app: String?) async throws -> [Finding] { [] }
+  package var lastChange: Interval? { nil }
   package func leaveState() async throws {}
   package var logZone: LogZone { .utc }
   package func notice(_ line: LogLine) {}

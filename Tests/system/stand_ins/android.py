@@ -8,6 +8,28 @@ from device import HOME, Device, append, attached
 
 COMMANDS = "am cmd date dumpsys getprop input log monkey pidof pm ps run-as settings svc wm"
 
+PACKAGE = """Packages:
+    versionCode=42 minSdk=26 targetSdk=34
+    versionName=1.2.3
+    requested permissions:
+      android.permission.BLUETOOTH_SCAN
+      android.permission.ACCESS_FINE_LOCATION
+    User 0: ceDataInode=1 installed=true
+      runtime permissions:
+        android.permission.ACCESS_FINE_LOCATION: granted=true, flags=[ USER_SET]
+        android.permission.BLUETOOTH_SCAN: granted={granted}, flags=[ USER_SET]
+    User 10: ceDataInode=2 installed=true
+      runtime permissions:
+        android.permission.BLUETOOTH_SCAN: granted=true, flags=[ USER_SET]"""
+WINDOWS = """WINDOW MANAGER LAST ANR (dumpsys window lastanr)
+    mShowingDream=false mDreamingLockscreen={stale}
+WINDOW MANAGER POLICY STATE (dumpsys window policy)
+    mShowingDream=false mDreamingLockscreen={locked}"""
+DENIAL = """
+Exception occurred while executing:
+java.lang.SecurityException: Permission denial: writing to settings requires:android.permission.WRITE_SETTINGS
+\tat android.os.Binder.execTransact(Binder.java:1249)"""
+
 
 def adb(*words):
     match words:
@@ -45,6 +67,11 @@ def launch(phone):
         return "Error: Activity not started, unable to resolve Intent"
     if not phone["pid"]:
         phone.start_app()
+        if phone.fails("work profile"):
+            phone.log(900, "am_proc_start", f"[10,555,1010211,{phone['app']},service,{{x}}]")
+        if phone.fails("throttled"):
+            phone.log(700, "BtGatt.GattService", f"App '{phone['app']}' is scanning too frequently")
+            phone["faults"].append("blind once")
         if time.time() < phone["adapter_up"]:
             phone["faults"].append("blind once")
     phone["front"] = True
@@ -59,20 +86,30 @@ def query(phone, words):
         case ("date", "+%s.%N"):
             return f"{int(phone.clock())}.%N" if phone.fails("old date") else f"{phone.clock():.9f}"
         case ("settings", "get", "global", "bluetooth_on"):
-            return int(phone["bluetooth"])
+            return 2 if phone.fails("airplane setting") else int(phone["bluetooth"])
+        case ("cmd", "location", "is-location-enabled"):
+            return text(not phone.fails("no location"))
+        case ("pm", "list", "users"):
+            work = "\n\tUserInfo{10:Work profile:1030} running" if phone.fails("work profile") else ""
+            return "Users:\n\tUserInfo{0:Owner:c13} running" + work
+        case ("am", "get-current-user"):
+            return 0
         case ("settings", "get", _, key):
             return settings.get(key, "null")
         case ("pm", "path", name):
             return "package:/data/app/x/base.apk" if name == app else sys.exit(1)
+        case ("pidof", name) if name == app and phone.fails("work profile"):
+            return f"555 {phone['pid'] or ''}"
         case ("pidof", name):
             return phone["pid"] if name == app and phone["pid"] else sys.exit(1)
         case ("ps", "-A"):
             own = f"\nu0_a211 {phone['pid']} 600 1 1 0 0 S {app}" if phone["pid"] else ""
-            return f"USER PID PPID VSZ RSS WCHAN ADDR S NAME\nu0_a9 555 600 1 1 0 0 S {app}le{own}"
+            user, name = ("u10_a211", app) if phone.fails("work profile") else ("u0_a9", f"{app}le")
+            return f"USER PID PPID VSZ RSS WCHAN ADDR S NAME\n{user} 555 600 1 1 0 0 S {name}{own}"
         case ("cmd", "package", "resolve-activity", *_, name) if name == app:
             return "No activity found" if phone.fails("no activity") else f"priority=0\n{app}/.Main$Inner"
         case ("dumpsys", "package", name) if name == app:
-            return "Packages:\n    versionCode=42 minSdk=26 targetSdk=34\n    versionName=1.2.3"
+            return PACKAGE.format(granted=text(not phone.fails("no permission")))
         case ("dumpsys", "battery"):
             return f"  AC powered: false\n  USB powered: {text(not phone['unplugged'])}\n  level: 64"
         case ("dumpsys", "bluetooth_manager"):
@@ -80,7 +117,7 @@ def query(phone, words):
         case ("dumpsys", "power"):
             return "  mWakefulness=" + ("Awake" if phone["lit"] else "Dozing")
         case ("dumpsys", "window"):
-            return f"    mShowingDream=false mDreamingLockscreen={text(phone['locked'])}"
+            return WINDOWS.format(stale=text(not phone["locked"]), locked=text(phone["locked"]))
         case ("dumpsys", "activity", "activities"):
             top = f"{app}/.Main" if phone["front"] else "com.android.launcher3/.Launcher"
             return f"    topResumedActivity=ActivityRecord{{1a2b3c u0 {top} t84}}"
@@ -92,6 +129,10 @@ def query(phone, words):
 def act(phone, words):
     app, settings = phone["app"], phone["settings"]
     match words:
+        case ("input", *_) | ("settings", "put" | "delete", *_) if phone.fails("restricted"):
+            sys.exit(DENIAL)
+        case ("input", "keyevent", "0"):
+            pass
         case ("am", "start", *options, "-n", component) if component == f"{app}/.Main$Inner":
             extras = options[options.index("--es") :] if "--es" in options else []
             if not phone["pid"]:
@@ -123,6 +164,7 @@ def act(phone, words):
         case ("settings", "delete", _, key):
             settings.pop(key)
         case ("dumpsys", "battery", "unplug" | "reset" as verb):
+            phone["lit"] = phone["lit"] or phone["unplugged"] != (verb == "unplug")  # as on a Pixel
             phone["unplugged"] = verb == "unplug"
         case ("dumpsys", "deviceidle", "force-idle" | "unforce" as verb):
             phone["idle"] = verb == "force-idle" and phone["unplugged"]

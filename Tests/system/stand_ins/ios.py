@@ -42,7 +42,7 @@ def announce(phone, state, delay=0.0):
 def launch(phone, bundle, afresh):
     if phone["locked"] or phone.fails("launch"):
         complain("Unable to launch because the device was not, or could not be, unlocked")
-    if bundle != "com.apple.Preferences":
+    if bundle != "com.apple.calculator":
         assert bundle == phone["app"], bundle
         if afresh or not phone["pid"]:
             phone.start_app()
@@ -51,6 +51,8 @@ def launch(phone, bundle, afresh):
         phone.log(phone["pid"], "Tag Finder", "ready")
     elif phone["front"]:
         phone["front"] = False
+        if phone.fails("slow"):
+            phone.log(phone["pid"], "Tag Finder", "didDiscover: late", time.time() + 4)
         announce(phone, "suspended-NotVisible", 0.3)
     return f"Process launched with pid {phone['pid']}"
 
@@ -77,14 +79,17 @@ def develop(phone, words):
                 phone["env"] = dict(option.removeprefix("--env=").split("=", 1) for option in options)
             return launch(phone, shlex.split(line)[0], mode == "--kill-existing")
         case ("dvt", "proclist"):
+            time.sleep(2 if phone.fails("slow") else 0)
             own = {"pid": phone["pid"], "bundleIdentifier": phone["app"], "name": "Tag Finder"}
-            settings = {"pid": 401, "bundleIdentifier": "com.apple.Preferences"}
-            (own if phone["front"] else settings)["foregroundRunning"] = True
-            return [{"pid": 1, "name": "launchd"}, settings] + ([own] if phone["pid"] else [])
+            other = {"pid": 401, "bundleIdentifier": "com.apple.calculator"}
+            (own if phone["front"] else other)["foregroundRunning"] = True
+            return [{"pid": 1, "name": "launchd"}, other] + ([own] if phone["pid"] else [])
         case ("dvt", "kill", pid) if int(pid) == phone["pid"]:
             if not phone.fails("kill"):
                 phone["pid"] = None
         case ("core-device", "hid", "button", button):
+            if phone.fails("no buttons"):
+                complain("Failed to start service")
             press(phone, button)
         case ("core-device", "get-display-info"):
             return {"backlightState": "activeOn" if phone["lit"] else "inactiveOn", "displays": []}
@@ -108,7 +113,14 @@ def answer(phone, words):
             return str(datetime.datetime.fromtimestamp(phone.clock()))
         case ("amfi", "developer-mode-status"):
             return not phone.fails("no developer mode")
+        case ("remote", "rsd-info"):
+            hid = {} if phone.fails("no buttons") else {"com.apple.coredevice.hid.indigo": {"Port": "5"}}
+            return {"Services": {"com.apple.coredevice.deviceinfo": {"Port": "4"}, **hid}}
+        case ("mounter", "list"):
+            return [{"DiskImageType": "Personalized", "MountPath": "/System/Developer"}] * phone["mounted"]
         case ("mounter", "auto-mount"):
+            if phone.fails("offline"):
+                complain("failed to query DeveloperDiskImage versions")
             phone["mounted"] = True
         case ("apps", "query", bundle):
             info = {"CFBundleExecutable": "Tag Finder", "CFBundleShortVersionString": "1.2.3"}
@@ -119,13 +131,18 @@ def answer(phone, words):
 
 
 def pymobiledevice3(words):
-    words = [word for word in words if word not in ("--no-color", "--")]
+    words = [word for word in words if word not in ("--no-color", "--userspace", "--")]
     udid = os.environ.get("PYMOBILEDEVICE3_UDID")
     for option in {"--udid", "--tunnel"} & set(words):
         udid = words.pop(words.index(option) + 1)
         words.remove(option)
     if words == ["version"]:
         return os.environ.get("STAND_IN_VERSION", "11.45.0")
+    if "--help" in words:
+        is_old = os.environ["STAND_IN_VERSION"].startswith("4.")
+        return "--udid --tunnel --env --no-kill-existing --simple" + (
+            "" if is_old else " --userspace --format"
+        )
     if words == ["usbmux", "list", "--simple"]:
         return [phone.name for phone in attached("ios")] * 2  # by USB, and by Wi-Fi
     if not os.path.exists(f"{HOME}/{udid}/attached"):

@@ -5,6 +5,8 @@ import PhoneLogs
 /// Commands to one Android phone, and readings from it.
 @Loop struct ADB {
   let serial: String
+  /// The user in front, on a phone that has several, as with a work profile. Others' copies of the app are ignored.
+  var user: Int?
 
   static let missing: Finding = ("adb is not installed", "install it with 'sudo apt install adb'")
 
@@ -74,8 +76,21 @@ import PhoneLogs
   @discardableResult
   static func run(_ program: Program) async throws -> String {
     let result = try await reach(program)
+    if let denial = denial(in: result) {
+      throw RigFault("\(program) was refused: \(denial)", fix: allowShell)
+    }
     if let refusal = refusal(in: result) { throw RigFault("\(program) \(refusal)") }
     return result.output.trimmed
+  }
+
+  /// How to let the shell press keys and change settings, on the phones whose makers forbid it.
+  static let allowShell =
+    "in Developer options, turn on 'USB debugging (Security settings)' on a Xiaomi, or 'Disable permission monitoring' on an OPPO or OnePlus"
+
+  /// The line of a Java stack trace that says which permission the shell lacks.
+  private static func denial(in result: Program.Result) -> String? {
+    (String(result.output.prefix(500)) + "\n" + result.errors).lines
+      .first { $0.hasPrefix("java.lang.SecurityException") }.map { String($0.prefix(200)).printable }
   }
 
   /// Throws if adb did not get as far as the phone's shell.
@@ -105,7 +120,19 @@ extension ADB {
     return value == "null" || value.isEmpty ? nil : value
   }
 
-  func isBluetoothOn() async throws -> Bool? { try await setting("global", "bluetooth_on").map { $0 != "0" } }
+  /// The adapter's own word comes first: in airplane mode, the setting is 2 whether the radio is on or off.
+  func isBluetoothOn() async throws -> Bool? {
+    let state = try await attempt("dumpsys", "bluetooth_manager")?.word(after: "enabled: ")
+    if let isOn = state.flatMap(Bool.init) { return isOn }
+    return try await setting("global", "bluetooth_on").flatMap { $0 == "2" ? nil : $0 != "0" }
+  }
+
+  /// Nil on a phone that has only one user.
+  func userInFront() async throws -> Int? {
+    guard try await attempt("pm", "list", "users")?.lines.count(where: { $0.hasPrefix("UserInfo{") }) ?? 0 > 1
+    else { return nil }
+    return try await attempt("am", "get-current-user").flatMap { Int($0) } ?? 0
+  }
 
   /// The setting changes at once, but an app that starts before the adapter has cannot scan.
   func awaitBluetooth() async throws {
@@ -125,7 +152,10 @@ extension ADB {
   }
 
   func isLockScreenUp() async throws -> Bool? {
-    let dump = try await shell("dumpsys", "window")
+    let whole = try await shell("dumpsys", "window")
+    // For hours after any app has hung, the dump opens with an old snapshot that has the same keys.
+    let dump = String(
+      whole[(whole.firstRange(of: "WINDOW MANAGER POLICY STATE")?.lowerBound ?? whole.startIndex)...])
     let values = ["mDreamingLockscreen=", "mShowingLockscreen=", "isKeyguardShowing="].compactMap(dump.word)
     return values.isEmpty ? nil : values.contains("true")
   }
@@ -146,14 +176,27 @@ extension ADB {
     guard result.status <= 1, words.allSatisfy({ Int($0) != nil }) else {
       throw RigFault("\(program) \(result.complaint)")
     }
-    return words.first.flatMap { Int($0) }
+    let pids = words.compactMap { Int($0) }
+    guard user != nil, !pids.isEmpty, let own = try await processes(of: app) else { return pids.first }
+    return pids.first(where: own.contains)
   }
 
   /// With those of its services.
   func pids(of app: String) async throws -> [Int] {
-    let rows = try await attempt("ps", "-A")?.lines.map { $0.split(separator: " ") } ?? []
-    let others = rows.filter { $0.count > 2 && $0.last?.isProcess(of: app) == true }.compactMap { Int($0[1]) }
-    return Set(others + [try await pid(of: app)].compactMap { $0 }).sorted()
+    var pids = Set(try await processes(of: app) ?? [])
+    if let main = try await pid(of: app) { pids.insert(main) }
+    return pids.sorted()
+  }
+
+  /// `ps` names a process's owner like `u10_a211`, where 10 is the user. Nil if it cannot list them.
+  private func processes(of app: String) async throws -> [Int]? {
+    guard let lines = try await attempt("ps", "-A")?.lines else { return nil }
+    return lines.compactMap { line -> Int? in
+      let row = line.split(separator: " ")
+      guard row.count > 2, row[row.count - 1].isProcess(of: app) else { return nil }
+      if let user, row[0].hasPrefix("u"), !row[0].hasPrefix("u\(user)_") { return nil }
+      return Int(row[1])
+    }
   }
 
   func hasApp(_ app: String) async throws -> Bool {

@@ -10,7 +10,7 @@ import PhoneLogs
   }
 
   private let spec: PhoneSpec
-  private let adb: ADB
+  private var adb: ADB
   private let settings: AndroidSettings
   private var app = ""
   private var activity: String?
@@ -21,6 +21,9 @@ import PhoneLogs
   /// The process that `terminated` or `force-quit` must end.
   private var doomedPID: Int?
   private var launches: [Instant] = []
+  /// When Android last refused to start a scan of the app's, and whether the app has since started one.
+  private var refusedScan: (at: Instant, isMadeGood: Bool)?
+  private(set) var lastChange: Interval?
   private var warnings = Warnings()
 
   init(_ spec: PhoneSpec, adb: ADB) {
@@ -40,12 +43,24 @@ import PhoneLogs
 
   func findings(app: String?) async throws -> [Finding] {
     if let finding = try await obstacle(app: app) { return [finding] }
-    return try await adb.isBluetoothOn() == false ? [("Bluetooth is off on \(spec.name)", "turn it on")] : []
+    adb.user = try await adb.userInFront()
+    let readiness = try await AndroidReadiness(adb, phone: spec.name, app: app)
+    let radio =
+      try await adb.isBluetoothOn() == false ? [("Bluetooth is off on \(spec.name)", "turn it on")] : []
+    return radio + readiness.obstacles + readiness.concerns
   }
 
   func connect(app: String) async throws {
     if let finding = try await obstacle(app: app) { throw RigFault(finding) }
     try await recover()
+    adb.user = try await adb.userInFront()
+    // On a later call for the same app, the settings may be those that a state has made.
+    if app != self.app {
+      try await settings.undoStates(but: nil)
+      let readiness = try await AndroidReadiness(adb, phone: spec.name, app: app)
+      if let finding = readiness.obstacles.first { throw RigFault(finding) }
+      for finding in readiness.concerns { warnings.add(RigFault(finding).description) }
+    }
     self.app = app
     apiLevel = Int(try await adb.shell("getprop", "ro.build.version.sdk"))
     let found = try await adb.attempt(
@@ -79,6 +94,7 @@ import PhoneLogs
   }
 
   func enter(_ state: PhoneState) async throws {
+    lastChange = nil
     try await settings.undoStates(but: state)
     switch state {
     case .foreground: try await launch()
@@ -87,21 +103,23 @@ import PhoneLogs
     case .lockedLit:
       try await lock()
       try await confirm(.locked)
-      try await press(.wake)
+      try await changing { try await press(.wake) }
     case .terminated: try await kill()
     case .forceQuit:
       try await wake()
       try await forceStop()
     case .lowPower:
       try await goHome()
-      try await settings.startBatterySaver()
+      try await changing { try await settings.startBatterySaver() }
     case .doze:
+      // Unplugging lights some phones' screens, so it comes before the lock.
+      try await settings.fakeUnplugging()
       try await lock()
       try await confirm(.locked)
-      try await settings.startDoze()
+      try await changing { try await settings.startDoze() }
     case .airplane:
       try await goHome()
-      try await settings.startAirplaneMode()
+      try await changing { try await settings.startAirplaneMode() }
     }
     try await confirm(state)
   }
@@ -112,6 +130,12 @@ import PhoneLogs
   }
 
   func check(_ state: PhoneState, justEntered: Bool) async throws -> StateCheck {
+    if !justEntered, let refusal = refusedScan {
+      if refusal.isMadeGood { refusedScan = nil }
+      throw RigFault(
+        "Android refused to start the app's scan, because the app had started five in the last 30 s",
+        fix: "give the scenario a longer 'rest', or have the app restart its scan less often")
+    }
     var parts = [try await checkScreen(state, justEntered: justEntered)]
     let radio = state == .airplane ? "Bluetooth is on" : "Bluetooth is off"
     parts.append(StateCheck(try await adb.isBluetoothOn(), is: state != .airplane, else: radio))
@@ -139,6 +163,7 @@ import PhoneLogs
     }
     // Android silently refuses an app's sixth scan in 30 s, which would read as the app's failure.
     if launches.count == 5 { try await Loop.sleep(until: launches.removeFirst() + .seconds(32)) }
+    if let refusal = refusedScan.take() { try await Loop.sleep(until: refusal.at + .seconds(32)) }
     try await launch()
     launches.append(Loop.now)
     _ = try await poll(upTo: .seconds(5)) { try await adb.pid(of: app) != nil }
@@ -155,7 +180,7 @@ import PhoneLogs
   func readClock() async throws -> ClockReading? { try await adb.clock() }
 
   var logFormat: LogFormat { .logcat }
-  var appLines: AppLines { .package(app, pids: pids) }
+  var appLines: AppLines { .package(app, pids: pids, user: adb.user ?? 0) }
 
   func followLog(output: @escaping @Loop (Bytes, Instant) -> Void, ended: @escaping @Loop (String) -> Void)
     async throws -> any LogStream
@@ -171,9 +196,18 @@ import PhoneLogs
   }
 
   func notice(_ line: LogLine) {
-    guard !line.isApp, line.message.mentions("is scanning too frequently"), line.message.mentions("'\(app)'")
-    else { return }
-    warnings.add("Android refused a scan of the app's, because it started more than five in 30 s")
+    let text = line.message
+    // The system's line names the app. The others are in the app's own process, where 6 is "too frequently".
+    let isRefusal =
+      line.isApp
+      ? line.process == "BluetoothLeScanner"
+        && (text.mentions("too frequently") || text.mentions("status=6 "))
+      : text.mentions("is scanning too frequently") && text.mentions("'\(app)'")
+    if isRefusal {
+      refusedScan = (line.at, false)
+    } else if line.isApp, text.mentions("onScannerRegistered"), text.mentions("status=0") {
+      refusedScan?.isMadeGood = true
+    }
   }
 
   func provokeLogLine() async throws -> Bool {
@@ -203,6 +237,11 @@ extension AndroidDriver {
     }
   }
 
+  /// Runs a command that changes the phone's state, and notes when.
+  private func changing(_ command: @Loop () async throws -> Void) async throws {
+    lastChange = try await Interval(during: command)
+  }
+
   private func press(_ key: Key) async throws { try await adb.shell("input", "keyevent", key.rawValue) }
 
   private func wake() async throws {
@@ -213,18 +252,20 @@ extension AndroidDriver {
 
   private func launch() async throws {
     try await wake()
-    if let activity {
-      let intent = ["-a", "android.intent.action.MAIN", "-c", Self.launcher] + extras + ["-n", activity]
-      try await ADB.run(adb.command(["am", "start", "-W"] + intent))
-    } else {
-      try await adb.shell("monkey", "-p", app, "-c", Self.launcher, "1")
+    try await changing {
+      if let activity {
+        let intent = ["-a", "android.intent.action.MAIN", "-c", Self.launcher] + extras + ["-n", activity]
+        try await ADB.run(adb.command(["am", "start", "-W"] + intent))
+      } else {
+        try await adb.shell("monkey", "-p", app, "-c", Self.launcher, "1")
+      }
     }
     pids = try await adb.pids(of: app)
   }
 
   private func goHome() async throws {
     if try await adb.pid(of: app) == nil { try await launch() } else { try await wake() }
-    try await press(.home)
+    try await changing { try await press(.home) }
   }
 
   /// A phone that is dark already is not lit on the way, since that would start scans.
@@ -233,12 +274,12 @@ extension AndroidDriver {
     let isInFront = try await adb.isInFront(app) == true
     let isLit = try await adb.isScreenLit() != false
     if !isRunning || isInFront && isLit { try await goHome() }
-    try await press(.sleep)
+    try await changing { try await press(.sleep) }
   }
 
   private func forceStop() async throws {
     doomedPID = try await adb.pid(of: app)
-    try await adb.shell("am", "force-stop", app)
+    try await changing { try await adb.shell("am", "force-stop", app) }
   }
 
   /// `am kill` silently spares a process that has only just left the screen, or has a foreground service.
@@ -247,10 +288,13 @@ extension AndroidDriver {
     doomedPID = try await adb.pid(of: app)
     guard let pid = doomedPID else { return }
     let isGone = try await poll(upTo: .seconds(3)) {
-      try await adb.shell("am", "kill", app)
+      try await changing { try await adb.shell("am", "kill", app) }
       return try await adb.pid(of: app) != pid
     }
-    guard !isGone, try await adb.attempt("run-as", app, "kill", "-9", "\(pid)") == nil else { return }
+    if isGone { return }
+    var answer: String?
+    try await changing { answer = try await adb.attempt("run-as", app, "kill", "-9", "\(pid)") }
+    if answer != nil { return }
     throw RigFault(
       "\(app.quoted) survived 'am kill', as an app with a foreground service does; use a debuggable build")
   }

@@ -40,25 +40,27 @@ import EventLoop
     let words = ["system", "screen_off_timeout"]
     let old = try await adb.setting(words[0], words[1])
     let undo = old.map { ["settings", "put"] + words + [$0] } ?? ["settings", "delete"] + words
-    try await journal.record("the screen timeout", undo: adb.command(undo))
-    try await adb.shell("settings", "put", words[0], words[1], "\(Int32.max)")
+    try await change("the screen timeout", undo: adb.command(undo)) {
+      try await adb.shell("settings", "put", words[0], words[1], "\(Int32.max)")
+    }
   }
 
   func startBatterySaver() async throws {
     try await fakeUnplugging()
     guard try await adb.setting("global", "low_power") != "1" else { return }
-    try await journal.record(
-      "battery saver",
-      undo: adb.script("cmd power set-mode 0 >/dev/null 2>&1; settings put global low_power 0"))
-    if try await adb.attempt("cmd", "power", "set-mode", "1") == nil {
-      try await adb.shell("settings", "put", "global", "low_power", "1")
+    let undo = adb.script("cmd power set-mode 0 >/dev/null 2>&1; settings put global low_power 0")
+    try await change("battery saver", undo: undo) {
+      if try await adb.attempt("cmd", "power", "set-mode", "1") == nil {
+        try await adb.shell("settings", "put", "global", "low_power", "1")
+      }
     }
   }
 
+  /// The phone must be dark, and `fakeUnplugging` must have come first.
   func startDoze() async throws {
-    try await fakeUnplugging()
-    try await journal.record("forced doze", undo: adb.command(["dumpsys", "deviceidle", "unforce"]))
-    try await adb.shell("dumpsys", "deviceidle", "force-idle")
+    try await change("forced doze", undo: adb.command(["dumpsys", "deviceidle", "unforce"])) {
+      try await adb.shell("dumpsys", "deviceidle", "force-idle")
+    }
   }
 
   /// Airplane mode may leave Bluetooth on, so that goes off first.
@@ -68,8 +70,9 @@ import EventLoop
     }
     guard try await adb.setting("global", "airplane_mode_on") != "1" else { return }
     let words = ["cmd", "connectivity", "airplane-mode"]
-    try await journal.record("airplane mode", undo: adb.command(words + ["disable"]))
-    try await ADB.run(adb.command(words + ["enable"]))
+    try await change("airplane mode", undo: adb.command(words + ["disable"])) {
+      try await ADB.run(adb.command(words + ["enable"]))
+    }
   }
 
   /// False if this phone has no command that does it.
@@ -88,8 +91,22 @@ import EventLoop
   }
 
   /// Neither battery saver nor doze starts on a phone that knows of its cable.
-  private func fakeUnplugging() async throws {
-    try await journal.record("the faked unplugging", undo: adb.command(["dumpsys", "battery", "reset"]))
-    try await adb.shell("dumpsys", "battery", "unplug")
+  func fakeUnplugging() async throws {
+    try await change("the faked unplugging", undo: adb.command(["dumpsys", "battery", "reset"])) {
+      try await adb.shell("dumpsys", "battery", "unplug")
+    }
+  }
+
+  /// Notes how to undo a change, and makes it. A change that the phone forbids is taken off the journal,
+  /// since undoing it would be forbidden too, and that would stop every later run.
+  private func change(_ name: String, undo: Program, make: @Loop () async throws -> Void) async throws {
+    let isNew = !journal.has(name)
+    try await journal.record(name, undo: undo)
+    do {
+      try await make()
+    } catch let fault as RigFault where isNew && fault.fix == ADB.allowShell {
+      try journal.forget(name)
+      throw fault
+    }
   }
 }

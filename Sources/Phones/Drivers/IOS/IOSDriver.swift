@@ -15,6 +15,9 @@ import PhoneLogs
   private var mayBeLocked = true
   /// The process that `terminated` or `force-quit` must end.
   private var doomedPID: Int?
+  /// Nil until the phone has been asked.
+  private var foundButtons: Bool?
+  private(set) var lastChange: Interval?
   private var evidence = IOSEvidence()
   private var warnings = Warnings()
 
@@ -26,7 +29,14 @@ import PhoneLogs
   /// The first thing that keeps the phone from being used. Changes nothing on it.
   func obstacle(app: String?) async throws -> Finding? {
     guard IOSTools.isAvailable else { return IOSTools.missing }
-    if !tools.isFallback, let finding = try await IOSTools.versionFinding() { return finding }
+    if !tools.isFallback {
+      let version = try await IOSTools.version()
+      if let finding = try await IOSTools.finding(forVersion: version) { return finding }
+      if version != IOSTools.testedVersion {
+        warnings.add(
+          "pymobiledevice3 is version \(version.quoted), and blerig is tested with \(IOSTools.testedVersion)")
+      }
+    }
     let phone = "the iPhone \(tools.udid.quoted)"
     do {
       guard try await IOSTools.udids().contains(tools.udid) else {
@@ -65,6 +75,11 @@ import PhoneLogs
     guard needsDeveloperServices, !isMounted else { return }
     try await tools.mountDeveloperImage()
     isMounted = true
+    tools.makesOwnTunnel = isAtLeast([17, 4])
+    if hasCoreDevice { foundButtons = try await tools.hasButtons() }
+    if foundButtons == false {
+      warnings.add("its developer image cannot press buttons, so the operator has to lock and unlock it")
+    }
   }
 
   func setLaunchEnvironment(_ environment: [String: String]) { self.environment = environment }
@@ -85,25 +100,31 @@ import PhoneLogs
   }
 
   func enter(_ state: PhoneState) async throws {
+    lastChange = nil
     switch state {
     case .foreground:
       try await unlock()
-      try await tools.launch(app, afresh: false, environment: environment)
+      try await changing { try await tools.launch(app, afresh: false, environment: environment) }
     case .background: try await sendBack()
     case .locked: try await lock()
     case .lockedLit:
       try await lock()
-      try await tools.press("home")
+      try await changing { try await tools.press("home") }
     case .suspended:
       try await sendBack()
       // No command suspends an app. The system does, within about 30 s of its leaving the screen.
       _ = try await poll(upTo: .seconds(45)) { evidence.isSuspended == true }
+      // An app that was suspended already has not changed in this step.
+      let began = lastChange?.start ?? Loop.now
+      lastChange = evidence.lastStateUpdate.flatMap {
+        evidence.isSuspended == true && $0.start >= began ? $0 : nil
+      }
     case .terminated:
       doomedPID = try await sendBack()
       // A signal can be lost as the tunnel closes.
       for _ in 0..<3 {
         guard let pid = doomedPID else { break }
-        try await tools.kill(pid)
+        try await changing { try await tools.kill(pid) }
         if try await tools.process(of: app)?.pid != pid { break }
       }
     default: throw RigFault("no command puts an iPhone into the state \(state.rawValue)")
@@ -168,13 +189,25 @@ import PhoneLogs
 extension IOSDriver {
   private var needsDeveloperServices: Bool { !tools.isFallback && !spec.isUntethered }
 
-  /// The buttons and the display are CoreDevice services, which came with iOS 17.
-  private var hasButtons: Bool {
-    (found ?? spec.declared).flatMap { Int($0.os.prefix(while: \.isNumber)) } ?? 17 >= 17
+  /// True while the version is not known.
+  private func isAtLeast(_ version: [Int]) -> Bool {
+    let own = (found ?? spec.declared)?.os.split(separator: ".").compactMap { Int($0) } ?? []
+    return own.isEmpty || !own.lexicographicallyPrecedes(version)
   }
 
+  /// The display and the buttons are CoreDevice services, which came with iOS 17.
+  private var hasCoreDevice: Bool { isAtLeast([17]) }
+
+  /// The buttons also need a recent developer image.
+  private var hasButtons: Bool { foundButtons ?? hasCoreDevice }
+
   private func isScreenLit() async throws -> Bool? {
-    isMounted && hasButtons ? try await tools.isScreenLit() : nil
+    isMounted && hasCoreDevice ? try await tools.isScreenLit() : nil
+  }
+
+  /// Runs a command that changes the phone's state, and notes when.
+  private func changing(_ command: @Loop () async throws -> Void) async throws {
+    lastChange = try await Interval(during: command)
   }
 
   /// Home lights the screen, and once more leaves a lock screen that has no passcode.
@@ -190,7 +223,7 @@ extension IOSDriver {
     (mayBeLocked, evidence.isLocked) = (false, nil)
   }
 
-  /// Leaves the app running behind Settings, and gives its pid.
+  /// Leaves the app running behind another, and gives its pid.
   @discardableResult
   private func sendBack() async throws -> Int? {
     try await unlock()
@@ -199,7 +232,13 @@ extension IOSDriver {
       try await tools.launch(app, afresh: false, environment: environment)
       process = try await tools.process(of: app)
     }
-    try await tools.launch("com.apple.Preferences", afresh: false)
+    // Settings will not do: it may open on its Bluetooth page, whose scan keeps the app's from slowing down.
+    try await changing {
+      do { try await tools.launch("com.apple.calculator", afresh: false) } catch is RigFault {
+        // Calculator can be deleted, and Safari cannot.
+        try await tools.launch("com.apple.mobilesafari", afresh: false)
+      }
+    }
     return process?.pid
   }
 
@@ -210,7 +249,7 @@ extension IOSDriver {
     if isLit == false, process != nil { return }
     if isLit == nil || process?.isInFront != false { try await sendBack() }
     mayBeLocked = true
-    try await tools.press("lock")
+    try await changing { try await tools.press("lock") }
     if isLit == nil { _ = try await poll(upTo: .seconds(2)) { evidence.isLocked == true } }
   }
 

@@ -5,14 +5,16 @@ import PhoneLogs
 /// Commands to one iPhone, through pymobiledevice3. Without it, libimobiledevice gives details, the
 /// clock and the log.
 @Loop final class IOSTools {
-  /// Its command lines and exit statuses have changed between releases.
-  static let pinnedVersion = "11.45.0"
-  static let install = "run 'pipx install --force pymobiledevice3==\(pinnedVersion)'"
+  /// The version that blerig is tested with. Others are used if they have the options that it needs.
+  static let testedVersion = "11.45.0"
+  static let install = "run 'pipx install --force pymobiledevice3==\(testedVersion)'"
   static let missing: Finding = ("pymobiledevice3 is not installed", install)
 
   let udid: String
   let isFallback = IOSTools.isFallback
   private let usesTunneld: Bool
+  /// From iOS 17.4, a command can make its own tunnel. Unless it is told to, it first tries without one.
+  var makesOwnTunnel = false
   /// ideviceinfo starts many times faster than Python does, which makes the clock's bound that much tighter.
   private var prefersIdeviceinfo = isInstalled("ideviceinfo")
 
@@ -24,11 +26,25 @@ import PhoneLogs
   static var isAvailable: Bool { isInstalled("pymobiledevice3") || isFallback }
   private static var isFallback: Bool { !isInstalled("pymobiledevice3") && isInstalled("ideviceinfo") }
 
-  /// Nil for the pinned version.
-  static func versionFinding() async throws -> Finding? {
-    let version = try await run(python(["version"])).trimmed
-    if version == pinnedVersion { return nil }
-    return ("pymobiledevice3 is version \(version.quoted), and blerig needs \(pinnedVersion)", install)
+  static func version() async throws -> String { try await run(python(["version"])).trimmed }
+
+  /// Nil if this version's help lists every option that the driver relies on.
+  static func finding(forVersion version: String) async throws -> Finding? {
+    if version == testedVersion { return nil }
+    let needs = [
+      (
+        ["developer", "dvt", "launch"], ["--no-kill-existing", "--env", "--udid", "--tunnel", "--userspace"]
+      ),
+      (["syslog", "live"], ["--format", "--udid"]), (["usbmux", "list"], ["--simple"]),
+    ]
+    for (words, options) in needs {
+      var program = python(words + ["--help"])
+      program.environment["COLUMNS"] = "200"
+      let help = try await program.run(timeout: .seconds(60)).output
+      guard let option = options.first(where: { !help.mentions($0) }) else { continue }
+      return ("pymobiledevice3 \(version.quoted) has no '\(words.joined(separator: " ")) \(option)'", install)
+    }
+    return nil
   }
 
   static func udids() async throws -> [String] {
@@ -57,10 +73,12 @@ import PhoneLogs
 
   func command(_ words: [String], _ values: [String] = []) -> Program {
     var target = ["--udid", udid]
-    if usesTunneld, words.first == "developer" {
+    if usesTunneld, words.first == "developer" || words.first == "remote" {
       target = ["--tunnel", udid]
-    } else if words.contains("core-device") {
+    } else if words.contains("core-device") || words.first == "remote" {
       target = []  // These have no --udid, and read the variable instead.
+    } else if makesOwnTunnel, words.contains("dvt") {
+      target.append("--userspace")
     }
     var program = Self.python(words + target + (values.isEmpty ? [] : ["--"] + values))
     program.environment["PYMOBILEDEVICE3_UDID"] = udid
@@ -159,7 +177,14 @@ import PhoneLogs
 
 /// The developer services, which need Developer Mode and the developer disk image.
 extension IOSTools {
+  /// `auto-mount` may fetch an image from the internet even when one is mounted, so that is asked first.
   func mountDeveloperImage() async throws {
+    let mounted = try await optional { try await Self.json(command(["mounter", "list"])).array } ?? []
+    let isDevelopers = { (image: JSON) in
+      image["MountPath"].string?.hasSuffix("/Developer") == true
+        || image["DiskImageType"].string == "Developer"
+    }
+    if mounted.contains(where: isDevelopers) { return }
     try await Self.run(command(["mounter", "auto-mount"]), timeout: .minutes(5))
   }
 
@@ -192,6 +217,12 @@ extension IOSTools {
 
   func kill(_ pid: Int) async throws {
     try await Self.run(command(["developer", "dvt", "kill"], ["\(pid)"]))
+  }
+
+  /// Whether the mounted developer image has the service that presses buttons. Nil if the phone does not say.
+  func hasButtons() async throws -> Bool? {
+    let info = try await optional { try await Self.json(command(["remote", "rsd-info"])) }
+    return info?["Services"].members?.contains { $0.key == "com.apple.coredevice.hid.indigo" }
   }
 
   func press(_ button: String) async throws {

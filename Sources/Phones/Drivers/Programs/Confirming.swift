@@ -24,6 +24,14 @@ extension PhoneDriver {
   }
 }
 
+extension Interval {
+  @Loop init(during body: @Loop () async throws -> Void) async throws {
+    let start = Loop.now
+    try await body()
+    self.init(start: start, end: Loop.now)
+  }
+}
+
 extension RigFault {
   init(_ phone: String, isNotIn state: PhoneState, _ found: String) {
     self.init("\(phone) is not in the state \(state.rawValue): \(found)")
