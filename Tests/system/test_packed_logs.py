@@ -5,7 +5,6 @@ import gzip
 import io
 import lzma
 import tarfile
-import time
 import zipfile
 
 PLAN = """
@@ -46,7 +45,7 @@ def test_a_packed_log_gives_the_same_verdict_or_the_true_cause(blerig):
     blerig.write("plan.yaml", PLAN)
     blerig.write("rig.yaml", RIG)
     blerig("run", "plan.yaml", "--rig", "rig.yaml", status=3)
-    now = time.time()
+    now = 1_772_615_700  # when a simulated run starts
     text = (
         f"{now - 86400:.3f} 9 9 I am_proc_start: [0,5,1,com.example.app,a,b]\n"
         + f"{now - 86400:.3f} 5 5 I Tag: waiting\n" * 3000

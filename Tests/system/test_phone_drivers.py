@@ -240,7 +240,7 @@ def test_what_keeps_an_android_from_scanning_is_never_the_apps_failure(tmp_path)
     def check(bench, changes, reason):
         bench.add("P", "android", **changes)
         if "throttled once" not in changes["faults"]:
-            assert reason in bench("doctor", "--rig", "rig.yaml", status=1).stdout
+            assert reason in bench("doctor", "--rig", "rig.yaml", status=3).stdout
             (cell,) = bench.run(status=3)
             assert not list(bench.folder.glob("state/**/*.json")), "nothing is left to undo"
         else:
