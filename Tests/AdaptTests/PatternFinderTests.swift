@@ -44,7 +44,7 @@ private func captures(_ proposal: Proposal?, in line: String) throws -> Facts? {
   }
 
   @Test func aWordThatChangesWithEachLaunchIsAValue() throws {
-    let nicknames = ["otter", "heron", "lynx", "stoat", "vole", "newt"]
+    let nicknames = ["otter", "3fa9c2", "lynx", "stoat", "vole", "newt"]
     let found = finder { kind, phase, number in
       phase == .advertising ? ["new peer \(nicknames[number + (kind == .contact ? 3 : 0)])"] : []
     }.detected

@@ -87,7 +87,7 @@ struct LineShape: Sendable {
     return "^ *" + body.joined() + (first.isWhole ? " *$" : "")
   }
 
-  /// The part that tells one peer from another: an address or a UUID that differs between the lines.
+  /// The part that tells one peer from another: an address, a UUID or a name that differs between the lines.
   static func identifier(in lines: [LineShape]) -> Int? {
     lines.first.flatMap { first in
       first.identifier(samples: first.parts.indices.map { index in lines.map { $0.texts[index] } })
@@ -96,8 +96,9 @@ struct LineShape: Sendable {
 
   private func identifier(samples: [[String]]) -> Int? {
     let varying = parts.indices.filter { Set(samples[$0]).count > 1 }
+    let words = varying.filter { !samples[$0].allSatisfy(Self.isNumber) }
     return varying.first { parts[$0] == .address || parts[$0] == .uuid }
-      ?? varying.first { parts[$0] == .value && samples[$0].allSatisfy { $0.first?.isLetter == true } }
+      ?? words.first { parts[$0] == .value && samples[$0].allSatisfy(Self.isNameLike) }
   }
 
   /// `id` for the peer's identifier. Any other value is named after the word before it, as in `rssi=-61`.
@@ -156,6 +157,11 @@ struct LineShape: Sendable {
     }
     let word = text.prefix(while: \.isWordPart)
     return (word.count >= 8 && word.allSatisfy(\.isHex) ? .value : nil, max(1, word.count))
+  }
+
+  /// `otter` or `3fa9c2`, but not `61` or `12ms`.
+  private static func isNameLike(_ text: String) -> Bool {
+    text.first?.isLetter == true || (text.count >= 6 && text.unicodeScalars.allSatisfy(\.isHex))
   }
 
   private static func isNumber(_ text: String) -> Bool {
