@@ -104,6 +104,8 @@ private let onAir = [
 
   @Test(
     arguments: [
+      (192, "0000 1800 93000000 3675 0c00 00 6209 00 00000000 e8dcee3c", nil),
+      (192, "0000 0800 fb000000", nil),
       (251, "", nil), (256, "00 c4 80 00 d6be898e 130c", -60),
       (272, "00 2000 03 0100 02 0a 01 25 3c 0000 00000000", -60),
       (272, "00 0620 01 0100 06 0a 01 25 3c 0000 00000000", -60),
@@ -137,6 +139,50 @@ private let onAir = [
         "left out 1 advertisement: received with a bad CRC",
         "left out 1 advertisement: extended, with no address heard",
       ])
+  }
+
+  /// tshark accepts this CRC, and no other.
+  @Test(
+    arguments: [(192, "0000 0800 93000000"), (251, ""), (256, "00 c4 80 00 d6be898e 3700")]
+      as [(UInt32, String)])
+  func checksTheCRCWhereTheSnifferDidNot(link: UInt32, header: String) throws {
+    let pdu = hex("40 09 0102030405c6 020106 7c97eb")
+    let flipped = (16..<pdu.count * 8).map { bit in
+      var copy = pdu
+      copy[bit / 8] ^= 1 << (bit % 8)
+      return copy
+    }
+    let (adverts, warnings) = try read(
+      Container.pcap(link, ([pdu] + flipped).map { hex("\(header) d6be898e") + $0 }))
+    #expect(adverts.map(\.address) == [tag])
+    #expect(warnings == ["left out 96 advertisements: received with a bad CRC"])
+  }
+
+  @Test func readsABigEndianPcapngWithItsOwnClockUnits() throws {
+    func block(_ type: UInt32, _ body: Bytes) -> Bytes {
+      let padded = body + Bytes(repeating: 0, count: -body.count & 3)
+      let size = UInt32(padded.count + 12).bigEndianBytes
+      return type.bigEndianBytes + size + padded + size
+    }
+    func packet(on interface: UInt32, ticks: UInt32, _ bytes: Bytes) -> Bytes {
+      block(
+        6, [interface, 0, ticks, UInt32(bytes.count), UInt32(bytes.count)].flatMap(\.bigEndianBytes) + bytes)
+    }
+    // Ethernet; a sniffer that counts in 1/1024 s; and one that counts milliseconds, from 2 s later.
+    let interfaces =
+      ["0001 0000 00000000", "00fb 0000 00000000 0009 0001 8a000000"]
+      + ["00fb 0000 00000000 0009 0001 03000000 000e 0008 0000000000000002 0000 0000"]
+    let blocks: [Bytes] =
+      [block(0x0A0D_0D0A, hex("1a2b3c4d 0001 0000 ffffffffffffffff"))] + interfaces.map { block(1, hex($0)) }
+      + [
+        packet(on: 0, ticks: 0, Bytes(repeating: 0, count: 200_000)), packet(on: 1, ticks: 512, onAir[0]),
+        packet(on: 2, ticks: 250, onAir[0]), block(3, hex("00000001 00")),
+      ]
+    let (adverts, warnings) = try read(Bytes(blocks.joined()))
+    #expect(adverts.map(\.at) == [.zero, .milliseconds(1750)])
+    #expect(warnings == [])
+    #expect(
+      try read(Bytes(blocks.joined().dropLast(25))).warnings.first?.hasSuffix("it is cut short") == true)
   }
 
   @Test func timeNeverGoesBack() throws {

@@ -16,7 +16,8 @@ extension Target {
     ].map { hex("d6be898e \($0) 000000") }
     let links: [(UInt32, String, Input)] = [
       (187, "04", events), (201, "00000001 04", events), (254, "0000 0003", events), (251, "", air),
-      (256, "00 c4 80 00 d6be898e 130c", air), (272, "00 2000 03 0100 02 0a 01 25 3c 0000 00000000", air),
+      (192, "0000 0c00 93000000 3675 0000", air), (256, "00 c4 80 00 d6be898e 130c", air),
+      (272, "00 2000 03 0100 02 0a 01 25 3c 0000 00000000", air),
     ]
     var files = [btsnoop(1002, events.map { [4] + $0 }), btsnoop(1001, events), btsnoop(2001, events)]
     files += [\UInt32.bigEndianBytes, \.littleEndianBytes].map { order in
@@ -68,7 +69,8 @@ private func pcapng(_ link: UInt32, _ records: Input) -> Input {
     return little(type, UInt32(padded.count + 12)) + padded + little(UInt32(padded.count + 12))
   }
   return [
-    block(0x0A0D_0D0A, little(0x1A2B_3C4D, 1, .max, .max)), block(1, little(link, 65535, 0x0001_0009, 6, 0)),
+    block(0x0A0D_0D0A, little(0x1A2B_3C4D, 1, .max, .max)),
+    block(1, little(link, 65535, 0x0001_0009, 6, 0x0008_000E, 1, 0, 0)),
   ]
     + records.map { block(6, little(0, 0x0006_0A24, 5, UInt32($0.count), UInt32($0.count)) + $0) }
 }

@@ -109,6 +109,30 @@ def test_inspect_reads_a_sniffers_file_as_tshark_does(blerig, link, kind):
     assert len(ours) == len(SNIFFED[link])
 
 
+def test_a_file_merged_from_several_sniffers_gives_the_packets_whose_crc_tshark_accepts(blerig):
+    good = "d6be898e 40 09 0102030405c6 020106 7c97eb"
+    heard = [good, good.replace("0102030405", "0102130405"), good.replace("020106", "020107"), good]
+    # The last two are Ubertooth's, which checks no CRC. Each file has a snapshot length of its own.
+    headers = {
+        251: "",
+        256: "00c48000d6be898e 3700",
+        192: "0000 1800 fb000000 3675 0c00 00 6209 00 00000000 e8dcee3c",
+    }
+    for link, header in headers.items():
+        content = struct.pack("<IHHIIII", 0xA1B2C3D4, 2, 4, 0, 0, 400 + link, link)
+        for second, frame in enumerate(bytes.fromhex(header + packet) for packet in heard):
+            content += struct.pack("<IIII", second, link * 1000, len(frame), len(frame)) + frame
+        (blerig.folder / str(link)).write_bytes(content)
+    merged = blerig.folder / "merged"
+    subprocess.run(["mergecap", "-w", merged, *map(str, headers)], cwd=blerig.folder, check=True)
+
+    truth = fields(merged, "btle && !btle.crc.incorrect", "btle.advertising_address", "frame.time_relative")
+    ours = [(packet["address"].lower(), packet["seconds"]) for packet in packets(blerig, merged)]
+    assert ours == [(address, pytest.approx(float(time))) for address, time in truth]
+    assert len(ours) == 6
+    assert "left out 6 advertisements: received with a bad CRC" in blerig("inspect", merged).stderr
+
+
 def test_inspect_shows_a_name_as_text_and_warns_of_a_cut_file(blerig):
     event = bytes.fromhex("043e13 02 01 00 01 0102030405c6 07 0609 1b5b324a41 c4")
     entry = struct.pack(">IIIIq", len(event), len(event), 3, 0, 0x00E297F000000000) + event

@@ -2,7 +2,8 @@ import Adverts
 import Basics
 import HCI
 
-/// Makes whole advertisements of a capture's frames, in which an extended one may come in parts.
+/// Turns a capture's frames into whole advertisements. An extended one may come in several packets, which are
+/// held until the last has come. Each sniffer of a merged file has its own, since two may hear the same packets.
 struct AdvertAssembler {
   enum Omission: CaseIterable {
     case failedCRC, malformed, unfinished, anonymous
@@ -18,8 +19,8 @@ struct AdvertAssembler {
   }
 
   private enum Key: Equatable {
-    case reported(Address, set: UInt8, isScanResponse: Bool)
-    case sniffed(dataID: UInt16?)
+    case reported(Address, set: UInt8, isScanResponse: Bool, source: Int)
+    case sniffed(dataID: UInt16?, source: Int)
   }
 
   private static let mostAtOnce = 64
@@ -28,10 +29,10 @@ struct AdvertAssembler {
   /// Oldest first.
   private var unfinished: [(key: Key, advert: RecordedAdvert)] = []
 
-  mutating func adverts(in content: Frame.Content) -> [RecordedAdvert] {
-    switch content {
-    case .event(let bytes): adverts(inEvent: bytes)
-    case .air(let packet): advert(in: packet).map { [$0] } ?? []
+  mutating func adverts(in frame: Frame) -> [RecordedAdvert] {
+    switch frame.content {
+    case .event(let bytes): adverts(inEvent: bytes, source: frame.source)
+    case .air(let packet): advert(in: packet, source: frame.source).map { [$0] } ?? []
     case .data, .other: []
     }
   }
@@ -41,22 +42,23 @@ struct AdvertAssembler {
     unfinished = []
   }
 
-  private mutating func adverts(inEvent bytes: Bytes) -> [RecordedAdvert] {
+  private mutating func adverts(inEvent bytes: Bytes, source: Int) -> [RecordedAdvert] {
     guard bytes.first == 0x3E, case .reports(let reports) = try? HCIEvent(bytes) else { return [] }
     omit(.malformed, Int(bytes.dropFirst(3).first ?? 1) - reports.count)
     return reports.compactMap { report in
       var advert = RecordedAdvert(report)
       guard report.isExtended else { return advert }
-      let key = Key.reported(report.address, set: report.set, isScanResponse: report.isScanResponse)
+      let key = Key.reported(
+        report.address, set: report.set, isScanResponse: report.isScanResponse, source: source)
       advert.data = (removePending(key)?.data ?? []) + report.data
       return hold(advert, as: key, if: report.continues)
     }
   }
 
-  private mutating func advert(in packet: AirPacket) -> RecordedAdvert? {
+  private mutating func advert(in packet: AirPacket, source: Int) -> RecordedAdvert? {
     switch try? AdvertisingPDU(packet) {
     case .legacy(let advert): return advert
-    case .extended(let pdu): return advert(in: pdu, of: packet)
+    case .extended(let pdu): return advert(in: pdu, of: packet, source: source)
     case .failedCRC: omit(.failedCRC)
     case nil: omit(.malformed)
     case .other: break
@@ -65,8 +67,10 @@ struct AdvertAssembler {
   }
 
   /// The first PDU points to a second with the data, and either may have the address.
-  private mutating func advert(in pdu: AdvertisingPDU.Extended, of packet: AirPacket) -> RecordedAdvert? {
-    let key = Key.sniffed(dataID: pdu.dataID)
+  private mutating func advert(in pdu: AdvertisingPDU.Extended, of packet: AirPacket, source: Int)
+    -> RecordedAdvert?
+  {
+    let key = Key.sniffed(dataID: pdu.dataID, source: source)
     let isPointer = pdu.continues && pdu.data.isEmpty
     var earlier = removePending(key)
     if isPointer || pdu.address != nil, let dropped = earlier.take(), !dropped.data.isEmpty {

@@ -56,7 +56,7 @@ package final class AdvertReader {
       return assembler.finish()
     }
     frameCount += 1
-    ready = assembler.adverts(in: frame.content)[...]
+    ready = assembler.adverts(in: frame)[...]
     guard !ready.isEmpty else { return }
     advance(to: frame.stamp)
     for index in ready.indices { ready[index].at = elapsed }

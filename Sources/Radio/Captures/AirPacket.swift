@@ -7,7 +7,8 @@ struct AirPacket {
   var bytes: Bytes
   var rssi: Int?
   var isCoded = false
-  var failedCRC = false
+  /// What the sniffer says of the CRC. Nil if it did not check.
+  var passedCRC: Bool?
   /// `AUX_SCAN_RSP`, which nothing in the packet itself tells from an advertisement.
   var isAuxiliaryResponse = false
 }
@@ -21,7 +22,8 @@ extension AirPacket {
     let flags = try reader.little(UInt16.self)
     self.init(
       bytes: reader.rest(), rssi: flags & 2 == 0 ? nil : Int(signal), isCoded: flags >> 14 == 2,
-      failedCRC: flags & 0x0C00 == 0x0400, isAuxiliaryResponse: flags >> 7 & 7 == 1 && flags >> 12 & 3 == 3)
+      passedCRC: flags & 0x0400 == 0 ? nil : flags & 0x0800 != 0,
+      isAuxiliaryResponse: flags >> 7 & 7 == 1 && flags >> 12 & 3 == 3)
   }
 
   /// LINKTYPE_NORDIC_BLE, from the nRF Sniffer. Nil for its messages about itself.
@@ -34,7 +36,7 @@ extension AirPacket {
     let loss = try reader.byte()
     try reader.skip(size - 4)
     self.init(
-      bytes: reader.rest(), rssi: -Int(loss), isCoded: flags >> 4 & 7 == 2, failedCRC: flags & 1 == 0,
+      bytes: reader.rest(), rssi: -Int(loss), isCoded: flags >> 4 & 7 == 2, passedCRC: flags & 1 == 1,
       isAuxiliaryResponse: version >= 3 && channel < 37 && flags >> 1 & 3 == 3)
   }
 }
@@ -59,6 +61,17 @@ enum AdvertisingPDU {
 
   private static let accessAddress: UInt32 = 0x8E89_BED6
 
+  /// The three bytes that follow a PDU on an advertising channel (Core, Vol 6, Part B, 3.1.1). Bits go on the air
+  /// lowest first, so the polynomial 0x00065B and the starting value 0x555555 are mirrored here.
+  static func crc(of pdu: Bytes) -> Bytes {
+    var state: UInt32 = 0xAA_AAAA
+    for byte in pdu {
+      state ^= UInt32(byte)
+      for _ in 0..<8 { state = state >> 1 ^ (state & 1 == 1 ? 0xDA_6000 : 0) }
+    }
+    return Bytes(state.littleEndianBytes.prefix(3))
+  }
+
   init(_ packet: AirPacket) throws(ByteReader.Truncated) {
     var reader = ByteReader(packet.bytes)
     self = .other
@@ -68,11 +81,14 @@ enum AdvertisingPDU {
     let header = try reader.byte()
     let (type, isRandom) = (header & 15, header & 0x40 != 0)
     guard [0, 1, 2, 4, 6, 7].contains(type) else { return }
-    if packet.failedCRC {
-      self = .failedCRC
-      return
+    self = .failedCRC
+    if packet.passedCRC == false { return }
+    let body = try reader.bytes(Int(try reader.byte()))
+    // Some sniffers keep no CRC, or write zeros in its place.
+    if packet.passedCRC == nil, let crc = try? reader.bytes(3), crc != [0, 0, 0] {
+      guard crc == Self.crc(of: [header, UInt8(body.count)] + body) else { return }
     }
-    var payload = ByteReader(try reader.bytes(Int(try reader.byte())))
+    var payload = ByteReader(body)
     if type == 7 {
       self = .extended(try Extended(from: &payload, isRandom: isRandom))
       return

@@ -15,8 +15,8 @@ struct Frame {
   /// On the capture's own clock.
   let stamp: TimeSpan
   let content: Content
-  /// Which controller it belongs to. Only Linux's monitor records more than one.
-  var adapter: UInt16 = 0
+  /// Tells apart the controllers or sniffers of a file that has several.
+  var source = 0
 }
 
 /// A file that cannot be read further, and why.
@@ -66,6 +66,7 @@ final class CaptureFile {
     rewind(stream)
     if start.starts(with: Btsnoop.magic) { return try BtsnoopFormat(self) }
     if PcapFormat.recognises(start) { return try PcapFormat(path: path) }
+    if PcapngFormat.recognises(start) { return try PcapngFormat(self) }
     if let format = PacketLoggerFormat(self, start: start) { return format }
     let archives: [Bytes] = [[0x1F, 0x8B], [0x50, 0x4B, 3, 4]]
     let cause =

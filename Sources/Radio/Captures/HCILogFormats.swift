@@ -44,7 +44,7 @@ struct BtsnoopFormat: CaptureFormat {
     let sinceEpoch = stamp > Btsnoop.unixEpoch / 2 ? stamp - Btsnoop.unixEpoch : stamp
     return Frame(
       stamp: .microseconds(Int(sinceEpoch)), content: content,
-      adapter: link == Btsnoop.monitorLink ? UInt16(flags >> 16) : 0)
+      source: link == Btsnoop.monitorLink ? Int(flags >> 16) : 0)
   }
 }
 

@@ -1,22 +1,13 @@
 import Basics
 import CPcap
 
-/// pcap and pcapng, through libpcap.
+/// The classic pcap format, through libpcap.
 final class PcapFormat: CaptureFormat {
-  private enum Link: Int32, CaseIterable {
-    case h4 = 187
-    case h4WithDirection = 201
-    case air = 251
-    case monitor = 254
-    case airWithRadioHeader = 256
-    case nordic = 272
-  }
-
   private let handle: OpaquePointer
-  private let link: Link
+  private let link: PcapLink
 
   static func recognises(_ start: Bytes) -> Bool {
-    [0xA1B2_C3D4, 0xA1B2_3C4D, 0x0A0D_0D0A].contains { (magic: UInt32) in
+    [0xA1B2_C3D4, 0xA1B2_3C4D].contains { (magic: UInt32) in
       start.starts(with: magic.bigEndianBytes) || start.starts(with: magic.littleEndianBytes)
     }
   }
@@ -29,12 +20,10 @@ final class PcapFormat: CaptureFormat {
         decoding: message.prefix { $0 != 0 }.map(UInt8.init(truncatingIfNeeded:)), as: UTF8.self)
       throw InputError("cannot read \(path.printable): \(cause.printable)")
     }
-    let number = pcap_datalink(handle)
-    guard let link = Link(rawValue: number) else {
+    let number = Int(pcap_datalink(handle))
+    guard let link = PcapLink(rawValue: number) else {
       pcap_close(handle)
-      let known = Link.allCases.map { "\($0.rawValue)" }.joined(separator: ", ")
-      throw InputError(
-        "\(path.printable) has link type \(number); blerig reads the Bluetooth LE types \(known)")
+      throw PcapLink.refusal(of: [number], in: path)
     }
     self.handle = handle
     self.link = link
@@ -42,7 +31,7 @@ final class PcapFormat: CaptureFormat {
 
   deinit { pcap_close(handle) }
 
-  var name: String { "pcap (link type \(link.rawValue))" }
+  var name: String { "pcap (\(PcapLink.describe([link.rawValue])))" }
 
   func next() throws(Damage) -> Frame? {
     var header: UnsafeMutablePointer<pcap_pkthdr>?
@@ -54,25 +43,6 @@ final class PcapFormat: CaptureFormat {
       throw cause.hasPrefix("truncated") ? .cutShort : Damage(cause: cause.printable)
     }
     let bytes = Bytes(UnsafeBufferPointer(start: start, count: Int(header.caplen)))
-    return Frame(
-      stamp: .seconds(header.ts.tv_sec) + .microseconds(header.ts.tv_usec),
-      content: (try? content(of: bytes)) ?? .other,
-      adapter: link == .monitor ? bytes.prefix(2).reduce(0) { $0 << 8 | UInt16($1) } : 0)
-  }
-
-  private func content(of bytes: Bytes) throws(ByteReader.Truncated) -> Frame.Content {
-    var reader = ByteReader(bytes)
-    switch link {
-    case .h4: return .init(h4: bytes, isReceived: nil)
-    case .h4WithDirection:
-      let direction = try reader.big(UInt32.self)
-      return .init(h4: reader.rest(), isReceived: direction & 1 == 1)
-    case .monitor:
-      try reader.skip(2)
-      return .init(monitorOpcode: try reader.big(), reader.rest())
-    case .air: return .air(AirPacket(bytes: bytes))
-    case .airWithRadioHeader: return .air(try AirPacket(radioHeader: &reader))
-    case .nordic: return try AirPacket(nordicHeader: &reader).map(Frame.Content.air) ?? .other
-    }
+    return link.frame(bytes, stamp: .seconds(header.ts.tv_sec) + .microseconds(header.ts.tv_usec))
   }
 }

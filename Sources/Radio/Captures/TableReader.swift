@@ -6,7 +6,7 @@ import HCI
 /// the host discovered while it was recording.
 package struct TableReader {
   private struct LinkID: Hashable {
-    let adapter: UInt16
+    let source: Int
     let handle: UInt16
   }
 
@@ -36,21 +36,21 @@ package struct TableReader {
 
   private mutating func add(_ frame: Frame) {
     switch frame.content {
-    case .event(let bytes): add(event: bytes, adapter: frame.adapter)
+    case .event(let bytes): add(event: bytes, source: frame.source)
     case .data(let bytes, let isReceived):
-      try? add(data: bytes, isReceived: isReceived, adapter: frame.adapter)
+      try? add(data: bytes, isReceived: isReceived, source: frame.source)
     case .air, .other: break
     }
   }
 
-  private mutating func add(event: Bytes, adapter: UInt16) {
+  private mutating func add(event: Bytes, source: Int) {
     var event = event
     // Version 2 of LE Enhanced Connection Complete only adds fields at the end of version 1.
     if event.count > 2, event[0] == 0x3E, event[2] == 0x29 { event[2] = 0x0A }
     switch try? HCIEvent(event) {
     case .connected(let connection):
-      links[LinkID(adapter: adapter, handle: connection.handle)] = newLink(to: connection.peer)
-    case .disconnected(let handle, _): links[LinkID(adapter: adapter, handle: handle)] = nil
+      links[LinkID(source: source, handle: connection.handle)] = newLink(to: connection.peer)
+    case .disconnected(let handle, _): links[LinkID(source: source, handle: handle)] = nil
     default: break
     }
   }
@@ -64,11 +64,11 @@ package struct TableReader {
     return OpenLink(device: devices.count - 1)
   }
 
-  private mutating func add(data: Bytes, isReceived: Bool, adapter: UInt16) throws(ByteReader.Truncated) {
+  private mutating func add(data: Bytes, isReceived: Bool, source: Int) throws(ByteReader.Truncated) {
     var packet = ByteReader(data)
     let head = try packet.little(UInt16.self)
     let fragment = try packet.bytes(Int(try packet.little(UInt16.self)))
-    let id = LinkID(adapter: adapter, handle: head & 0x0FFF)
+    let id = LinkID(source: source, handle: head & 0x0FFF)
     guard var link = links.removeValue(forKey: id) ?? newLink(to: nil) else { return }
     defer { links[id] = link }
 
