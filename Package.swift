@@ -135,7 +135,7 @@ let unitTests: [Target] = [
   tests(
     "AdaptTests",
     imports: [
-      "Adapt", "Adverts", "Basics", "Drivers", "EventLoop", "Host", "Patterns", "PhoneLogs",
+      "Adapt", "Adverts", "Basics", "Captures", "Drivers", "EventLoop", "Host", "Patterns", "PhoneLogs",
       "Plans",
       "Records", "Rigs", "Roles", "YAML",
     ]),
