@@ -53,6 +53,20 @@ import Testing
         == "app.detected stayed away, but that proves nothing, because the control 'control' failed.")
   }
 
+  @Test func aControlInTheCellsOwnStateIsTheOneThatCounts() {
+    let specs = ["foreground", "background"].map { state in
+      let key = CellKey(plan: "p", scenario: "control", matrix: ["state": state], phone: "x")
+      return CellSpec(
+        CellRecord(key: key, state: state, plannedTrials: 1),
+        questions: [MeasureSpec(name: "m", kind: .measure, event: detected, expectation: .rule(never))])
+    }
+    var board = Scoreboard(specs)
+    for (position, sketch) in [Sketch(), Sketch().seeing(at: 1)].enumerated() {
+      board.replay([Attempt(trial: 1, number: 1, timeline: sketch.timeline)], at: position)
+    }
+    #expect(board.records.map(\.verdict) == [.pass, .fail])
+  }
+
   @Test func aBrokenControlHidesNoFailure() {
     #expect(
       cells([("loud", never, Sketch().seeing(at: 1)), ("control", rule(within: 5), Sketch())])[0].verdict

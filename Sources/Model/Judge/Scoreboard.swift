@@ -105,7 +105,7 @@ package struct Scoreboard: Sendable {
   private func trouble(withControl name: String, of event: EventName, at position: Int) -> ControlTrouble? {
     let cell = specs[position].record
     let controls = positions[CellKey(plan: cell.key.plan, scenario: name, phone: cell.key.phone), default: []]
-      .filter { $0 != position && skipReasons[$0] == nil }
+      .filter { skipReasons[$0] == nil }
     let alike = controls.filter { specs[$0].record.state == cell.state }
     return (alike.isEmpty ? controls : alike).compactMap { trouble(in: $0, showing: event) }.min()
   }
