@@ -12,10 +12,10 @@ plan: p
 app: {id: com.example.app, presets: [did-discover]}
 roles: {tag: {advertise: {service: FFF0}}}
 scenarios:
-  ignores:
+  finds:
     trials: 1
     steps: [{start: tag}, {measure: {name: m, until: app.detected, timeout: 10s}}]
-    expect: {m: {never: true}}
+    expect: {m: {within: 10s}}
 """
 RIG = """
 rig: r
@@ -48,7 +48,7 @@ def test_a_packed_log_gives_the_same_verdict_or_the_true_cause(blerig):
     now = 1_772_615_700  # when a simulated run starts
     text = (
         f"{now - 86400:.3f} 9 9 I am_proc_start: [0,5,1,com.example.app,a,b]\n"
-        + f"{now - 86400:.3f} 5 5 I Tag: waiting\n" * 3000
+        + "".join(f"{now + second:.3f} 5 5 I Tag: didDiscover: A\n" for second in range(-1500, 1500))
         + f"{now + 86400:.3f} 5 5 I Tag: done\n"
     )
     log = text.encode()
