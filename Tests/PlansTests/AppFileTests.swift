@@ -78,6 +78,12 @@ extension Plan {
     #expect(roles[1].notifiable == ["token"] && roles[1].events["paired"] != nil)
   }
 
+  @Test func removingAKeyThatTheRoleLacksDoesNothing() {
+    #expect(
+      load("roles: {tag: {link: ~, advertise: {name: ~, scan-response: {name: T, service: ~}}}}").problems
+        == [])
+  }
+
   @Test func aChangeReachesIntoAMappingThatIsAVariable() {
     let files = [
       "p.yaml": preamble.replacing("{service: 180D}", with: "{service: 180D, how: {service: FFF0}}")

@@ -8,6 +8,7 @@ import textwrap
 import pytest
 from conftest import ROOT, Blerig
 from lab import SIMULATED, SMOKE
+from shipped import PLANS
 
 PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted((ROOT / "docs").rglob("*.md"))]
 TUTORIAL = ROOT / "docs/tutorial.md"
@@ -105,6 +106,9 @@ def test_yaml_examples_are_accepted(blerig):
                 blerig("check", SMOKE, "--rig", blerig.write("rig.yaml", rig + text))
             elif key == "plan":
                 blerig("check", blerig.write("plan.yaml", text))
+            elif page.name == "app-file.md":
+                checked_with = blerig("check", *PLANS, "--with", blerig.write("app.yaml", text))
+                assert "no plan has" not in checked_with.stderr
             elif page.name == "README.md":
                 head = SMOKE.read_text().partition("scenarios:")[0]
                 blerig(

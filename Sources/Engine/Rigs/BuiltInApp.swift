@@ -53,8 +53,8 @@ struct BuiltInApp {
     let name = role.name.quoted
     guard role.advertises else { return "cannot tell what the app file's \(name) asks of it" }
     if role.advertisedUUIDs.isEmpty { return "finds peers by a service UUID, and \(name) advertises none" }
+    if role.demandsPairing { return "cannot pair, as \(name) demands" }
     let usesLink = scenario.probes.contains { $0.probe.event != EventName(source: "app", name: "detected") }
-    if role.demandsPairing, usesLink || role.gives(.paired) { return "cannot pair, as \(name) demands" }
     return role.ignoresReads && usesLink ? "would wait for ever for a read that \(name) does not answer" : nil
   }
 

@@ -32,10 +32,7 @@ package struct Plan: Sendable {
   package var roles: [RoleSpec] { scenarios.flatMap(\.roles) }
 
   /// The UUIDs by which the app knows its peers.
-  package var marks: [BluetoothUUID] {
-    var seen: Set<BluetoothUUID> = []
-    return roles.flatMap(\.advertisedUUIDs).filter { seen.insert($0).inserted }
-  }
+  package var marks: [BluetoothUUID] { roles.flatMap(\.advertisedUUIDs).uniqued }
 }
 
 package struct App: Sendable {

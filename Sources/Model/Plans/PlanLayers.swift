@@ -123,7 +123,8 @@ extension Node {
   /// Lays `change` over this node. Mappings merge at every depth, an empty value removes its key, and
   /// anything else is replaced. `resolve` gives the value of a node that may be a variable.
   func changed(by change: Node, resolve: (Node) -> Node) -> Node {
-    guard let added = resolve(change).entries, var entries = resolve(self).entries else { return change }
+    guard let added = resolve(change).entries else { return change }
+    var entries = resolve(self).entries ?? []
     for var entry in added {
       let index = entries.firstIndex { $0.key == entry.key }
       if let index, entry.value.isNull {
@@ -132,6 +133,7 @@ extension Node {
         entry.value = entries[index].value.changed(by: entry.value, resolve: resolve)
         entries[index] = entry
       } else if !entry.value.isNull {
+        entry.value = Node(.null, at: entry.location).changed(by: entry.value, resolve: resolve)
         entries.append(entry)
       }
     }
