@@ -28,6 +28,12 @@ def test_doctor_shows_the_air_between_rootcanal_controllers(blerig, air):
     assert "SIMULATED" not in report
 
 
+def test_a_rig_can_keep_a_dongle_to_the_legacy_commands(blerig, air):
+    dongles = {"new": air.extended, "held": {"at": air.extended, "commands": "legacy"}}
+    report = doctor(blerig, 0, **dongles)
+    assert [line.split()[0] for line in report.splitlines() if "(legacy)" in line] == ["held"], report
+
+
 def test_doctor_says_where_nothing_listens(blerig, air):
     (problem,) = problems(doctor(blerig, 3, good=air.legacy, bad="tcp:127.0.0.1:9"))
     assert problem == "bad: cannot connect to 127.0.0.1 port 9: Connection refused"

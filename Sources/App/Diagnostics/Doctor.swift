@@ -27,6 +27,7 @@ import Transports
     let port: any DonglePort
     /// Nil for a built-in one.
     let address: PortAddress?
+    var isLegacyOnly = false
   }
 
   private let rig: Rig?
@@ -74,7 +75,9 @@ import Transports
   private func patients(on bench: WiredRig) -> [Patient] {
     bench.slots.map { slot in
       let address: PortAddress? = if case .port(let address) = slot.spec.place { address } else { nil }
-      return Patient(name: slot.spec.name.printable, port: slot.port, address: address)
+      return Patient(
+        name: slot.spec.name.printable, port: slot.port, address: address,
+        isLegacyOnly: slot.spec.isLegacyOnly)
     }
   }
 
@@ -107,7 +110,7 @@ import Transports
     var failure: (any Error)?
     for _ in 0..<2 {
       do {
-        let controller = try await Controller.open(patient.port.open())
+        let controller = try await Controller.open(patient.port.open(), legacyOnly: patient.isLegacyOnly)
         stations.append(AirTest.Station(name: patient.name, controller: controller))
         let facts = patient.port.facts
         findings += controller.concerns(usbID: facts["usb-id"]).map {

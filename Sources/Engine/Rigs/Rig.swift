@@ -52,6 +52,8 @@ package struct DongleSpec: Sendable {
   package var at: String
   package var place: Place
   package var powerCycle: Program?
+  /// It is driven with the Bluetooth 4 commands, whatever it claims.
+  package var isLegacyOnly = false
 }
 
 package struct PhoneEntry: Sendable {
@@ -115,12 +117,13 @@ extension Rig {
 
 extension DongleSpec {
   fileprivate init?(_ field: Field) {
-    let table = field.node.entries == nil ? nil : field.table(["at", "power-cycle"])
+    let table = field.node.entries == nil ? nil : field.table(["at", "power-cycle", "commands"])
     let powerCycle = table?["power-cycle"]?.program()
     guard let at = table == nil ? field : table?.required("at"), let text = at.text(),
       let place = at.parsed(Place.init)
     else { return nil }
     self.init(name: field.name, at: text, place: place, powerCycle: powerCycle)
+    isLegacyOnly = table?["commands"]?.choice(of: ["auto", "legacy"]) == "legacy"
   }
 
   /// Each connection to a TCP port may be a controller of its own.

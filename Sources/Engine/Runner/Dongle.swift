@@ -47,7 +47,7 @@ import Rigs
     guard controller == nil else { return true }
     do {
       let (opened, _) = try await Controller.retrying(tries: tries) {
-        try await Controller.open(slot.port.open())
+        try await Controller.open(slot.port.open(), legacyOnly: slot.spec.isLegacyOnly)
       }
       (controller, trouble) = (opened, nil)
       for fact in Array(slot.port.facts) + opened.facts { facts[fact.name] = fact.value }
