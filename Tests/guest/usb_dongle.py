@@ -10,6 +10,7 @@ H4_COMMAND, H4_ACL, H4_EVENT = 1, 2, 4
 # H4 packet type -> the layout of its header, which ends with the payload length.
 H4_HEADERS = {2: "<2xH", 3: "<2xB", 4: "<xB", 5: "<2xH"}
 CMD_SUBMIT, CMD_UNLINK, RET_SUBMIT, RET_UNLINK = 1, 2, 3, 4
+COMMAND_COMPLETE, WRITE_AUTHENTICATED_PAYLOAD_TIMEOUT = 0x0E, b"\x7c\x0c"
 
 DEVICE_DESCRIPTOR = bytes.fromhex("12 01 0002 e00101 40 0912 0100 0001 010203 01")  # 1209:0001
 BROADCOM_DESCRIPTOR = bytes.fromhex("12 01 0002 ff0101 40 050b cb17 1201 010203 01")  # 0b05:17cb
@@ -115,7 +116,7 @@ class UsbLink:
         match struct.unpack("<BBH4x", setup):
             case (0x20 | 0x21, _, _) if len(data) >= 3 and len(data) == 3 + data[2]:
                 if not self.is_wedged:
-                    self.controller.write(bytes([H4_COMMAND]) + data)
+                    self._command(data)
                 return b""
             case (0x80, 6, key):  # GET_DESCRIPTOR
                 return self.descriptors.get(key)
@@ -127,6 +128,13 @@ class UsbLink:
             case (1, 11, 0) | (2, 1, 0) | (0, 1 | 3, 1):  # SET_INTERFACE; clearing a halt; remote wakeup
                 return b""
         return None
+
+    def _command(self, data: bytes) -> None:
+        # Linux sends this on every encrypted link. Rootcanal claims to support it, but aborts on it.
+        if data[:2] == WRITE_AUTHENTICATED_PAYLOAD_TIMEOUT:
+            self.events.send(bytes([COMMAND_COMPLETE, 6, 1]) + data[:2] + b"\0" + data[3:5])
+        else:
+            self.controller.write(bytes([H4_COMMAND]) + data)
 
     def _write_acl(self, data: bytes) -> None:
         pending = self.acl_out

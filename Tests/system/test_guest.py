@@ -41,15 +41,14 @@ def outcomes(cell, measure):
     return [sample["outcome"] for sample in cell["measures"][measure]["samples"]]
 
 
-@pytest.fixture(scope="module")
-def guest(tmp_path_factory):
+def run_in_guest(script, folder, dongles):
+    """Boots the guest for a script of in-guest/, which is given blerig and leaves its results in `folder`."""
     missing = [tool for tool in TOOLS if not shutil.which(tool, path=emulated_air.SEARCH_PATH)]
     if reason := f"{', '.join(missing)} not installed" if missing else emulated_air.why_not_here():
         cannot_run(reason)
-    folder = tmp_path_factory.mktemp("guest")
     done = subprocess.run(
-        [ROOT / "Tests/guest/run-in-guest", "--dongles=3", f"--out={folder}", "--timeout=900", "--"]
-        + [ROOT / "Tests/system/in-guest/scenario", BINARY],
+        [ROOT / "Tests/guest/run-in-guest", f"--dongles={dongles}", f"--out={folder}", "--timeout=900", "--"]
+        + [ROOT / "Tests/system/in-guest" / script, BINARY],
         env={**os.environ, "PATH": f"{Path(sys.executable).parent}:{emulated_air.SEARCH_PATH}"},
         capture_output=True,
         text=True,
@@ -59,6 +58,12 @@ def guest(tmp_path_factory):
         cannot_run(done.stderr)
     assert done.returncode == 0, done.stdout + done.stderr
     print(done.stdout)
+
+
+@pytest.fixture(scope="module")
+def guest(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("guest")
+    run_in_guest("scenario", folder, dongles=3)
     return Guest(folder)
 
 

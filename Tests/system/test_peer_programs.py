@@ -11,6 +11,7 @@ import bitchat_packets
 import pytest
 from conftest import ROOT
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
+from shipped import PLANS, verdicts
 
 PEERS = ROOT / "testplans/apps/peers"
 NOW = 1_790_000_000.25
@@ -77,6 +78,13 @@ def test_ed25519_agrees_with_openssl():
         assert not ed25519.is_signed(message + b"!", signature, ours.public)
         assert not ed25519.is_signed(message, draw.randbytes(32) + signature[32:], ours.public)
         assert not ed25519.is_signed(message, signature, draw.randbytes(draw.choice([0, 31, 32])))
+
+
+def test_the_packets_that_judge_the_bitchat_peer_match_a_published_vector():
+    """From bitchat-android's ClientRewriteWireContractTest, which is there for other implementations."""
+    wire = bytes.fromhex("01 02 07 0102030405060708 00 0003 1011121314151617 aabbcc")
+    packet = bitchat_packets.Packet(2, 7, 0x0102030405060708, bytes(range(0x10, 0x18)), b"\xaa\xbb\xcc")
+    assert (packet.encode(), bitchat_packets.decode(wire)) == (wire, (packet, b""))
 
 
 @pytest.mark.parametrize(("nickname", "mtu"), [("blerig", 517), ("a" * 29, 23)])
@@ -243,3 +251,12 @@ def test_nothing_that_an_app_writes_kills_a_peer(start, command, characteristic,
         for _ in range(draw.randrange(4) if value else 0):
             value[draw.randrange(len(value))] = draw.choice([0, 0xFF, draw.randrange(256)])
         assert peer.write(characteristic, value).keys() <= {"emit", "error", "notify", "wake"}
+
+
+@pytest.mark.parametrize("app", ["bitchat", "herald", "meshtastic"])
+def test_an_app_file_loads_cleanly_and_fails_nothing_on_the_simulated_rig(blerig, app):
+    arguments = [*PLANS, "--with", PEERS.parent / f"{app}.yaml", "--rig", ROOT / "rigs/simulated.yaml"]
+    assert "warning" not in blerig("check", *arguments).stderr
+    blerig("run", *arguments, "--tag", "quick", "--trials", 1, "--phone", "ios-18.2", "--phone", "android-14")
+    found = set(verdicts(blerig.report()).values())
+    assert "pass" in found and found <= {"pass", "known", "skipped"}

@@ -1,0 +1,144 @@
+"""The shipped app files, over Rootcanal, against Bumble phones that make each app's decisions.
+
+The runs are in real time and mostly wait, so they all start together, each on an air of its own. The apps'
+own timers run at PHONE_PACE, a tenth by default. Set it to 1 to try the files' limits against the real ones.
+"""
+
+import dataclasses
+import json
+import os
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import emulated_air
+import pytest
+from conftest import ROOT, Blerig, cannot_run
+from shipped import PLANS, verdicts
+
+APPS = ROOT / "testplans/apps"
+STATES = ["foreground", "background", "locked"]
+SHORT_RESTS = ["--set", "rest=500ms", "--set", "settle=500ms", "--trials", 1]
+SCANS = {
+    "ios": ["foreground-scan", "background-scan"],
+    "android": [f"android-scan state={state}" for state in STATES],
+}
+RECONNECTS = [f"clean-disconnect state={state}" for state in STATES]
+
+
+@dataclasses.dataclass
+class Case:
+    app: str
+    platform: str
+    options: str
+    passes: list[str]
+    fault: str = ""
+    fails: tuple[str, str] | None = None  # the row, and the measure that breaks its rule
+
+    def __str__(self):
+        return f"{self.app}-{self.platform}-{self.fault or self.options.split()[1]}"
+
+
+QUICK, MEETING = "--tag quick", "--only foreground-scan --only first-connect"
+CORRECT = [
+    Case("bitchat", "ios", QUICK, [*SCANS["ios"], "first-connect", *RECONNECTS]),
+    Case("bitchat", "android", QUICK, [*SCANS["android"], "first-connect", *RECONNECTS]),
+    Case("herald", "ios", QUICK, [*SCANS["ios"], "first-connect", *RECONNECTS]),
+    Case("herald", "android", QUICK, [*SCANS["android"], "first-connect"]),
+    Case("bitchat", "ios", "--only connected-notify", [f"connected-notify state={s}" for s in STATES[1:]]),
+]
+NOT_READY = ("first-connect", "ready")
+BROKEN = [
+    Case("bitchat", "ios", MEETING, ["foreground-scan"], "verifies-unpadded", NOT_READY),
+    Case(
+        "bitchat",
+        "android",
+        "--only android-scan --only first-connect",
+        SCANS["android"],
+        "wrong-clock",
+        NOT_READY,
+    ),
+    Case(
+        "bitchat",
+        "ios",
+        "--only clean-disconnect",
+        RECONNECTS[:2],
+        "slow-when-locked",
+        (RECONNECTS[2], "reconnect"),
+    ),
+    Case("herald", "android", QUICK, SCANS["android"], "never-reads", NOT_READY),
+    Case(
+        "herald",
+        "ios",
+        f"{MEETING} --only background-scan --set long-timeout=90s",
+        ["foreground-scan", "first-connect"],
+        "deaf-in-background",
+        ("background-scan", "detect"),
+    ),
+]
+
+
+def run(folder, case):
+    app, platform, fault = case.app, case.platform, case.fault
+
+    def tell(command):
+        return ["sh", "-c", f"echo {command} >control && read -r _ <done"]
+
+    script = [sys.executable, str(Path(__file__).with_name(f"{app}_phone.py")), platform]
+    phone = {
+        "driver": "command",
+        "platform": platform,
+        "os": {"ios": "18.2", "android": "14"}[platform],
+        "model": "Bumble",
+        "log": [
+            *script,
+            "--pace",
+            os.environ.get("PHONE_PACE", "0.1"),
+            *(["--fault", fault] if fault else []),
+        ],
+        "states": {state: tell(state) for state in STATES},
+        "restart": tell("restart"),
+    }
+    for name in ("control", "done"):
+        os.mkfifo(folder / name)
+    blerig, air = Blerig(folder), emulated_air.Air(folder)
+    rig = {"rig": "rootcanal", "dongles": {"a": air.extended}, "phones": {"bumble": phone}}
+    blerig.write("rig.yaml", json.dumps(rig | {"recovery": {"drain": "200ms"}}))
+    try:
+        air.wait_until_ready()
+        blerig.prefix = air.inside
+        arguments = ["--with", APPS / f"{app}.yaml", "--rig", "rig.yaml", "--unattended", *SHORT_RESTS]
+        arguments += case.options.split()
+        own_locks = {"BLERIG_LOCKS": str(folder / "locks")}  # two runs may have the same phone command
+        blerig("run", *PLANS, *arguments, status=1 if fault else 0, timeout=1500, env=own_locks)
+        return blerig.report()
+    finally:
+        air.close()
+
+
+@pytest.fixture(scope="module")
+def airs(request, tmp_path_factory):
+    """The report of each selected test's run, as a future."""
+    if reason := emulated_air.why_not_here():
+        cannot_run(reason)
+    cases = [test.callspec.params["case"] for test in request.session.items if "airs" in test.fixturenames]
+    with ThreadPoolExecutor(len(cases)) as pool:
+        yield {str(case): pool.submit(run, tmp_path_factory.mktemp(str(case)), case) for case in cases}
+
+
+def judged(report):
+    return {row: verdict for (row, _), verdict in verdicts(report).items() if verdict != "skipped"}
+
+
+@pytest.mark.parametrize("case", CORRECT, ids=str)
+def test_a_correct_app_passes_the_rows_that_apply(airs, case):
+    assert judged(airs[str(case)].result()) == dict.fromkeys(case.passes, "pass")
+
+
+@pytest.mark.parametrize("case", BROKEN, ids=str)
+def test_a_broken_app_fails_the_right_row(airs, case):
+    report = airs[str(case)].result()
+    row, measure = case.fails
+    assert judged(report) == dict.fromkeys(case.passes, "pass") | {row: "fail"}
+    (cell,) = [cell for cell in report["cells"] if cell["verdict"] == "fail"]
+    assert {sample["meets-rule"] for sample in cell["measures"][measure]["samples"]} == {False}

@@ -1,0 +1,71 @@
+# The demo apps of Herald, the proximity library. docs/apps.md says how to run them.
+#
+# Follows: Herald 2.2.0 (theheraldproject/herald-for-ios at 584d037, and herald-for-android at 7dcef0c).
+# Has met: Bumble phones that make each app's decisions, over Rootcanal. No real phone, and neither app.
+vars:
+  service: FCF6
+  # The peer is an iPhone, since that is the only kind to which Herald keeps a link.
+  contact-gatt:
+    - service: $service
+      characteristics:
+        - {name: signal, uuid: 0EB0D5F2-EAE4-4A9A-8AF3-A4ADB02D4363, properties: [write, notify]}
+        - name: payload
+          uuid: 3E98C0F8-8F05-4829-A121-43E38F8933E7
+          properties: [read]
+          # The demo apps' format: three zeros, a 4-byte id, and zeros up to 129 bytes. They show a payload
+          # by its id in Base64, so this one is `blerig`.
+          value: "0000006e57ab8a\
+            00000000000000000000000000000000000000000000000000000000000000000000000000000000\
+            00000000000000000000000000000000000000000000000000000000000000000000000000000000\
+            000000000000000000000000000000000000000000000000000000000000000000000000000000000000"
+  notify-step: {tell: {role: contact, name: message}}
+  notify-match: {}                # its notifications are empty
+  identifies-contacts: false      # it records everybody
+  has-next-service: false
+  watches-region: false
+
+app:
+  id: io.heraldprox.herald.app
+  presets: [herald]
+  events:
+    identified: 'BLE,didRead=(?<id>[^,]*),'
+    present: 'BLE,didMeasure='
+
+roles:
+  contact: &peer
+    program: {run: [python3, peers/herald_peer.py], emits: [payload, rssi, shared, immediate]}
+  iphone: *peer
+  private-contact: *peer
+
+platforms:
+  ios:
+    vars:
+      # It acts every 2 s, and does not connect again until 10 to 15 s after it last used a link.
+      connect-limit: 20s
+      ready-limit: 25s
+      return-limit: 20s
+    app:
+      # The app logs through os_log's %s, which iOS shows as <private>. Build it with %{public}s.
+      events:
+        disconnected: 'didDisconnectPeripheral \(device='
+        value: 'didUpdateValueFor \(device=.*,characteristic=iosSignalCharacteristic,'
+        launched: 'application:didFinishLaunchingWithOptions'
+        restored: 'willRestoreState'
+  android:
+    vars:
+      # It reads the payload and hangs up.
+      ready-event: read
+      holds-links: false
+      takes-notifications: false
+      # It scans for 4 s, rests for 1 s, connects to what it found, and waits for 2 s.
+      foreground-limit: 10s
+      android-background-limit: 15s
+      connect-limit: 15s
+      ready-limit: 20s
+      android-iphone-limit: 20s
+    app:
+      events:
+        disconnected: 'onConnectionStateChange \(device=.*,state=STATE_DISCONNECTED\)'
+        launched: 'AppDelegate\.onCreate\(\) called'
+        value: ~
+        restored: ~
