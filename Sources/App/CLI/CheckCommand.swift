@@ -65,7 +65,9 @@ extension Command {
     }
     if rig.phones.isEmpty { lines.append("It has no phone yet; a run needs one under 'phones'.") }
     if rig.witness == nil { lines.append("It has no witness, so the air will not be confirmed.") }
-    if rig.isSimulated { lines.append("It is simulated; the durations are those of real time.") }
+    if rig.isSimulated {
+      lines.append("This rig is simulated. The durations are what real hardware would need.")
+    }
     return lines.joined(separator: "\n") + "\n"
   }
 

@@ -43,7 +43,8 @@ private func present(_ update: Doctor.Update) throws {
   case .lease(let update):
     Console.errors.show(update)
   case .simulated:
-    try Console.output.write("SIMULATED: what is built in says nothing about real hardware.\n\n")
+    try Console.output.write(
+      "SIMULATED: results for built-in dongles and phones say nothing about real ones.\n\n")
   case .leftAlone(let address):
     try Console.output.write("\(address) is tested only when a rig file names it.\n")
   case .dongles(let dongles):
