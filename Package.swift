@@ -1,8 +1,8 @@
 // swift-tools-version: 6.2
 import PackageDescription
 
-// Each target lists every module of ours that it imports, and imports only from its own layer or an
-// earlier one. `make lint` checks both. docs/architecture.md gives each target's job.
+// Each target lists every module of ours that it imports, and imports only from its own layer or a
+// lower one. `make lint` checks both. docs/architecture.md gives each target's job.
 
 let strict: [SwiftSetting] = [.treatAllWarnings(as: .error)]
 

@@ -34,7 +34,8 @@ extension Command {
 /// Where a report goes, and in which format.
 struct ReportOutput {
   static let format = ParsedOption<ReportFormat>.format(
-    help: "text, markdown, html, csv, json or junit (default: by --output, else text)")
+    help: ReportFormat.allCases.map(\.rawValue).joined(separator: ", ") + " (default: by --output, else text)"
+  )
   static let file = Option("output", "FILE", help: "Write here, not to standard output")
 
   /// Nil for standard output.

@@ -3,8 +3,8 @@ import PhoneLogs
 
 /// The values of a phone's `driver:` key.
 ///
-/// To add a driver, write a `PhoneDriver`, add a case here, and give it a row in `traits`. The rig
-/// file's parser, `blerig devices` and `blerig doctor` all work from that table.
+/// To add a driver, write a `PhoneDriver`, add a case here, and return its `Traits`. Those list the rig
+/// keys that it allows. `PhoneSpec` reads their values, and `PhoneSurvey` looks for the tools that it needs.
 package enum DriverKind: String, CaseIterable, Sendable {
   case command, android, ios, simulated
 
