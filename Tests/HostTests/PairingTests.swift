@@ -81,6 +81,14 @@ struct PairingTests {
     }
   }
 
+  @Test(arguments: ["0f", "ff 01"]) func ignoresAReservedMessage(message: String) throws {
+    try Loop.run(.virtual) {
+      let served = try await Served(pairing: try Pairing(irk: n1, identity: nil, file: nil))
+      let answer = try await served.ask(message, channel: 6)
+      #expect(answer == "" && served.outcomes.isEmpty)
+    }
+  }
+
   @Test func givesNoIRKForAFixedAddress() throws {
     try Loop.run(.virtual) {
       let served = try await Served(pairing: try Pairing(irk: n1, identity: nil, file: nil))

@@ -100,7 +100,8 @@ import EventLoop
 
   func receive(_ frame: Bytes, at: Instant) {
     if case .timedOut = state { return }
-    if frame[0] == PairingMessage.Code.keypress.rawValue { return }
+    // A keypress needs no answer. The codes after it are reserved, and the specification says to ignore them.
+    if frame[0] >= PairingMessage.Code.keypress.rawValue { return }
     if frame[0] == PairingMessage.Code.failed.rawValue {
       if isBusy { fail(PairingFailure.describe(peersReason: frame.dropFirst().first ?? 0), at: at) }
       return
