@@ -175,9 +175,9 @@ import Roles
   }
 
   private func open(_ slot: WiredRig.Slot) async throws -> Controller {
-    do { return try await Controller.open(slot.port.open()) } catch is RigFault {
-      return try await Controller.open(slot.port.open())
-    }
+    try await Controller.retrying {
+      try await Controller.open(slot.port.open(), legacyOnly: slot.spec.isLegacyOnly)
+    }.controller
   }
 
   private func parkAll(but chosen: WiredRig.Handset) async throws {

@@ -107,27 +107,25 @@ import Transports
 
   /// Gives its details. Some clones answer only every second time, which a run survives.
   private func open(_ patient: Patient) async throws -> Facts? {
-    var failure: (any Error)?
-    for _ in 0..<2 {
-      do {
-        let controller = try await Controller.open(patient.port.open(), legacyOnly: patient.isLegacyOnly)
-        stations.append(AirTest.Station(name: patient.name, controller: controller))
-        let facts = patient.port.facts
-        findings += controller.concerns(usbID: facts["usb-id"]).map {
-          Diagnosis(.problem, patient.name, error: $0)
-        }
-        if let failure {
-          findings.append(
-            Diagnosis(.warning, patient.name, context: "it opened only at the second try: ", error: failure))
-        }
-        return controller.facts.reduce(into: facts) { $0[$1.name] = $1.value }
-      } catch {
-        try Task.checkCancellation()
-        failure = error
+    do {
+      let (controller, failure) = try await Controller.retrying {
+        try await Controller.open(patient.port.open(), legacyOnly: patient.isLegacyOnly)
       }
+      stations.append(AirTest.Station(name: patient.name, controller: controller))
+      let facts = patient.port.facts
+      findings += controller.concerns(usbID: facts["usb-id"]).map {
+        Diagnosis(.problem, patient.name, error: $0)
+      }
+      if let failure {
+        findings.append(
+          Diagnosis(.warning, patient.name, context: "it opened only at the second try: ", error: failure))
+      }
+      return controller.facts.reduce(into: facts) { $0[$1.name] = $1.value }
+    } catch {
+      try Task.checkCancellation()
+      findings.append(Diagnosis(.problem, patient.name, error: error))
+      return nil
     }
-    if let failure { findings.append(Diagnosis(.problem, patient.name, error: failure)) }
-    return nil
   }
 
   /// What does not keep a dongle from opening, and would still spoil a night.

@@ -80,7 +80,7 @@ package struct RoleSpec: Sendable {
     let listed = [IdentityField.service, .uuid].flatMap(rotation.listed).compactMap(
       BluetoothUUID.init(written:))
     let all = (advert?.services ?? []) + [regionUUID].compactMap(\.self) + listed
-    return all.reduce(into: []) { if !$0.contains($1) { $0.append($1) } }
+    return all.uniqued
   }
 
   package var regionUUID: BluetoothUUID? { advert?.payload[.uuid].flatMap(BluetoothUUID.init(written:)) }
