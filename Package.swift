@@ -136,16 +136,13 @@ let unitTests: [Target] = [
     "AdaptTests",
     imports: [
       "Adapt", "Adverts", "Basics", "Captures", "Drivers", "EventLoop", "Host", "Patterns", "PhoneLogs",
-      "Plans",
-      "Records", "Rigs", "Roles", "YAML",
+      "Plans", "Records", "Rigs", "Roles", "YAML",
     ]),
   tests(
     "FuzzTests",
     imports: [
       "Adapt", "Adverts", "Basics", "Captures", "Drivers", "EventLoop", "HCI", "Host", "Lab", "Patterns",
-      "PhoneLogs",
-      "Plans",
-      "Records", "Rigs", "Roles", "Simulator", "Transports", "YAML",
+      "PhoneLogs", "Plans", "Records", "Rigs", "Roles", "Simulator", "Transports", "YAML",
     ]),
 ]
 
