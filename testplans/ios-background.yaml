@@ -225,7 +225,7 @@ scenarios:
     claim: It may not work (iOS BLE reference).
     tags: [scan, relaunch]
     only: {platform: ios}
-    needs: scans-in-background
+    needs: [scans-in-background, restores-state]
     state: terminated
     trials: 3
     rest: $rest
@@ -265,6 +265,7 @@ scenarios:
     claim: The app is told nothing (iOS BLE reference).
     tags: [scan, relaunch]
     only: {platform: ios}
+    needs: restores-state   # silence says nothing of an app that is never relaunched
     state: force-quit
     trials: 3
     rest: $rest

@@ -68,7 +68,8 @@ class OnIOS(Bitchat):
 
     def log_message(self, nickname, packet):
         size = len(packet.payload)
-        self.debug(f"💬 [{nickname}] TTL:{packet.ttl} (direct) chars={size} bytes={size}")
+        path = "mesh" if self.phone.state == "locked" else "direct"  # the app logs either, so try both
+        self.debug(f"💬 [{nickname}] TTL:{packet.ttl} ({path}) chars={size} bytes={size}")
 
 
 class OnAndroid(Bitchat):

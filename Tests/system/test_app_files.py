@@ -14,7 +14,7 @@ from pathlib import Path
 import emulated_air
 import pytest
 from conftest import ROOT, Blerig, cannot_run
-from shipped import PLANS, verdicts
+from shipped import PLANS, rig, verdicts
 
 APPS = ROOT / "testplans/apps"
 STATES = ["foreground", "background", "locked"]
@@ -69,6 +69,14 @@ BROKEN = [
     Case("herald", "android", QUICK, SCANS["android"], "never-reads", NOT_READY),
     Case(
         "herald",
+        "android",
+        "--only android-scan --set android-locked-limit=15s --set long-timeout=20s",
+        SCANS["android"][:2],
+        "hears-only-apple-when-locked",
+        (SCANS["android"][2], "detect"),
+    ),
+    Case(
+        "herald",
         "ios",
         f"{MEETING} --only background-scan --set long-timeout=90s",
         ["foreground-scan", "first-connect"],
@@ -102,8 +110,8 @@ def run(folder, case):
     for name in ("control", "done"):
         os.mkfifo(folder / name)
     blerig, air = Blerig(folder), emulated_air.Air(folder)
-    rig = {"rig": "rootcanal", "dongles": {"a": air.extended}, "phones": {"bumble": phone}}
-    blerig.write("rig.yaml", json.dumps(rig | {"recovery": {"drain": "200ms"}}))
+    bench = {"rig": "rootcanal", "dongles": {"a": air.extended}, "phones": {"bumble": phone}}
+    blerig.write("rig.yaml", json.dumps(bench | {"recovery": {"drain": "200ms"}}))
     try:
         air.wait_until_ready()
         blerig.prefix = air.inside
@@ -142,3 +150,34 @@ def test_a_broken_app_fails_the_right_row(airs, case):
     assert judged(report) == dict.fromkeys(case.passes, "pass") | {row: "fail"}
     (cell,) = [cell for cell in report["cells"] if cell["verdict"] == "fail"]
     assert {sample["meets-rule"] for sample in cell["measures"][measure]["samples"]} == {False}
+
+
+@pytest.mark.parametrize("platform", ["ios", "android"])
+def test_herald_takes_only_the_peers_payload_as_present(blerig, platform):
+    measure = "BLE,didMeasure=RSSI:-60.0,fromTarget=A"
+    blerig.write("lines.txt", f"{measure}\n{measure},withPayload=AbCdEf\n{measure},withPayload=blerig\n")
+    blerig.write(
+        "plan.yaml", "{plan: p, scenarios: {s: {steps: [await: {until: app.present, timeout: 1s}]}}}"
+    )
+    repeat = ["sh", "-c", "while cat lines.txt; do sleep 0.2; done"]
+    phone = {"driver": "command", "platform": platform, "log": repeat}
+    blerig.write("rig.yaml", json.dumps({"rig": "r", "dongles": {"a": "sim:legacy"}, "phones": {"p": phone}}))
+    files = ["--rig", "rig.yaml", "plan.yaml", "--with", APPS / "herald.yaml"]
+    shown = blerig("logs", "p", *files, "--for", "3s").stdout
+    is_present = {(line.split()[0], "app.present" in line) for line in shown.split("fromTarget=")[1:]}
+    assert is_present == {("A", False), ("A,withPayload=AbCdEf", False), ("A,withPayload=blerig", True)}
+
+
+def test_bitchats_relaunch_rows_wait_until_the_user_turns_them_on(blerig):
+    rows = ["terminated-scan", "force-quit-scan", "state-restoration", "pending-connect-relaunch"]
+    blerig.write("rig.yaml", rig(["extended"], {"ios": {"platform": "ios"}}))
+    arguments = ["--with", APPS / "bitchat.yaml", "--rig", "rig.yaml", "--seed", 1, "--trials", 1]
+    arguments += [word for row in ["foreground-scan", *rows] for word in ("--only", row)]
+
+    def switched_off(*options):
+        blerig("run", *PLANS, *arguments, *options)
+        cells = blerig.report()["cells"]
+        return {cell["scenario"] for cell in cells if "restores-state" in (cell.get("reason") or "")}
+
+    assert switched_off() == set(rows)
+    assert switched_off("--set", "restores-state=true") == set()

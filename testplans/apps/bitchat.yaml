@@ -31,6 +31,9 @@ platforms:
       service: F47B5E2D-4A9E-4C5A-9B3F-8E1D2C3A4B5A
       connect-limit: 8s           # it ignores a peer for 3 s after losing it
       ready-limit: 12s
+      # When iOS relaunches the app, it has no BITCHAT_LOG_LEVEL, and so logs no discovery or message.
+      # Set this to true once your build logs at debug level by default. docs/apps.md says how.
+      restores-state: false
     app:
       id: chat.bitchat            # a build of your own adds your team's id
       env: {BITCHAT_LOG_LEVEL: debug}
@@ -38,7 +41,7 @@ platforms:
         detected: '(?:Connect|Queue connect): (?<id>.+) \[RSSI:(?<rssi>-?\d+)\]'
         identified: '(?|New peer: (?<id>.+)|Peer (?<id>.+) reconnected)'
         disconnected: 'Disconnect: (?<id>[0-9A-F-]{36})'
-        value: '\[blerig\] TTL:\d+ \(direct\)'
+        value: '\[blerig\] TTL:\d+ '   # then (direct), or perhaps (mesh) after a relaunch
         restored: &restored 'Central restore: '
         launched: *restored       # the first line of a relaunch for Bluetooth
         present: ~

@@ -29,7 +29,7 @@ app:
   presets: [herald]
   events:
     identified: 'BLE,didRead=(?<id>[^,]*),'
-    present: 'BLE,didMeasure='
+    present: 'BLE,didMeasure=.*,withPayload=blerig'   # with no payload, it may be anybody
 
 roles:
   contact: &peer
@@ -45,7 +45,7 @@ platforms:
       ready-limit: 25s
       return-limit: 20s
     app:
-      # The app logs through os_log's %s, which iOS shows as <private>. Build it with %{public}s.
+      # Build it with the two changes in docs/apps.md. Without them it waits at a menu, and logs <private>.
       events:
         disconnected: 'didDisconnectPeripheral \(device='
         value: 'didUpdateValueFor \(device=.*,characteristic=iosSignalCharacteristic,'
@@ -65,6 +65,8 @@ platforms:
       android-iphone-limit: 20s
     app:
       events:
+        # It logs didDetect for any Apple device nearby, so look for the service in the advertisement's bytes.
+        detected: 'onScanResult \(result=.*, data=(?:[0-9A-F]{2})*?030[23]F6FC'
         disconnected: 'onConnectionStateChange \(device=.*,state=STATE_DISCONNECTED\)'
         launched: 'AppDelegate\.onCreate\(\) called'
         value: ~

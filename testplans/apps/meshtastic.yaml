@@ -59,6 +59,8 @@ platforms:
         launched: 'Apple App launched!'
         restored: 'Will Restore State was called'
   android:
+    # Install the F-Droid release or a debug build. The Play Store's writes none of its own lines to logcat,
+    # so with that one, set `disconnected: ~`.
     app:
       id: com.geeksville.mesh
       events:
