@@ -221,6 +221,7 @@ scenarios:
     steps:
       - start: contact
       - await: {until: contact.$ready-event, timeout: $short-timeout}
+      - wait: $settle         # an app that is ready may not have subscribed yet
       - phone: terminated
       - wait: $settle
       - $notify-step

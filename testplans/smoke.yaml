@@ -4,10 +4,11 @@ plan: smoke
 vars:
   app: com.example.proximity
   service: D52E695F-F7F4-44AD-8FF7-FCFE2BDA0161
-  characteristic: 85634E39-D958-4932-B8B0-23D896E34096
+  characteristic: $token-characteristic
   detect-limit: 5s
   reconnect-limit: 10s
   # These mean the same as in shared/app.yaml, so one app file serves this plan too.
+  token-characteristic: 85634E39-D958-4932-B8B0-23D896E34096
   connects: true
   holds-links: true
   connectable-advertisers: false

@@ -98,6 +98,9 @@ def test_a_shipped_app_file_gives_no_fail_on_the_simulator(blerig, app):
         ("app: {events: {identified: 'ok (?<id>.+)', present: ok x}}", "stranger", "matches too"),
         ("vars: {contact-rotation: {every: 15min, minor: random}}", "minor-rotation", "cannot derive"),
         ("roles: {advertiser: {advertise: {service: ~, name: T}}}", "foreground-scan", "advertises none"),
+        ("app: {advertises: false}", "foreground-advertises", "advertises is switched off"),
+        ("roles: {contact: {link: {drop: {on: subscribed}}}}", "clean-disconnect", "from ending the link"),
+        ("roles: {contact: {program: [cat]}}", "clean-disconnect", "from ending the link"),
         ("roles: {contact: {pairing: {request: true}}}", "first-connect", "cannot pair"),
         (
             "{vars: {ready-event: up}, roles: {contact: &p {program: {run: [cat], emits: [up]}}, iphone: *p}}",
@@ -109,6 +112,32 @@ def test_a_shipped_app_file_gives_no_fail_on_the_simulator(blerig, app):
 def test_a_row_that_cannot_be_played_is_skipped_with_the_reason(blerig, app, row, reason):
     report, _ = run(blerig, app, "--only", row, "--trials", 1, phones={"ios": {}}, status=None)
     assert reason in reasons(report)[row, "ios"]
+
+
+def test_an_app_that_is_ready_once_connected_gets_time_to_subscribe(blerig):
+    app = "vars: {ready-event: connected}"
+    report, _ = run(blerig, app, "--only", "state-restoration", "--trials", 2, phones={"ios": {}})
+    assert verdicts(report) == {("state-restoration", "ios"): "pass"}
+
+
+def test_the_smoke_plan_serves_the_files_characteristic(blerig):
+    app = "vars: {token-characteristic: FFF7}"
+    run(blerig, app, "--only", "reconnect", "--trials", 1, plans=[SMOKE], phones={"ios": {}})
+    assert "uuid=FFF7" in blerig("show", "last", "reconnect").stdout
+
+
+def test_a_notification_that_the_roles_own_mtu_cuts_gets_a_warning(blerig):
+    blerig.write(
+        "app.yaml", f"roles: {{contact: {{link: {{mtu: 23}}}}}}\nvars: {{notify-value: {'ab' * 21}}}"
+    )
+    assert "cuts this value to 20 of its 21 bytes" in blerig("check", RECONNECT, "--with", "app.yaml").stderr
+
+
+def test_judge_says_that_the_runs_own_setting_wins_over_a_new_file(blerig):
+    options = ["--only", "first-connect", "--trials", 1, "--set", "connect-limit=9s"]
+    run(blerig, "vars: {}", *options, phones={"ios": {}})
+    done = blerig("judge", "last", "--with", blerig.write("new.yaml", "vars: {connect-limit: 1ms}"))
+    assert "--set connect-limit=9s still applies" in done.stderr
 
 
 def test_a_table_with_no_token_and_an_app_that_only_reads(blerig):

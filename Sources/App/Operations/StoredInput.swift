@@ -50,6 +50,13 @@ struct StoredInput {
         warn("\(warning.location): \(warning.message)")
       }
     }
+    if !fresh.isEmpty {
+      for setting in run.request.settings {
+        warn(
+          "the run's own --set \(setting.printable) still applies, and wins over an app file; give --set to change it"
+        )
+      }
+    }
     let replacements = try load(
       changed, isStored: false, settings: request.settings, overlays: fresh,
       isAll: changed.count == names.count)

@@ -54,6 +54,14 @@ struct BuiltInApp {
     guard role.advertises else { return "cannot tell what the app file's \(name) asks of it" }
     if role.advertisedUUIDs.isEmpty { return "finds peers by a service UUID, and \(name) advertises none" }
     if role.demandsPairing { return "cannot pair, as \(name) demands" }
+    let needsHeldLink = scenario.steps.contains { step in
+      switch step {
+      case .notify(let sender, _, _): sender == role.name
+      case .act(.disconnect, let roles), .act(.vanish, let roles): roles.contains(role.name)
+      default: false
+      }
+    }
+    if role.mayHangUp, needsHeldLink { return "does not know what keeps \(name) from ending the link" }
     let usesLink = scenario.probes.contains { $0.probe.event != EventName(source: "app", name: "detected") }
     return role.ignoresReads && usesLink ? "would wait for ever for a read that \(name) does not answer" : nil
   }

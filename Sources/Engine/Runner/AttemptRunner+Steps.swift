@@ -90,6 +90,7 @@ extension AttemptRunner {
     let now = Loop.now - origin
     let startsNow = probe.kind == .verify || (probe.kind == .count && !isFresh)
     probe.stimulus = startsNow ? Stimulus(start: now, end: now) : stimulus
+    if stimulus != self.stimulus { probe.laterStimulus = self.stimulus }
     for match in step.matches {
       let value =
         switch match.value {

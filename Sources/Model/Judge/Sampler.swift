@@ -61,12 +61,18 @@ private struct Sampler {
 
   func checkedSample() -> Sample {
     let sample = StallCheck(evidence: evidence, probe: probe, rule: rule).applied(to: sample())
-    // A dead app is silent too, so its silence meets no rule.
     guard sample.outcome.isCounted, let rule, rule.isMetBySilence, rule.isMet(by: sample),
-      let stimulus = probe.stimulus,
-      evidence.crash(during: stimulus.opens...(stimulus.end + (sample.time ?? probe.length))) != nil
+      let stimulus = probe.stimulus
     else { return sample }
-    return notReached("the app crashed, and the silence of a dead app proves nothing")
+    let end = stimulus.end + (sample.time ?? probe.length)
+    if evidence.crash(during: stimulus.opens...end) != nil {
+      return notReached("the app crashed, and the silence of a dead app proves nothing")
+    }
+    // From a mark, the step that puts the app to the test comes later, and must have reached the app in time.
+    guard let later = probe.laterStimulus, sample.outcome == .missed else { return sample }
+    if !later.hadPeer { return notReached("nobody was connected") }
+    return later.end < end
+      ? sample : notReached("the timeout, which runs from the mark, ended before the last stimulus")
   }
 
   private func sample() -> Sample {
@@ -76,7 +82,7 @@ private struct Sampler {
     if !stimulus.hadPeer, rule?.isMetBySilence == true, isSilenceTrusted(until: stimulus.end) {
       return notReached("nobody was connected")
     }
-    if stimulus.isHeldOff, isSilenceTrusted(until: stimulus.end + probe.length),
+    if (probe.laterStimulus ?? stimulus).isHeldOff, isSilenceTrusted(until: stimulus.end + probe.length),
       firstAnswer == nil
     {
       return notReached(

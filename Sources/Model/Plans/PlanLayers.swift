@@ -55,6 +55,7 @@ struct PlanLayers {
         plan.root = plan.root.merged(with: layer.node.keeping { $0 == "vars" })
         for role in roles { plan.change(role, mayAdd: !layer.isAppFile) }
       }
+      if layer.isAppFile { plan.followAdvertises(in: layer.node) }
       if let app = layer.node["app"] {
         let earlier = isPlain && followsPlainLayer ? plan.apps.popLast() : nil
         plan.apps.append(earlier?.merged(with: app, under: "app") ?? app)
@@ -83,6 +84,16 @@ struct MergedPlan {
   /// The `Location.file` of everything that the user laid over the plan.
   var userSources: Set<String> = []
   var ownVariables: Set<String> = []
+
+  /// The shipped rows are skipped by the variable `advertises`, so an app file's `app.advertises` sets that too.
+  fileprivate mutating func followAdvertises(in appFile: Node) {
+    guard let value = appFile["app"]?["advertises"], value.text?.hasPrefix("$") == false,
+      ownVariables.contains("advertises"), appFile["vars"]?["advertises"] == nil
+    else { return }
+    let place = value.location
+    let vars = Node(.map([Node.Entry(key: "advertises", location: place, value: value)]), at: place)
+    root = root.merged(with: Node(.map([Node.Entry(key: "vars", location: place, value: vars)]), at: place))
+  }
 
   fileprivate mutating func change(_ role: Node.Entry, mayAdd: Bool) {
     if root["roles"]?[role.key] != nil {

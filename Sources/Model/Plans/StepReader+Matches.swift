@@ -19,9 +19,13 @@ extension StepReader {
       let isNegated = key == "not"
       if isNegated { key = Self.onlyKey(of: &test, among: ["prefix", "pattern"]) }
       if let key {
-        guard let part = part(test, isPrefix: key == "prefix") else { continue }
+        let isHex = isBuiltIn(event) && Self.hexFields.contains(item.name)
+        guard let part = part(test, isPrefix: key == "prefix", isHex: isHex) else { continue }
         step.probe.partialMatches.append(PartialMatch(field: item.name, part: part, isNegated: isNegated))
-        if case .prefix(let text) = part { checkPrefix(text, of: item, in: event) }
+        switch part {
+        case .prefix(let text): checkPrefix(text, of: item, in: event)
+        case .pattern(let pattern): checkPattern(pattern, of: item, in: event)
+        }
       } else if let value = matchValue(test) {
         if case .literal(let text) = value, !checkLiteral(text, of: item, in: event) { continue }
         step.matches.append(ProbeStep.Match(field: item.name, value: value, isNegated: isNegated))
@@ -52,13 +56,23 @@ extension StepReader {
     skip(because: "The app file's \(lack), which this scenario needs. Add (?<\(item.name)>…) to it.")
   }
 
-  private func part(_ field: Field, isPrefix: Bool) -> PartialMatch.Part? {
+  private func part(_ field: Field, isPrefix: Bool, isHex: Bool) -> PartialMatch.Part? {
     guard let text = field.text() else { return nil }
     if text.isEmpty { return field.refuse("an empty \(field.name) fits every value") }
     if roleNames.contains(where: { text.contains("$\($0).") }) {
       return field.refuse("a role's identity must be the whole value, as in $ROLE.minor")
     }
-    return isPrefix ? .prefix(text) : field.parsed(Pattern.init).map(PartialMatch.Part.pattern)
+    if isPrefix { return .prefix(text) }
+    guard let pattern = field.parsed(Pattern.init) else { return nil }
+    // Hex means the same in either case.
+    return .pattern(isHex ? (try? Pattern("(?i)" + text)) ?? pattern : pattern)
+  }
+
+  private func checkPattern(_ pattern: Pattern, of item: Field, in event: EventName) {
+    guard let choices = choices(for: item.name, of: event), item.name != "sink",
+      !choices.contains(where: { (try? pattern.search($0)) != nil })
+    else { return }
+    item.warn("this match can never hold: no \(item.name) of \(event) matches \(pattern.text.quoted)")
   }
 
   private func checkPrefix(_ text: String, of item: Field, in event: EventName) {
@@ -101,6 +115,10 @@ extension StepReader {
   /// Only for an event that blerig itself gives is it known what the fields hold.
   private func isBuiltIn(_ event: EventName) -> Bool { !event.isApp && !isEmittedByProgram(event) }
 
+  private static let hexFields = [
+    "value", "uuid", "peer", "address", "reason", "service", "service-data", "data", "company", "namespace",
+    "instance", "eid", "rpi", "aem",
+  ]
   private static let numberFields = ["size", "number", "rssi", "major", "minor"]
 
   private func choices(for field: String, of event: EventName) -> [String]? {

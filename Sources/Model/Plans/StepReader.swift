@@ -174,6 +174,11 @@ final class StepReader {
       return named.refuse("\(role.quoted) has no named characteristic that can notify or indicate")
     }
     guard let characteristic = named.choice(of: spec.notifiable), let value else { return nil }
+    if value.count > spec.longestNotification {
+      field.warn(
+        "the 'link.mtu' of \(role.quoted) cuts this value to \(spec.longestNotification) of its \(value.count) bytes"
+      )
+    }
     return .notify(role: role, characteristic: characteristic, value: value)
   }
 }

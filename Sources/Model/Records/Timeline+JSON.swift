@@ -72,7 +72,8 @@ extension Probe {
     sparse([
       "kind": .string(kind.rawValue), "name": .string(name), "source": JSON(event?.source),
       "event": JSON(event?.name), "length": JSON(length), "stimulus": stimulus?.json ?? .null,
-      "match": match.json, "exclude": exclude.json, "status": JSON(status),
+      "later-stimulus": laterStimulus?.json ?? .null, "match": match.json, "exclude": exclude.json,
+      "status": JSON(status),
       "partial-matches": partialMatches.isEmpty ? .null : .array(partialMatches.map(\.json)),
     ])
   }
@@ -86,6 +87,7 @@ extension Probe {
       event = EventName(source: source, name: name)
     }
     stimulus = Stimulus(json: json["stimulus"])
+    laterStimulus = Stimulus(json: json["later-stimulus"])
     match = json["match"].facts
     exclude = json["exclude"].facts
     status = json["status"].integer

@@ -134,6 +134,8 @@ package struct Probe: Equatable, Sendable {
   package var length: TimeSpan
   /// Nil if the trial ended before this step.
   package var stimulus: Stimulus?
+  /// For a step that runs `from` a mark, the last stimulus before the step, if that came after the mark.
+  package var laterStimulus: Stimulus?
   /// The fields that the event must have.
   package var match: Facts = [:]
   /// The fields that it must have with some other value.

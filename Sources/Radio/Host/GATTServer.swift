@@ -72,6 +72,10 @@ import EventLoop
     self.table = table
   }
 
+  package func isSubscribed(to name: String) -> Bool {
+    table.handle(of: name).flatMap { subscriptions[$0] } != nil
+  }
+
   /// Notifies or indicates, as the peer chose, with as much of the value as the MTU allows. Gives the
   /// handing over, or nil if the peer has not subscribed, has gone, or never confirmed the last one.
   package func notify(_ name: String, value: Bytes) async throws -> Interval? {

@@ -160,7 +160,9 @@ import EventLoop
 
   private func carryOut(_ answer: ProgramAnswer, to question: Question, took: TimeSpan) {
     lastAnswerAt = Loop.now
-    let isWaitedFor = question.event != .started && (question.holdsPhoneUp || answer.actsOnLink)
+    // The plan's steps wait for `started` and `told`, which counts in a measure from an earlier mark.
+    let isWaitedFor =
+      [.started, .told].contains(question.event) || question.holdsPhoneUp || answer.actsOnLink
     let held = isWaitedFor ? Loop.now - question.at : .zero
     question.onAnswer(answer)
     // An emitted event has the time of its cause, which leaves the program's own time out. Those of

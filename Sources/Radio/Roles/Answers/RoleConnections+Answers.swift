@@ -94,6 +94,17 @@ extension RoleConnections {
     }
   }
 
+  /// Whether some link can take at least a part of what the answer does.
+  func hasTaker(for answer: ProgramAnswer) -> Bool {
+    open.contains { connection in
+      answer.disconnects || !answer.writes.isEmpty
+        || (answer.sent != nil && !connection.peer.channels.open.isEmpty)
+        || (answer.notifications ?? []).contains {
+          connection.peer.server.isSubscribed(to: $0.characteristic)
+        }
+    }
+  }
+
   func noteIfCut(_ value: Bytes, on connection: Connection) {
     let room = min(connection.peer.server.mtu - 3, ATT.largestValue)
     guard value.count > room, notedCuts.insert(room).inserted else { return }

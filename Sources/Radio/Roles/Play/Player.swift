@@ -127,8 +127,10 @@ import Host
   package func tell(_ name: String) async throws -> RoleStimulus {
     let asked = Loop.now
     let answer = try await connections.program?.answer(to: .told, [JSON.Member("name", .string(name))])
-    if let answer { connections.act(on: answer, for: nil) }
-    return RoleStimulus(nil, opens: asked)
+    guard let answer else { return RoleStimulus(nil, opens: asked) }
+    let hadPeer = !answer.actsOnLink || connections.hasTaker(for: answer)
+    connections.act(on: answer, for: nil)
+    return RoleStimulus(nil, opens: asked, hadPeer: hadPeer)
   }
 
   /// Waits until the role's program, if it has one, has answered the events so far or has failed.

@@ -21,6 +21,12 @@ extension RoleSpec {
     pairing?.asks == true || table.characteristics.contains(where: \.attribute.needsEncryption)
   }
 
+  /// In bytes, if the phone agrees to the role's largest MTU.
+  package var longestNotification: Int { link.mtu - 3 }
+
+  /// Whether the role may end any link of its own accord, as a program does whose handshake goes unanswered.
+  package var mayHangUp: Bool { hasProgram || link.drop?.times == .max }
+
   /// Whether some read is never answered.
   package var ignoresReads: Bool {
     table.characteristics.contains { $0.delay == nil && $0.attribute.properties.contains(.read) }
