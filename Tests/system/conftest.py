@@ -70,6 +70,12 @@ class Blerig:
         return json.loads(self("report", run, "--format", "json").stdout)
 
 
+@pytest.fixture(scope="session", autouse=True)
+def own_locks(tmp_path_factory):
+    """Tests that run side by side may describe the same phone, and must not lock each other out."""
+    os.environ["BLERIG_LOCKS"] = str(tmp_path_factory.mktemp("locks"))
+
+
 @pytest.fixture
 def blerig(tmp_path):
     return Blerig(tmp_path)
