@@ -12,7 +12,12 @@ final class PackedFile {
   /// In an archive, the log is the only file, or else the main file of an Android bug report.
   static func openLog(at path: String) throws -> PackedFile {
     let file = try PackedFile(path)
-    guard let first = try file.nextName(), archive_format(file.archive) != ARCHIVE_FORMAT_RAW else {
+    let first = try file.nextName()
+    // To libarchive, a file that begins with zeros is an empty tar archive.
+    if first == nil, archive_format(file.archive) != ARCHIVE_FORMAT_EMPTY {
+      throw InputError("\(path.printable) is not text: it has no lines")
+    }
+    guard let first, archive_format(file.archive) != ARCHIVE_FORMAT_RAW else {
       return file
     }
     var names = [first]

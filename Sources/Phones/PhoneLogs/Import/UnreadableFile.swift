@@ -24,7 +24,7 @@ enum UnreadableFile {
     }
     if isCommon({ line in
       line.split { $0 <= 0x20 }.prefix(2).contains { $0.count >= 8 && $0.dropFirst(2).first == 0x3A }
-        && !line.prefix(8).contains { $0 == UInt8(ascii: "-") || $0 == UInt8(ascii: "/") }
+        && !line.prefix(8).contains(where: "-/.".utf8.contains)
     }) {
       return "its lines have a time but no date; save it again with the date shown"
     }

@@ -8,7 +8,7 @@ extension String {
   package var withoutColors: String {
     guard utf8.contains(UInt8(ascii: "[")), utf8.contains(where: { $0 == 0x1B || $0 == 0x5C || $0 == 0x5E })
     else { return self }
-    var (rest, plain) = (Bytes(utf8)[...].withoutControlSequences, Bytes())
+    var (rest, plain) = (Bytes(utf8)[...].withoutRawColors, Bytes())
     while let byte = rest.first {
       if byte == 0x5C || byte == 0x5E,
         let escape = Self.spelledEscapes.first(where: { rest.starts(with: $0.utf8) })
@@ -28,13 +28,14 @@ extension String {
 }
 
 extension ArraySlice<UInt8> {
-  /// Without a terminal's control sequences: the escape character, `[`, parameters and a final letter.
-  var withoutControlSequences: ArraySlice<UInt8> {
+  /// Without a terminal's colour codes: the escape character, `[`, parameters, and `m`. Some tools follow each
+  /// with one that ends in `K`, which colours the rest of the line.
+  var withoutRawColors: ArraySlice<UInt8> {
     let parts = split(separator: 0x1B, omittingEmptySubsequences: false)
     return parts[0]
       + parts.dropFirst().flatMap { part in
         let end = part.dropFirst().drop { (0x20..<0x40).contains($0) }
-        return part.first == UInt8(ascii: "[") && (0x40..<0x7F).contains(end.first ?? 0)
+        return part.first == UInt8(ascii: "[") && "mK".utf8.contains(end.first ?? 0)
           ? end.dropFirst() : [0x1B] + part
       }
   }

@@ -42,7 +42,7 @@ package struct LogParser {
   /// `reference` is about what the phone's clock showed, for lines that have no year.
   package mutating func parse(_ line: ArraySlice<UInt8>, near reference: UnixTime) -> Outcome {
     // A tool may colour whole lines, as `logcat -v color` does.
-    let line = format == .plain || !line.contains(0x1B) ? line : line.withoutControlSequences
+    let line = format == .plain || !line.contains(0x1B) ? line : line.withoutRawColors
     if line.isEmpty { return .marker }
     switch format {
     case .plain: return .entry(LogEntry(message: line.text))
