@@ -133,6 +133,14 @@ def test_a_notification_that_the_roles_own_mtu_cuts_gets_a_warning(blerig):
     assert "cuts this value to 20 of its 21 bytes" in blerig("check", RECONNECT, "--with", "app.yaml").stderr
 
 
+@pytest.mark.parametrize(
+    ("word", "is_doubted"), [("flase", True), ("0", True), ("Yes", False), ("off", False)]
+)
+def test_a_switch_with_another_word_gets_a_warning(blerig, word, is_doubted):
+    done = blerig("check", RECONNECT, "--set", f"connects={word}")
+    assert ("takes true or false" in done.stderr) == is_doubted
+
+
 def test_judge_says_that_the_runs_own_setting_wins_over_a_new_file(blerig):
     options = ["--only", "first-connect", "--trials", 1, "--set", "connect-limit=9s"]
     run(blerig, "vars: {}", *options, phones={"ios": {}})

@@ -65,7 +65,9 @@ struct PlanLayers {
         plan.appFiles.append(layer.node)
         plan.userSources.insert(layer.node.location.file)
       } else {
-        plan.ownVariables.formUnion(layer.node["vars"]?.entries?.map(\.key) ?? [])
+        let vars = layer.node["vars"]?.entries ?? []
+        plan.ownVariables.formUnion(vars.map(\.key))
+        plan.ownSwitches.formUnion(vars.filter { ["true", "false"].contains($0.value.text) }.map(\.key))
       }
     }
     return plan
@@ -84,6 +86,8 @@ struct MergedPlan {
   /// The `Location.file` of everything that the user laid over the plan.
   var userSources: Set<String> = []
   var ownVariables: Set<String> = []
+  /// Those of them that the plan sets to `true` or `false`.
+  var ownSwitches: Set<String> = []
 
   /// The shipped rows are skipped by the variable `advertises`, so an app file's `app.advertises` sets that too.
   fileprivate mutating func followAdvertises(in appFile: Node) {

@@ -31,6 +31,18 @@ struct PlanReader {
       roles: Set(merged.root["roles"]?.entries?.map(\.key) ?? []), problems: problems)
   }
 
+  /// Any word but those for "off" switches a row on, so `connects: flase` would run rows that the app must fail.
+  private func checkSwitches() {
+    for entry in declared where merged.ownSwitches.contains(entry.key) {
+      guard let text = entry.value.text, !text.contains("$"), !Variables.isOff(text),
+        !["true", "yes", "on"].contains(text.trimmed.lowercased())
+      else { continue }
+      problems.warn(
+        "\(entry.key.quoted) takes true or false, and \(text.quoted) counts as true", at: entry.value.location
+      )
+    }
+  }
+
   func plan() -> Plan? {
     let root = merged.root
     let keys = ["plan", "include", "vars", "app", "platforms", "roles", "scenarios"]
@@ -42,6 +54,7 @@ struct PlanReader {
       return nil
     }
     _ = table["vars"]?.entries()
+    checkSwitches()
     let name = table.required("plan").flatMap { variables.expand($0).text() }
     let app = AppReader(merged, variables: variables, problems: problems)
     let accepted = merged.appFiles.compactMap { $0["accept"] }.filter { !$0.isNull }.flatMap {
