@@ -36,6 +36,8 @@ package struct CellRecord: Equatable, Sendable {
   package var verdict = Verdict.inconclusive
   /// One sentence; nil only for `pass`.
   package var reason: String?
+  /// For a `fail` or `known` cell.
+  package var diagnosis: CellDiagnosis?
   /// Remarks that change no verdict, such as a known issue that did not show.
   package var notes: [String] = []
   package var measures: [MeasureRecord] = []
@@ -55,6 +57,8 @@ package struct MeasureRecord: Equatable, Sendable {
   package var kind: Probe.Kind
   package var event: EventName?
   package var rule: Rule?
+  /// How its events were shown to be the phone's, or that this was assumed.
+  package var attribution: String?
   /// By trial, attempt and pass. A trial and pass has at most one that is not `invalid`.
   package var samples: [Sample] = []
 

@@ -10,6 +10,8 @@ package struct Rule: Equatable, Sendable, CustomStringConvertible {
   /// The share of samples that must meet it.
   package var rate = 1.0
   package var confidence: Double?
+  /// When a sample breaks it, more trials decide whether that was chance.
+  package var confirms = false
   /// Why it is expected to be broken.
   package var known: String?
   /// A scenario that shows the same event.

@@ -12,6 +12,8 @@ package struct RunRecord: Equatable, Sendable {
   package var seed: Int
   /// A dongle or a phone is built in, so the run shows nothing about a real phone.
   package var isSimulated: Bool
+  /// A phone is an Android emulator, so the run shows nothing about a real radio.
+  package var isEmulated = false
   package var status = Status.running
   /// By the host's real clock, even when the run keeps virtual time.
   package var started: UnixTime

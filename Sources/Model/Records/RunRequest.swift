@@ -35,6 +35,9 @@ package struct RunRequest: Equatable, Sendable {
   package var trials: Int?
   package var shard: Shard?
 
+  /// The user's name for the run, such as a commit.
+  package var label: String?
+
   /// Nil asks for a new one. `RunRecord.seed` has the seed that was used.
   package var seed: Int?
   /// Advertise-only scenarios run on all phones at once.

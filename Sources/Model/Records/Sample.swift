@@ -24,6 +24,8 @@ package struct Sample: Equatable, Sendable {
   package var value: Int?
   /// Whether it meets the rule. Nil with no rule, or when it does not count.
   package var meetsRule: Bool?
+  /// How far the app got, if this sample broke its rule.
+  package var stage: Stage?
   /// Its bound straddles a limit.
   package var isMarginal = false
   /// Why it is invalid or not reached, or what is odd about it.

@@ -11,8 +11,10 @@ struct StoredCell {
     record = cell
     guard measures.count == cell.measures.count else { return }
     for (index, measure) in cell.measures.enumerated() {
-      let known = measures[index].samples.count
-      measures[index].samples += measure.samples.dropFirst(known)
+      var samples = measures[index].samples
+      measures[index] = measure
+      samples += measure.samples.dropFirst(samples.count)
+      measures[index].samples = samples
     }
     record.measures = measures
   }
@@ -23,7 +25,7 @@ extension Database {
   func insert(_ cell: CellRecord, run: Int, judgement: Int, position: Int) throws -> StoredCell {
     let key = cell.key
     try self.run(
-      "INSERT INTO raw_cell VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, '', '', 0, 0, 0, NULL, '[]', NULL, NULL, NULL)",
+      "INSERT INTO raw_cell VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, '', '', 0, 0, 0, NULL, '[]', NULL, NULL, NULL, NULL)",
       run, judgement, position, key.plan, key.scenario, key.matrix, key.matrix.text, key.phone)
     let id = lastID
     try write(cell, id: id, over: [])
@@ -39,15 +41,19 @@ extension Database {
     try run(
       """
       UPDATE raw_cell SET verdict = ?, state = ?, planned_trials = ?, attempts = ?, spoiled_attempts = ?,
-        reason = ?, notes = ?, title = ?, claim = ?, dispute = ? WHERE id = ?
+        reason = ?, notes = ?, title = ?, claim = ?, dispute = ?, details = ? WHERE id = ?
       """, cell.verdict.rawValue, cell.state, cell.plannedTrials, cell.attempts, cell.spoiledAttempts,
-      cell.reason, cell.notes, cell.title, cell.claim, cell.dispute, id)
+      cell.reason, cell.notes, cell.title, cell.claim, cell.dispute, cell.storedDetails, id)
     let kept = zip(old, cell.measures).prefix {
       ($0.name, $0.kind, $0.event, $0.rule) == ($1.name, $1.kind, $1.event, $1.rule)
     }.count
     if kept < old.count { try run("DELETE FROM raw_measure WHERE cell = ? AND position >= ?", id, kept) }
     for (position, measure) in cell.measures.enumerated() {
-      if position >= kept { try insert(measure, cell: id, position: position) }
+      if position >= kept {
+        try insert(measure, cell: id, position: position)
+      } else if case let details = measure.storedDetails, details != old[position].storedDetails {
+        try run("UPDATE raw_measure SET details = ? WHERE cell = ? AND position = ?", details, id, position)
+      }
       try write(
         measure.samples, cell: id, measure: position, over: position < kept ? old[position].samples : [],
         onlyAdds: onlyAdds)
@@ -57,10 +63,10 @@ extension Database {
   private func insert(_ measure: MeasureRecord, cell: Int, position: Int) throws {
     let rule = measure.rule
     try run(
-      "INSERT INTO raw_measure VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", cell, position,
+      "INSERT INTO raw_measure VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", cell, position,
       measure.name, measure.kind.rawValue, measure.event?.source, measure.event?.name, rule?.rate,
       rule?.confidence, rule?.within, rule?.notBefore, rule?.never, rule?.atLeast, rule?.atMost, rule?.known,
-      rule?.control)
+      rule?.control, measure.storedDetails)
   }
 
   private func write(_ samples: [Sample], cell: Int, measure: Int, over old: [Sample], onlyAdds: Bool) throws
@@ -74,10 +80,11 @@ extension Database {
       let sample = samples[position]
       guard position >= old.count || old[position] != sample else { continue }
       try run(
-        "INSERT OR REPLACE INTO raw_sample VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", cell, measure,
+        "INSERT OR REPLACE INTO raw_sample VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", cell,
+        measure,
         position, sample.trial, sample.attempt, sample.pass, sample.outcome.rawValue, sample.time,
         sample.bound,
-        sample.watched, sample.value, sample.meetsRule, sample.isMarginal, sample.note)
+        sample.watched, sample.value, sample.meetsRule, sample.isMarginal, sample.note, sample.storedDetails)
     }
   }
 
@@ -91,7 +98,7 @@ extension Database {
     try rows(
       """
       SELECT plan, scenario, matrix, phone, state, planned_trials, verdict, attempts, spoiled_attempts, reason,
-        notes, title, claim, dispute FROM raw_cell WHERE id = ?
+        notes, title, claim, dispute, details FROM raw_cell WHERE id = ?
       """, id
     ) { row in
       let key = CellKey(plan: row.text(), scenario: row.text(), matrix: try row.facts(), phone: row.text())
@@ -104,6 +111,7 @@ extension Database {
       cell.title = row.optionalText()
       cell.claim = row.optionalText()
       cell.dispute = row.optionalText()
+      cell.restore(details: try row.details())
       cell.measures = try measures(cell: id)
       return cell
     }.first
@@ -112,11 +120,11 @@ extension Database {
   private func measures(cell: Int) throws -> [MeasureRecord] {
     try rows(
       """
-      SELECT position, name, kind, event_source, event_name, rate, confidence, within_ns, not_before_ns, never,
-        at_least, at_most, known, control FROM raw_measure WHERE cell = ? ORDER BY position
+      SELECT position, details, name, kind, event_source, event_name, rate, confidence, within_ns, not_before_ns,
+        never, at_least, at_most, known, control FROM raw_measure WHERE cell = ? ORDER BY position
       """, cell
     ) { row in
-      let position = row.integer()
+      let (position, details) = (row.integer(), try row.details())
       var measure = MeasureRecord(name: row.text(), kind: try row.choice(), event: nil, rule: nil)
       let (source, name) = (row.optionalText(), row.text())
       measure.event = source.map { EventName(source: $0, name: name) }
@@ -133,6 +141,7 @@ extension Database {
         rule.control = row.optionalText()
         measure.rule = rule
       }
+      measure.restore(details: details)
       measure.samples = try samples(cell: cell, measure: position)
       return measure
     }
@@ -141,8 +150,8 @@ extension Database {
   private func samples(cell: Int, measure: Int) throws -> [Sample] {
     try rows(
       """
-      SELECT trial, attempt, pass, outcome, time_ns, bound_ns, watched_ns, value, meets_rule, marginal, note
-      FROM raw_sample WHERE cell = ? AND measure = ? ORDER BY position
+      SELECT trial, attempt, pass, outcome, time_ns, bound_ns, watched_ns, value, meets_rule, marginal, note,
+        details FROM raw_sample WHERE cell = ? AND measure = ? ORDER BY position
       """, cell, measure
     ) { row in
       var sample = Sample(
@@ -154,6 +163,7 @@ extension Database {
       sample.meetsRule = row.optionalFlag()
       sample.isMarginal = row.flag()
       sample.note = row.optionalText()
+      sample.restore(details: try row.details())
       return sample
     }
   }

@@ -2,7 +2,7 @@ import Basics
 import CSQLite
 
 /// Format 2 stores each run's request. Format 1 had only the command line, so the request is worked out
-/// from that and from the run's files.
+/// from that and from the run's files. It also gives runs, cells, measures and samples a `details` column.
 ///
 /// This file is frozen. It describes the options of blerig 0.1.0 and version 1 of the request, and must
 /// not use today's option parser or `RunRequest`, since those will change.
@@ -12,12 +12,20 @@ enum Format2 {
       ALTER TABLE raw_run ADD COLUMN is_trigger INTEGER NOT NULL DEFAULT 0;
       ALTER TABLE raw_run ADD COLUMN request TEXT NOT NULL DEFAULT '';
       UPDATE raw_run AS r SET is_trigger = \(isTrigger), request = \(request);
+      ALTER TABLE raw_run ADD COLUMN details TEXT;
+      ALTER TABLE raw_cell ADD COLUMN details TEXT;
+      ALTER TABLE raw_measure ADD COLUMN details TEXT;
+      ALTER TABLE raw_sample ADD COLUMN details TEXT;
       """,
     preview: """
       CREATE TEMP VIEW raw_run AS SELECT
         id, uuid, pid, judgement, rig, seed, simulated, status, started_ns, ended_ns, duration_ns, version,
-        host, witness, arguments, warnings, timing, \(isTrigger) AS is_trigger, \(request) AS request
+        host, witness, arguments, warnings, timing, \(isTrigger) AS is_trigger, \(request) AS request,
+        NULL AS details
       FROM main.raw_run r;
+      CREATE TEMP VIEW raw_cell AS SELECT *, NULL AS details FROM main.raw_cell;
+      CREATE TEMP VIEW raw_measure AS SELECT *, NULL AS details FROM main.raw_measure;
+      CREATE TEMP VIEW raw_sample AS SELECT *, NULL AS details FROM main.raw_sample;
       """)
 
   private static let isTrigger =

@@ -105,8 +105,12 @@ struct Row {
     return choice
   }
 
-  mutating func json() throws -> JSON {
-    let text = text()
+  mutating func json() throws -> JSON { try parse(text()) }
+
+  /// A `details` column, which is null when it has nothing to say.
+  mutating func details() throws -> JSON { try optionalText().map(parse) ?? .null }
+
+  private func parse(_ text: String) throws -> JSON {
     if text == "[]" { return [] }
     guard let json = try database.parse(text) else {
       throw Unreadable(what: "\(text.quoted) where JSON belongs")

@@ -101,7 +101,7 @@ extension Store {
     let found = try database.rows(
       """
       SELECT rig, seed, simulated, started_ns, version, status, ended_ns, duration_ns, host, witness, arguments,
-        warnings, timing, request FROM raw_run WHERE id = ?
+        warnings, timing, request, details FROM raw_run WHERE id = ?
       """, id
     ) { row in
       var run = RunRecord(
@@ -117,6 +117,7 @@ extension Store {
       run.warnings = try row.list()
       run.timing = try row.facts()
       run.request = try RunRequest(stored: row.json())
+      run.restore(details: try row.details())
       return run
     }
     guard var run = found.first else { throw InputError("there is no run \(id) in \(folder.quoted)") }

@@ -62,7 +62,7 @@ package final class Store {
         try database.run("UPDATE raw_run SET status = 'interrupted' WHERE id = ?", id)
       }
       try database.run(
-        "INSERT INTO raw_run VALUES (NULL, ?, ?, 1, ?, ?, ?, '', ?, NULL, NULL, ?, ?, NULL, ?, '[]', '[]', ?, ?)",
+        "INSERT INTO raw_run VALUES (NULL, ?, ?, 1, ?, ?, ?, '', ?, NULL, NULL, ?, ?, NULL, ?, '[]', '[]', ?, ?, NULL)",
         UUID().uuidString.lowercased(), Int(getpid()), run.rig, run.seed, run.isSimulated,
         run.started.sinceEpoch, run.version, run.host, run.arguments, run.isTrigger, run.request.storedText)
       let id = database.lastID
@@ -178,10 +178,10 @@ package final class Store {
   private func writeProgress(of run: RunRecord, id: Int) throws {
     try database.run(
       """
-      UPDATE raw_run SET status = ?, ended_ns = ?, duration_ns = ?, witness = ?, warnings = ?, timing = ?
-      WHERE id = ?
-      """, run.status.rawValue, run.ended?.sinceEpoch, run.duration, run.witness, run.warnings, run.timing, id
-    )
+      UPDATE raw_run SET status = ?, ended_ns = ?, duration_ns = ?, witness = ?, warnings = ?, timing = ?,
+        details = ? WHERE id = ?
+      """, run.status.rawValue, run.ended?.sinceEpoch, run.duration, run.witness, run.warnings, run.timing,
+      run.storedDetails, id)
     try database.run("DELETE FROM raw_device WHERE run = ?", id)
     for (kind, devices) in [("dongle", run.dongles), ("phone", run.phones)] {
       for (position, device) in devices.enumerated() {

@@ -13,6 +13,7 @@ extension RunRequest {
       "tags": list(tags), "phones": list(phones), "trials": JSON(trials), "shard": JSON(shard?.description),
       "seed": JSON(seed), "together": JSON(together), "unattended": JSON(isUnattended),
       "until": JSON(until?.description),
+      "label": JSON(label),
     ]
     return json.text
   }
@@ -29,6 +30,7 @@ extension RunRequest {
     (scenarios, tags, phones) = (list("scenarios"), list("tags"), list("phones"))
     (trials, seed) = (json["trials"].integer, json["seed"].integer)
     (together, isUnattended) = (json["together"].bool == true, json["unattended"].bool == true)
+    label = json["label"].string
     do {
       shard = try json["shard"].string.map(Shard.init(parsing:))
       until = try json["until"].string.map(TimeOfDay.init(parsing:))

@@ -1,0 +1,63 @@
+import Basics
+import Records
+
+// The `details` column of a run, a cell, a measure and a sample. Each holds a JSON object, or null if it
+// would be empty. A member that is missing has its default, so a new member needs no migration.
+
+extension RunRecord {
+  var storedDetails: String? {
+    text(of: [
+      "emulated": isEmulated ? .bool(true) : .null
+    ])
+  }
+
+  mutating func restore(details: JSON) {
+    isEmulated = details["emulated"].bool == true
+  }
+}
+
+extension CellRecord {
+  var storedDetails: String? {
+    text(of: [
+      "stage": JSON(diagnosis?.stage.rawValue),
+      "diagnosis": JSON(diagnosis?.text),
+    ])
+  }
+
+  mutating func restore(details: JSON) {
+    diagnosis = details["diagnosis"].string.map {
+      CellDiagnosis(stage: details["stage"].string.flatMap(Stage.init) ?? .other, text: $0)
+    }
+  }
+}
+
+extension MeasureRecord {
+  var storedDetails: String? {
+    text(of: [
+      "attribution": JSON(attribution),
+      "confirm": rule?.confirms == true ? .bool(true) : .null,
+    ])
+  }
+
+  mutating func restore(details: JSON) {
+    attribution = details["attribution"].string
+    rule?.confirms = details["confirm"].bool == true
+  }
+}
+
+extension Sample {
+  var storedDetails: String? {
+    text(of: [
+      "stage": JSON(stage?.rawValue)
+    ])
+  }
+
+  mutating func restore(details: JSON) {
+    stage = details["stage"].string.flatMap(Stage.init)
+  }
+}
+
+private func text(of details: JSON) -> String? {
+  let members = (details.members ?? []).filter { $0.value != .null }
+  return members.isEmpty ? nil : JSON.object(members).text
+}
