@@ -14,7 +14,7 @@ private func read(_ text: String) -> (rig: Rig?, errors: [String]) {
   let phone = "phones: {p: {driver: simulated, platform: ios, os: 18.10, model: iPhone 16}}"
   let (mixed, errors) = read(
     "dongles: {z: 'hci:1-2', a: {at: 'sim:legacy', power-cycle: [x]}}\nwitness: a\n" + phone)
-  #expect(errors.isEmpty && mixed?.dongles.map(\.name) == ["z", "a"] && mixed?.witness == "a")
+  #expect(errors.isEmpty && mixed?.dongles.map(\.name) == ["z", "a"] && mixed?.bays.first?.witness == "a")
   #expect(
     mixed?.isSimulated == true && mixed?.isVirtual == false && mixed?.phones.first?.details?.os == "18.10")
   #expect(read("dongles: {a: 'sim:extended'}\n" + phone).rig?.isVirtual == true)

@@ -35,7 +35,7 @@ import YAML
     try Loop.run(.virtual) {
       let bench = try WiredRig(parsed, seed: 1, folder: nil, person: nil)
       defer { bench.close() }
-      let pool = DonglePool(bench) { _ in }
+      let pool = DonglePool(bench.bays[0], of: bench) { _ in }
       try await pool.open()
       let stage = AttemptRadios(
         DongleAssignment(witness: pool.working[0]), roles: [], marks: [mark], advertisingPhones: 0,

@@ -51,8 +51,15 @@ extension Command {
       lines.append("In all: \(playable.count.counted("cell")); \(duration(of: playable))")
     }
     guard let rig = input.rig else { return (lines + ["No errors."]).joined(separator: "\n") + "\n" }
-    let players = rig.dongles.filter { $0.name != rig.witness }
-    let lacking = shortfalls(of: cells, on: players.map { ($0.name, $0.place.capabilities ?? .extended) })
+    let players = rig.dongles.filter { rig.bay(ofDongle: $0.name)?.witness != $0.name }
+    let lacking = rig.bays.flatMap { bay in
+      shortfalls(
+        of: cells.filter { rig.phones.isEmpty || bay.phones.contains($0.phone) },
+        on: players.filter { bay.dongles.contains($0.name) }.map {
+          ($0.name, $0.place.capabilities ?? .extended)
+        },
+        in: bay)
+    }
     guard lacking.isEmpty else { throw InputError(lacking.joined(separator: "\n")) }
     lines.append(
       "No errors. The rig \(rig.name.printable) has \(players.count.counted("dongle")) for roles, which is enough."
@@ -64,7 +71,9 @@ extension Command {
       lines.append("A phone whose model and OS are not in the rig file is counted for every scenario.")
     }
     if rig.phones.isEmpty { lines.append("It has no phone yet; a run needs one under 'phones'.") }
-    if rig.witness == nil { lines.append("It has no witness, so the air will not be confirmed.") }
+    if rig.bays.contains(where: { $0.witness == nil }) {
+      lines.append("It has no witness, so the air will not be confirmed.")
+    }
     if rig.isSimulated {
       lines.append("This rig is simulated. The durations are what real hardware would need.")
     }

@@ -38,6 +38,7 @@ package struct RunOperation: Sendable {
   package static let programVersion = "0.1.0"
 
   package let request: RunRequest
+  /// Only the bays in use, so the others are neither locked nor opened.
   package let rig: Rig
   package let context: Context
   private let input: PlanInput
@@ -54,7 +55,7 @@ package struct RunOperation: Sendable {
     self.input = input
     self.context = context
     self.resumed = resumed
-    self.rig = rig
+    self.rig = rig.keepingBays(ofPhones: input.selection.includes(phone:))
   }
 
   /// What is doubtful in the files, but does not stop the run.
@@ -135,7 +136,8 @@ package struct RunOperation: Sendable {
     record.request = request.rooted
     record.arguments = context.commandLine
     record.files = input.files
-    record.witness = rig.witness
+    let witnesses = rig.bays.compactMap(\.witness)
+    record.witness = witnesses.count == rig.bays.count ? witnesses.joined(separator: ", ") : nil
     return record
   }
 

@@ -12,8 +12,9 @@ import YAML
 package struct Rig: Sendable {
   package var name: String
   package var dongles: [DongleSpec] = []
-  package var witness: String?
   package var phones: [PhoneEntry] = []
+  /// At least one. Each dongle and each phone is in exactly one.
+  package var bays: [Bay] = []
   package var recovery = Recovery()
   package var place: LabgridPlace?
   /// Told of each scheduled run's end.
@@ -88,7 +89,10 @@ extension Rig {
   package init?(_ file: SourceFile, problems: Problems) {
     let root = Field(
       Node(parsing: file.text, file: file.path, problems: problems), name: "the rig", problems: problems)
-    guard let table = root.table(["rig", "dongles", "witness", "phones", "recovery", "labgrid", "on-finish"])
+    guard
+      let table = root.table([
+        "rig", "dongles", "witness", "phones", "bays", "recovery", "labgrid", "on-finish",
+      ])
     else { return nil }
     self.init(name: table.required("rig")?.text() ?? "", file: file)
     let written = table.required("dongles")?.entries() ?? []
@@ -99,16 +103,16 @@ extension Rig {
       }
       dongles.append(dongle)
     }
-    witness = table["witness"].flatMap {
-      Field($0.node, name: "dongle", problems: problems).choice(of: written.map(\.name))
-    }
-    for field in table["phones"]?.entries() ?? [] {
+    let writtenPhones = table["phones"]?.entries() ?? []
+    for field in writtenPhones {
       guard let phone = PhoneEntry(field) else { continue }
       if let id = phone.spec.identifier, let twin = phones.first(where: { $0.spec.identifier == id }) {
         field.fail("\(id.quoted) is already the phone \(twin.spec.name.quoted)")
       }
       phones.append(phone)
     }
+    var reader = BayReader(self, dongles: written, phones: writtenPhones)
+    bays = reader.read(table)
     recovery = table["recovery"].flatMap(Recovery.init) ?? recovery
     place = table["labgrid"].flatMap(LabgridPlace.init)
     onFinish = table["on-finish"]?.program()

@@ -30,18 +30,31 @@ import Transports
     package let file: String?
   }
 
+  package struct WiredBay: Sendable {
+    package let spec: Bay
+    package let slots: [Slot]
+    package let handsets: [Handset]
+    /// Where its built-in parts are.
+    let world: World
+  }
+
   package let rig: Rig
   package let slots: [Slot]
   package let handsets: [Handset]
-  private let world: World
+  package let bays: [WiredBay]
   /// By platform and plan.
   private var builtInApps: [String: BuiltInApp] = [:]
-  private let captures: [BtsnoopWriter]
+  /// By dongle.
+  private let captures: [(dongle: String, writer: BtsnoopWriter)]
 
   /// Opens no device. With a `folder`, captures and logs are kept there.
   package init(_ rig: Rig, seed: Int, folder: String?, person: (any Operator)?) throws {
-    let world = World(seed: UInt64(seed))
-    var captures: [BtsnoopWriter] = []
+    var worlds: [World] = []
+    for bay in rig.bays {
+      let neighbour = zip(rig.bays, worlds).first { $0.0.name == bay.sharesAirWith }
+      worlds.append(World(seed: UInt64(seed), sharingAirWith: neighbour?.1))
+    }
+    var captures: [(dongle: String, writer: BtsnoopWriter)] = []
     var taken: Set<String> = []
     func file(_ name: String, _ suffix: String) -> (name: String, path: String)? {
       var stem = String(
@@ -49,20 +62,22 @@ import Transports
       while !taken.insert(stem.lowercased() + suffix).inserted { stem += "_" }
       return folder.map { (stem + suffix, "\($0)/\(stem)\(suffix)") }
     }
-    slots = try rig.dongles.map { spec in
+    let slots = try rig.dongles.map { spec in
+      let world = worlds[rig.bays.firstIndex { $0.dongles.contains(spec.name) } ?? 0]
       var port = spec.place.port(named: spec.name, in: world)
       let file = file(spec.name, ".btsnoop")
       if let file {
         let capture = try BtsnoopWriter(path: file.path)
-        captures.append(capture)
+        captures.append((spec.name, capture))
         port = CapturedPort(port: port, capture: capture)
       }
       let source = spec.place.isSimulated ? UInt64(seed) : UInt64.random(in: 0 ... .max)
       return Slot(
         spec: spec, port: port, file: file?.name, addresses: SeededRandom(seed: source).fork(spec.name))
     }
-    handsets = try rig.phones.map { entry in
+    let handsets = try rig.phones.map { entry in
       let spec = entry.spec
+      let world = worlds[rig.bays.firstIndex { $0.phones.contains(spec.name) } ?? 0]
       guard let driver = entry.simulated.map({ world.phone(spec.name, $0) }) ?? spec.makeDriver() else {
         throw InputError("the phone \(spec.name.quoted) has no driver")
       }
@@ -72,13 +87,24 @@ import Transports
       return Handset(spec: spec, phone: phone, person: person, declared: entry.details, file: file?.name)
     }
     self.rig = rig
-    self.world = world
+    self.slots = slots
+    self.handsets = handsets
     self.captures = captures
+    bays = zip(rig.bays, worlds).map { bay, world in
+      WiredBay(
+        spec: bay, slots: slots.filter { bay.dongles.contains($0.spec.name) },
+        handsets: handsets.filter { bay.phones.contains($0.spec.name) }, world: world)
+    }
   }
+
+  /// In real time, one bay's pause between trials falls in another bay's trial, so nothing may block the loop.
+  package var hasSimultaneousTrials: Bool { bays.count > 1 && !rig.isVirtual }
+
+  package func bay(ofPhone name: String) -> WiredBay? { bays.first { $0.spec.phones.contains(name) } }
 
   /// Says which plan's app the coming trials on a phone are for. Call it before opening the phone.
   package func expect(_ plan: Plan, on phone: String) {
-    if let app = builtInApp(for: plan, on: phone) { world.install(app.setup, on: phone) }
+    if let app = builtInApp(for: plan, on: phone) { bay(ofPhone: phone)?.world.install(app.setup, on: phone) }
   }
 
   /// Why this phone cannot take part in the scenario, if it cannot.
@@ -95,21 +121,22 @@ import Transports
   }
 
   /// Rules of HCI that the host broke on built-in dongles.
-  package var violations: [String] { world.violations }
+  package var violations: [String] { bays.flatMap { $0.world.violations } }
 
-  /// For between trials.
-  package func flush() throws {
-    for capture in captures { try capture.flush() }
+  /// For between trials. It writes the captures of these dongles, or of all.
+  package func flush(dongles: [String]? = nil) throws {
+    for capture in captures where dongles?.contains(capture.dongle) != false { try capture.writer.flush() }
   }
 
   package func close() {
-    for capture in captures { capture.close() }
-    world.close()
+    for capture in captures { capture.writer.close() }
+    for bay in bays { bay.world.close() }
   }
 
   /// Says which app a phone has where there is no plan. Call it before opening the phone.
   package func expect(app id: String, scanningFor service: String?, on phone: String) {
-    world.install(AppSetup(id: id, vars: ["service": service], services: [], regions: []), on: phone)
+    let setup = AppSetup(id: id, vars: ["service": service], services: [], regions: [])
+    bay(ofPhone: phone)?.world.install(setup, on: phone)
   }
 }
 

@@ -1,13 +1,14 @@
 import Basics
 import Host
+import Rigs
 import Roles
 import YAML
 
 /// Gives each role a dongle, as indices into `dongles`. Roles take the first free dongle that can
 /// play them, and an earlier role moves only if a later one would otherwise have none.
-package func allocate(_ roles: [RoleSpec], to dongles: [(name: String, capabilities: Capabilities)])
-  throws(InputError) -> [Int]
-{
+package func allocate(
+  _ roles: [RoleSpec], to dongles: [(name: String, capabilities: Capabilities)], of owner: String = "rig"
+) throws(InputError) -> [Int] {
   let able = roles.map { role in
     dongles.indices.filter { role.shortfall(on: dongles[$0].capabilities) == nil }
   }
@@ -27,7 +28,7 @@ package func allocate(_ roles: [RoleSpec], to dongles: [(name: String, capabilit
   guard roles.count <= dongles.count else {
     let names = roles.map(\.name.printable).joined(separator: ", ")
     throw InputError(
-      "it needs \(roles.count.counted("dongle")) (\(names)), and the rig has \(dongles.count) for roles")
+      "it needs \(roles.count.counted("dongle")) (\(names)), and the \(owner) has \(dongles.count) for roles")
   }
   for (index, role) in roles.enumerated() {
     var tried: Set<Int> = []
@@ -41,18 +42,19 @@ package func allocate(_ roles: [RoleSpec], to dongles: [(name: String, capabilit
 }
 
 /// What the dongles lack for these cells, a line for each scenario.
-package func shortfalls(of cells: [Cell], on dongles: [(name: String, capabilities: Capabilities)])
-  -> [String]
-{
+package func shortfalls(
+  of cells: [Cell], on dongles: [(name: String, capabilities: Capabilities)], in bay: Bay
+) -> [String] {
+  let owner = bay.name == nil ? "this rig" : bay.label
   var seen: Set<Location> = []
   return cells.compactMap { cell in
     guard cell.skipReason == nil, !seen.contains(cell.scenario.location) else { return nil }
     do {
-      _ = try allocate(cell.scenario.roles, to: dongles)
+      _ = try allocate(cell.scenario.roles, to: dongles, of: bay.name == nil ? "rig" : "bay")
       return nil
     } catch {
       seen.insert(cell.scenario.location)
-      return "\(cell.scenario.location): this rig cannot play \(cell.key.row.quoted): \(error)"
+      return "\(cell.scenario.location): \(owner) cannot play \(cell.key.row.quoted): \(error)"
     }
   }
 }

@@ -43,7 +43,7 @@ import Roles
   /// How often one trial of the cell has to ask a person.
   func prompts(_ cell: Cell) -> Int { phones[cell.phone].map { cell.prompts(on: $0.handset) } ?? 0 }
 
-  func flushCaptures() throws { try rig.flush() }
+  func flushCaptures() throws { try rig.flush(dongles: dongles.bay.dongles) }
 
   /// The requests share a scenario, and run at the same time. A rig fault ends up in the timelines.
   func attempt(_ requests: [Request], number: Int) async throws -> Outcome {

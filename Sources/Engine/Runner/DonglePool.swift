@@ -18,16 +18,18 @@ struct DongleAssignment {
   var all: [Part] { players + (witness.map { [$0] } ?? []) }
 }
 
-/// The rig's dongles: keeps them alive, and deals them out.
+/// A bay's dongles: keeps them alive, and deals them out.
 @Loop final class DonglePool {
   let dongles: [Dongle]
+  let bay: Bay
   private let witnessName: String?
   private let patience: TimeSpan
   private let warn: (String) -> Void
 
-  init(_ wired: WiredRig, warn: @escaping (String) -> Void) {
-    dongles = wired.slots.map { Dongle($0) }
-    witnessName = wired.rig.witness
+  init(_ bay: WiredRig.WiredBay, of wired: WiredRig, warn: @escaping (String) -> Void) {
+    dongles = bay.slots.map { Dongle($0) }
+    self.bay = bay.spec
+    witnessName = bay.spec.witness
     patience = wired.rig.recovery.dongle
     self.warn = warn
   }
@@ -46,7 +48,7 @@ struct DongleAssignment {
 
   /// Refuses cells that the dongles cannot play: as bad input if all of them opened, else as a rig fault.
   func check(_ cells: [Cell]) throws {
-    let lacking = shortfalls(of: cells, on: offers(working.filter { $0.dongle.name != witnessName }))
+    let lacking = shortfalls(of: cells, on: offers(working.filter { $0.dongle.name != witnessName }), in: bay)
     let troubles = dongles.compactMap(\.trouble?.description)
     let lacksWitness = dongles.contains { $0.name == witnessName && $0.controller == nil }
     if !troubles.isEmpty, !lacking.isEmpty || lacksWitness || working.isEmpty {

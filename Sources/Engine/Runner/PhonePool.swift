@@ -6,7 +6,7 @@ import Plans
 import Records
 import Rigs
 
-/// The rig's phones through a run: opened for each plan's app, and parked while others are tested.
+/// A bay's phones through a run: opened for each plan's app, and parked while others are tested.
 @Loop final class PhonePool {
   @Loop final class Member {
     let handset: WiredRig.Handset
@@ -57,8 +57,8 @@ import Rigs
   private let wired: WiredRig
   private let warn: (String) -> Void
 
-  init(_ wired: WiredRig, warn: @escaping (String) -> Void) {
-    members = wired.handsets.map { Member($0) }
+  init(_ bay: WiredRig.WiredBay, of wired: WiredRig, warn: @escaping (String) -> Void) {
+    members = bay.handsets.map { Member($0) }
     self.wired = wired
     self.warn = warn
     for member in members { listen(to: member) }

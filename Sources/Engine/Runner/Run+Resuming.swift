@@ -11,24 +11,31 @@ extension Run {
         throw InputError(
           "run \(stored.id) cannot be resumed: on \(now.name.quoted), \(change); start a new run")
       }
-      phones[now.name]?.keepClockReading(of: then)
+      phone(now.name)?.keepClockReading(of: then)
     }
     guard scoreboard.cells.map(\.key) == stored.cells.map(\.key) else {
       throw InputError(
         "run \(stored.id) cannot be resumed: its plans no longer give the same cells on these phones; start a new run"
       )
     }
-    var cells = scoreboard.cells
+    for bay in bays { try bay.resume(stored, attempts: load) }
+    for warning in stored.warnings { updates.addWarning(warning) }
+  }
+}
+
+extension BayRun {
+  fileprivate func resume(_ stored: RunRecord, attempts load: (_ position: Int) throws -> [Attempt]) throws {
+    var cells = scheduler.scoreboard.cells
+    let begun = cells.indices.filter { stored.cells[positions[$0]].attempts > 0 }
     // What has begun keeps its samples, even if nobody is there now to finish it.
-    let stranded = cells.indices.filter { cells[$0].skipReason != nil && stored.cells[$0].attempts > 0 }
-    for position in stranded { cells[position].skipReason = nil }
+    let stranded = begun.filter { cells[$0].skipReason != nil }
+    for index in stranded { cells[index].skipReason = nil }
     var restored = RunScoreboard(cells)
     restored.held = Set(stranded)
-    for (position, cell) in stored.cells.enumerated() where cell.attempts > 0 {
-      restored.judge.replay(try stored.whole(load(position), at: position), at: position)
+    for index in begun {
+      restored.judge.replay(try stored.whole(load(positions[index]), at: positions[index]), at: index)
     }
     scheduler.scoreboard = restored
-    for warning in stored.warnings { updates.addWarning(warning) }
   }
 }
 

@@ -6,8 +6,9 @@ import Rigs
 
 /// One run of some plans on a rig. Call `open`, perhaps `resume`, then `perform`, and always `close`.
 ///
-/// It opens the devices and lays out the cells. `RunScheduler` then chooses each trial,
-/// `AttemptLauncher` carries it out, and the caller hears of the results through `onUpdate`.
+/// It opens the devices and lays out the cells. The bays then run side by side, each as a `BayRun`. There,
+/// `RunScheduler` chooses each trial, and `AttemptLauncher` carries it out. The caller hears of the results
+/// through `onUpdate`.
 @Loop package final class Run {
   package struct Options: Sendable {
     package var selection = Selection()
@@ -26,16 +27,15 @@ import Rigs
     package let cells: [CellKey]
     package let trial: Int
     package let trials: Int
-    /// By the plans' estimate: what has been run, and what has not.
+    /// By the plans' estimate: what this bay has run, and what it has not.
     package let done: TimeSpan
     package let left: TimeSpan
+    /// Nil on a rig with no `bays`.
+    package internal(set) var bay: String?
   }
 
-  let scheduler: RunScheduler
-  let phones: PhonePool
+  let bays: [BayRun]
   let updates = UpdateSender()
-  private let dongles: DonglePool
-  private let launcher: AttemptLauncher
   private let options: Options
   private let plans: [Plan]
   private let rig: WiredRig
@@ -45,10 +45,7 @@ import Rigs
     self.plans = plans
     self.rig = rig
     self.options = options
-    dongles = DonglePool(rig, warn: updates.warn)
-    phones = PhonePool(rig, warn: updates.warn)
-    launcher = AttemptLauncher(rig, dongles: dongles, phones: phones, options: options, updates: updates)
-    scheduler = RunScheduler(launcher, updates: updates, together: options.together)
+    bays = rig.bays.map { [updates] in BayRun($0, of: rig, options: options, updates: updates) }
   }
 
   /// If this throws, the run stops, at the latest when the current trial ends.
@@ -57,71 +54,88 @@ import Rigs
     set { updates.receiver = newValue }
   }
 
-  package var deadline: RunDeadline? {
-    get { scheduler.deadline }
-    set { scheduler.deadline = newValue }
+  /// A bay calls this after each trial, and goes on when it returns. For a caller that stores trials later
+  /// than it hears of them.
+  package func awaitStorage(with wait: @escaping @Loop () async throws -> Void) {
+    for bay in bays { bay.scheduler.awaitStorage = wait }
   }
 
-  package var scoreboard: RunScoreboard { scheduler.scoreboard }
-  package var warnings: [String] { updates.warnings }
-  package var dongleDevices: [Device] { dongles.dongles.map(\.device) }
-  package var phoneDevices: [Device] { tested.map(\.device) }
-  private var tested: [PhonePool.Member] {
-    phones.members.filter { options.selection.includes(phone: $0.name) }
+  package var deadline: RunDeadline? {
+    didSet { for bay in bays { bay.scheduler.deadline = deadline } }
   }
+
+  package var scoreboard: MergedScoreboard {
+    MergedScoreboard(parts: bays.map { ($0.positions, $0.scheduler.scoreboard) })
+  }
+  package var warnings: [String] { updates.warnings }
+  package var dongleDevices: [Device] {
+    bays.flatMap { bay in bay.dongles.dongles.map { $0.device.placed(in: bay.wired.spec, isDongle: true) } }
+  }
+  package var phoneDevices: [Device] {
+    tested.map { $0.device.placed(in: rig.rig.bay(ofPhone: $0.name), isDongle: false) }
+  }
+  /// In the rig file's order.
+  private var tested: [PhonePool.Member] {
+    rig.handsets.map(\.spec.name).filter(options.selection.includes(phone:)).compactMap(phone)
+  }
+
+  func bay(ofPhone name: String) -> BayRun? { bays.first { $0.phones[name] != nil } }
+  func phone(_ name: String) -> PhonePool.Member? { bay(ofPhone: name)?.phones[name] }
 
   /// Opens the rig and lays out the cells. Throws an `InputError` if the dongles cannot play them, and
-  /// a `RigFault` if the rig cannot be opened. Call `close` in any case.
+  /// a `RigFault` if no bay can be opened. Call `close` in any case.
   package func open() async throws {
     guard let first = plans.first, !tested.isEmpty else {
       throw InputError("the rig has no phone; add one under 'phones'")
     }
-    try await dongles.open()
-    try await phones.open(for: first)
-    for device in options.earlierPhones { phones[device.name]?.recall(device, for: first) }
+    try await inEveryBay {
+      try await $0.dongles.open()
+      try await $0.phones.open(for: first)
+    }
+    for device in options.earlierPhones { phone(device.name)?.recall(device, for: first) }
     var cells = options.selection.cells(
       of: plans, on: tested.map { ($0.name, $0.details) }, cabled: tested.map(\.handset.spec).cabled)
     for index in cells.indices where cells[index].skipReason == nil {
       cells[index].skipReason = obstacle(to: cells[index])
     }
-    try dongles.check(cells)
-    let troubles = tested.compactMap(\.trouble?.description)
-    if troubles.count == tested.count {
-      throw RigFault("cannot open " + troubles.joined(separator: "\ncannot open "))
-    }
-    for trouble in phones.members.compactMap(\.trouble) {
+    for bay in bays { bay.take(cells) }
+    try checkBaysOpened()
+    for trouble in bays.flatMap({ $0.phones.members.compactMap(\.trouble) }) {
       warn("Could not open \(trouble)")
     }
-    scheduler.scoreboard = RunScoreboard(cells)
-    try await phones.readClocks(of: tested, as: .before)
+    try await inEveryBay { try await $0.phones.readClocks(of: $0.tested, as: .before) }
   }
 
   /// Runs every trial that the scoreboard lacks.
   package func perform() async throws {
     hasPriority = Loop.raisePriority()
-    try await scheduler.runOpenCells()
-    try await phones.readClocks(of: tested, as: .after)
+    try await inEveryBay { try await $0.perform() }
   }
 
   package var timing: Timing {
-    Timing(launcher.lateness, hasPriority: hasPriority, cells: scoreboard.records)
+    Timing(
+      Lateness(merging: bays.map(\.launcher.lateness)), hasPriority: hasPriority, cells: scoreboard.records)
   }
 
-  /// By the plans' estimate.
-  package var timeLeft: TimeSpan { scheduler.timeLeft }
+  /// By the plans' estimate, for the bay that has most to do.
+  package var timeLeft: TimeSpan { bays.map(\.scheduler.timeLeft).max() ?? .zero }
 
   /// Leaves the dongles silent and the phones as they were. Works in a cancelled task.
   package func close() async {
-    await Loop.shielded { await self.dongles.close() }
-    await phones.close()
+    await Loop.shielded {
+      _ = await Loop.all(self.bays) {
+        await $0.dongles.close()
+        await $0.phones.close()
+      }
+    }
   }
 
   package func warn(_ text: String) { updates.warn(text) }
 
   private func obstacle(to cell: Cell) -> String? {
-    guard let handset = phones[cell.phone]?.handset else { return nil }
+    guard let handset = phone(cell.phone)?.handset else { return nil }
     if let reason = rig.obstacle(to: cell.scenario, of: cell.plan, on: cell.phone) { return reason }
-    if handset.person == nil, launcher.prompts(cell) > 0 {
+    if handset.person == nil, cell.prompts(on: handset) > 0 {
       return "It needs an operator, and this run is unattended."
     }
     let verifies = cell.questions.contains { $0.kind == .verify } && !cell.plan.app.events.isEmpty

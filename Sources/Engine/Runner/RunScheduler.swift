@@ -3,7 +3,7 @@ import EventLoop
 import Judge
 import Records
 
-/// Decides which trial runs next, and when to stop.
+/// Decides which of a bay's trials runs next, and when to stop.
 ///
 /// Cells run in batches, in the order that `Agenda` gives. A batch is one scenario, on one phone or on
 /// several at once. Each trial of a batch is attempted up to three times, until no rig fault spoils it.
@@ -16,6 +16,10 @@ import Records
   var scoreboard = RunScoreboard([])
   /// It may be moved while the cells run.
   var deadline: RunDeadline?
+  /// For when other bays are in their trials meanwhile.
+  var judgesOffLoop = false
+  /// Returns once the trials so far are stored.
+  var awaitStorage: @Loop () async throws -> Void = {}
   private let launcher: AttemptLauncher
   private let updates: UpdateSender
   private let together: Bool
@@ -92,6 +96,7 @@ import Records
             cell: scoreboard.judge.record(at: position)))
       }
       try launcher.flushCaptures()
+      try await awaitStorage()
       // Rig faults can make a cell outlast its estimate.
       let isLate = deadline.map { Loop.now + step.longest > $0.at } == true
       let ended = open.filter {
@@ -131,10 +136,10 @@ import Records
       }
       let outcome = try await launcher.attempt(requests, number: number)
       trial.lacksDongles = outcome.lacksDongles
-      trial.lost = zip(trial.lost, outcome.attempts).compactMap { position, attempt in
+      for (position, attempt) in zip(trial.lost, outcome.attempts) {
         trial.attempts[position, default: []].append(attempt)
-        return scoreboard.judge.add(attempt, at: position) ? position : nil
       }
+      trial.lost = try await judge(outcome.attempts, at: trial.lost)
     }
     return trial
   }

@@ -10,13 +10,17 @@ import HCI
   package private(set) var violations: [String] = []
 
   private let random: SeededRandom
-  private let air = Air()
+  private let air: Air
   private let injector = Injector()
   private var ports: [SimulatedPort] = []
   private var phones: [PhoneModel] = []
   private var apps: [String: AppSettings] = [:]
 
-  package init(seed: UInt64) { random = SeededRandom(seed: seed).fork("world") }
+  /// With a `neighbour`, the wall between the two rooms stops nothing.
+  package init(seed: UInt64, sharingAirWith neighbour: World? = nil) {
+    random = SeededRandom(seed: seed).fork("world")
+    air = neighbour?.air ?? Air()
+  }
 
   /// Who is advertising now.
   package var advertisers: [Address] { air.broadcasts.map(\.address) }

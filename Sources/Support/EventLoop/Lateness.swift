@@ -15,6 +15,11 @@ import CSystem
 
   package init() {}
 
+  /// What all of these have measured.
+  package init(merging parts: [Lateness]) {
+    for part in parts { counts.merge(part.counts, uniquingKeysWith: +) }
+  }
+
   /// Virtual time is never late, so there it does nothing.
   package func resume() {
     if !Executor.current.isVirtual, timer == nil { tick() }

@@ -1,0 +1,80 @@
+import Basics
+import EventLoop
+import Plans
+import Records
+import Rigs
+
+/// One bay's part of a run: its dongles, its phones, and a scheduler for their cells.
+///
+/// A cell's verdict depends only on cells of the same phone, so each bay has a scoreboard of its own, and
+/// never waits for another. Its updates go to the run with the bay's name and the run's positions.
+@Loop final class BayRun {
+  let wired: WiredRig.WiredBay
+  let dongles: DonglePool
+  let phones: PhonePool
+  let launcher: AttemptLauncher
+  let scheduler: RunScheduler
+  /// Where each of its cells stands among the run's.
+  private(set) var positions: [Int] = []
+  private let selection: Selection
+  private let updates = UpdateSender()
+
+  init(_ bay: WiredRig.WiredBay, of rig: WiredRig, options: Run.Options, updates runUpdates: UpdateSender) {
+    wired = bay
+    selection = options.selection
+    dongles = DonglePool(bay, of: rig, warn: runUpdates.warn)
+    phones = PhonePool(bay, of: rig, warn: runUpdates.warn)
+    launcher = AttemptLauncher(rig, dongles: dongles, phones: phones, options: options, updates: updates)
+    scheduler = RunScheduler(launcher, updates: updates, together: options.together)
+    scheduler.judgesOffLoop = rig.hasSimultaneousTrials
+    updates.receiver = { [weak self] in try self?.pass($0, to: runUpdates) }
+  }
+
+  var name: String? { wired.spec.name }
+  var tested: [PhonePool.Member] { phones.members.filter { selection.includes(phone: $0.name) } }
+
+  /// Takes its own from the run's cells.
+  func take(_ cells: [Cell]) {
+    positions = cells.indices.filter { phones[cells[$0].phone] != nil }
+    scheduler.scoreboard = RunScoreboard(positions.map { cells[$0] })
+  }
+
+  /// Throws an `InputError` if the dongles cannot play its cells, and a `RigFault` if it did not open.
+  func checkOpened() throws {
+    try dongles.check(scheduler.scoreboard.cells)
+    let troubles = tested.compactMap(\.trouble?.description)
+    if !troubles.isEmpty, troubles.count == tested.count {
+      throw RigFault("cannot open " + troubles.joined(separator: "\ncannot open "))
+    }
+  }
+
+  func perform() async throws {
+    try await scheduler.runOpenCells()
+    try await phones.readClocks(of: tested, as: .after)
+  }
+
+  private func pass(_ update: RunUpdate, to run: UpdateSender) throws {
+    switch update {
+    case .warning(let text): run.warn(text)
+    case .trialBegan(var progress):
+      progress.bay = name
+      try run.send(.trialBegan(progress))
+    case .trialEnded(let position, let attempts, let cell):
+      try run.send(.trialEnded(position: positions[position], attempts: attempts, cell: cell))
+    default: try run.send(update)
+    }
+  }
+}
+
+/// The scoreboards of all the bays, as one list of cells in the plans' order.
+package struct MergedScoreboard: Sendable {
+  let parts: [(positions: [Int], scoreboard: RunScoreboard)]
+
+  package var cells: [Cell] { merged(\.cells) }
+  package var records: [CellRecord] { merged(\.records) }
+  package var openCount: Int { parts.reduce(0) { $0 + $1.scoreboard.openCount } }
+
+  private func merged<Item>(_ items: (RunScoreboard) -> [Item]) -> [Item] {
+    parts.flatMap { zip($0.positions, items($0.scoreboard)) }.sorted { $0.0 < $1.0 }.map(\.1)
+  }
+}
