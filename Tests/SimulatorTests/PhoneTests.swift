@@ -140,6 +140,7 @@ import YAML
     ("flaws: [no-reconect]", "did you mean 'no-reconnect'"),
     ("faults: log-die=1s", "did you mean 'log-dies'"),
     ("faults: [log-dies]", "needs a value"), ("os: eighteen", "not a version"),
+    ("stumbles: 101%", "percentage"), ("stumbles: 0.01", "percentage"),
     ("platform: palm", "unknown platform"),
   ])
   func explainsBadKeys(keys: String, hint: String) {

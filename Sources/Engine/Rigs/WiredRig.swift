@@ -28,6 +28,8 @@ import Transports
     package let declared: PhoneDetails?
     /// Its log, within the bench's folder.
     package let file: String?
+    /// For a simulated phone with `stumbles`: called with a sample's timeout just before it begins.
+    package var beginSample: (@Loop (_ timeout: TimeSpan?, _ isCount: Bool) -> Void)?
   }
 
   package struct WiredBay: Sendable {
@@ -84,7 +86,12 @@ import Transports
       let file = file(spec.name, ".log")
       let person = entry.hasSimulatedOperator ? world.operator : person
       let phone = Phone(spec, driver: driver, operator: person, recovery: rig.recovery, logFile: file?.path)
-      return Handset(spec: spec, phone: phone, person: person, declared: entry.details, file: file?.name)
+      var handset = Handset(
+        spec: spec, phone: phone, person: person, declared: entry.details, file: file?.name)
+      if let stumbler = driver.simulatedStumbler {
+        handset.beginSample = { stumbler.beginSample(timeout: $0, isCount: $1) }
+      }
+      return handset
     }
     self.rig = rig
     self.slots = slots

@@ -86,8 +86,9 @@ import Roles
     origin = Loop.now
     for subject in subjects { subject.begin(at: origin) }
     hasBegun = true
-    for step in scenario.steps {
+    for (index, step) in scenario.steps.enumerated() {
       guard !isOver else { break }
+      announceSample(before: scenario.steps[index...])
       try await perform(step)
     }
     try await radios.conclude()

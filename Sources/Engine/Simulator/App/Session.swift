@@ -16,9 +16,9 @@ import EventLoop
   private var cachedServices: [Service]?
   /// A command that has had no response, and so must be sent again.
   private var openCommand: Bytes?
-  private var retry: Timer?
-  private var heartbeat: Timer?
-  private var commandTimeout: Timer?
+  private var retry: AppTimer?
+  private var heartbeat: AppTimer?
+  private var commandTimeout: AppTimer?
 
   init(_ address: Address, app: App) {
     self.address = address
@@ -59,7 +59,7 @@ import EventLoop
     let delay =
       TimeSpan.seconds(min(30, 1 << min(failures, 5))) + phone.random.span(in: .zero...(.milliseconds(500)))
     failures += 1
-    retry = Loop.after(has(.tightLoop) ? .zero : delay) { [self] in
+    retry = AppTimer(on: phone, after: has(.tightLoop) ? .zero : delay) { [self] in
       retry = nil
       connect()
     }
@@ -108,7 +108,7 @@ import EventLoop
   /// Reading the signal strength wakes an app in the background, so a held link shows a contact's presence.
   private func beat() {
     heartbeat?.cancel()
-    heartbeat = Loop.after(.seconds(10)) { [self] in
+    heartbeat = AppTimer(on: phone, after: .seconds(10)) { [self] in
       phone.central.markActivity()
       app.log(.measured(name, rssi: phone.random.signalStrength()))
       beat()
@@ -137,7 +137,7 @@ import EventLoop
     }
     guard !has(.noTimeout), openCommand != nil else { return }
     commandTimeout?.cancel()
-    commandTimeout = Loop.after(.seconds(5)) { [self] in
+    commandTimeout = AppTimer(on: phone, after: .seconds(5)) { [self] in
       openCommand = nil
       app.log(.timedOut(name))
     }

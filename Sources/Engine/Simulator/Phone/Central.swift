@@ -79,7 +79,7 @@ struct Sighting {
 
   private var scanDuty: Duty? {
     let behaviour = phone.behaviour
-    guard let filter, phone.servesApp else { return nil }
+    guard let filter, phone.servesApp, !phone.isStalled else { return nil }
     if phone.isForeground, !isDemoted { return behaviour.foregroundScan }
     if filter.services.isEmpty, behaviour.isIOS || isDemoted || !phone.isScreenLit { return nil }
     guard var duty = phone.isScreenLit ? behaviour.backgroundScan?.lit : behaviour.backgroundScan?.dark else {
@@ -108,7 +108,7 @@ struct Sighting {
   }
 
   private func refreshInitiator() {
-    initiator.listen(pending.isEmpty || !phone.servesApp ? nil : Behaviour.connecting)
+    initiator.listen(pending.isEmpty || !phone.servesApp || phone.isStalled ? nil : Behaviour.connecting)
   }
 
   private var isCutOff: Bool {

@@ -24,6 +24,8 @@ import EventLoop
   private var lastPID = 4000
   /// Events for an app that is not running yet, or may not run now.
   private var queued: [@Loop (App) -> Void] = []
+  /// The app's timers that fell due while it could not run.
+  private var overdue: [@Loop () -> Void] = []
   private var relaunch: Timer?
 
   init(_ phone: SimulatedPhone, air: Air, random: SeededRandom) {
@@ -40,6 +42,21 @@ import EventLoop
       refresh()
     }
   }
+
+  /// See `Stumbler`.
+  var isStalled = false {
+    didSet {
+      guard isStalled != oldValue else { return }
+      refresh()
+      guard !isStalled else { return }
+      let held = stalledEvents
+      stalledEvents = []
+      if isForeground { flush() }
+      for (isRegion, event) in held { deliver(isRegion: isRegion, event) }
+      runOverdueTimers()
+    }
+  }
+  private var stalledEvents: [(isRegion: Bool, event: @Loop (App) -> Void)] = []
 
   var hasBeenUsed: Bool { lastPID > 4000 }
   var isForeground: Bool { state == .foreground }
@@ -61,6 +78,7 @@ import EventLoop
   func stopApp() {
     wantsRestoration = false
     endProcess()
+    isStalled = false
     location.monitor([])
     state = .forceQuit
     hasBackgroundMode = !flaws.contains(.noBackgroundMode)
@@ -80,7 +98,7 @@ import EventLoop
     refresh()
     if isRadioOn, !wasOn { app?.bluetoothCameOn() }
     if isForeground, !wasForeground { app?.cameToForeground() }
-    if isForeground { flush() }
+    if isForeground, !isStalled { flush() }
   }
 
   func refresh() {
@@ -92,6 +110,7 @@ import EventLoop
   /// Hands the app an event, relaunching it if need be. Only region events reach an app in the
   /// background that has no background mode.
   func deliver(isRegion: Bool = false, _ event: @escaping @Loop (App) -> Void) {
+    guard !isStalled else { return stalledEvents.append((isRegion, event)) }
     if let app, isRegion || isForeground || hasBackgroundMode { return event(app) }
     queued.append(event)
     guard app == nil, relaunch == nil else { return }
@@ -99,6 +118,15 @@ import EventLoop
       launch()
       flush()
     }
+  }
+
+  func whenAppRuns(_ action: @escaping @Loop () -> Void) {
+    overdue.append(action)
+    runOverdueTimers()
+  }
+
+  private func runOverdueTimers() {
+    while !isStalled, !overdue.isEmpty { overdue.removeFirst()() }
   }
 
   private func flush() {
@@ -127,7 +155,7 @@ import EventLoop
   /// regions even after a force-quit, which is the field reports' side of a dispute.
   private func endProcess() {
     relaunch.take()?.cancel()
-    queued = []
+    (queued, stalledEvents, overdue) = ([], [], [])
     app.take()?.end()
     let isRestorable = behaviour.isIOS && wantsRestoration && hasBackgroundMode
     if isRestorable { central.abandonRequests() } else { central.reset() }

@@ -32,6 +32,7 @@ import EventLoop
       for bearer in bearers { bearer.drop(sayingGoodbye: phone.isRadioOn) }
       return
     }
+    guard !phone.isStalled else { return phone.air.remove(broadcast.take()) }
     let flags: Bytes = [2, 1, behaviour.isIOS ? 0x1A : 0x02]
     var data = flags + SimulatedPayload.services([advertised])
     var response = SimulatedPayload.field(0x09, Bytes(App.processName.utf8))

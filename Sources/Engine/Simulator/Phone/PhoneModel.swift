@@ -6,6 +6,7 @@ import PhoneLogs
 /// The driver of a simulated phone: what a cable gives the rig, with a cable's delays and faults.
 @Loop final class PhoneModel: PhoneDriver {
   let handset: Handset
+  let stumbler: Stumbler?
   private let phone: SimulatedPhone
   private let installed: @Loop () -> AppSettings?
   private var random: SeededRandom
@@ -19,6 +20,8 @@ import PhoneLogs
     self.installed = installed
     self.random = random.fork("cable")
     handset = Handset(phone, air: air, random: random)
+    stumbler =
+      phone.stumbles > 0 ? Stumbler(handset, share: phone.stumbles, random: random.fork("stumbles")) : nil
   }
 
   private func pause(_ least: Int, to most: Int) async throws {

@@ -53,7 +53,7 @@ import EventLoop
     }
     var duty = phone.isForeground ? phone.behaviour.foregroundScan : Behaviour.regionScan
     if phone.state == .lowPower { duty.period = duty.period * Behaviour.lowPowerStretch.region }
-    receiver.listen(duty)
+    receiver.listen(phone.isStalled ? nil : duty)
   }
 
   private func heard(_ broadcast: Broadcast) {

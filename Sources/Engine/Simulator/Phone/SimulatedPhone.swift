@@ -15,10 +15,12 @@ package struct SimulatedPhone: Sendable {
     case leavesState = "leaves-state"
   }
 
-  package static let keys = ["platform", "os", "model", "flaws", "faults"]
+  package static let keys = ["platform", "os", "model", "flaws", "faults", "stumbles"]
 
   package var details: PhoneDetails
   let flaws: Set<Flaw>
+  /// The share of samples that it misses or answers far too late.
+  let stumbles: Double
   let faults: [(fault: Fault, timing: Timing)]
 
   /// Reads its own keys of the phone's mapping.
@@ -32,6 +34,7 @@ package struct SimulatedPhone: Sendable {
     let platform = value("platform")?.choice(Platform.self) ?? .ios
     flaws = Set(items("flaws", named: "flaw").compactMap { $0.choice() })
     faults = items("faults", named: "fault").compactMap { $0.parsed(Self.fault) }
+    stumbles = value("stumbles")?.percentage() ?? 0
     details = PhoneDetails(
       platform: platform, os: value("os")?.parsed(Self.version) ?? (platform == .ios ? "18.2" : "14"),
       model: value("model")?.text() ?? (platform == .ios ? "iPhone 16" : "Pixel 8"),
