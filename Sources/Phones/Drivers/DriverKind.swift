@@ -24,16 +24,18 @@ package enum DriverKind: String, CaseIterable, Sendable {
     switch self {
     case .command:
       Traits(
-        keys: ["platform", "os", "model", "log", "log-format", "clock"],
+        keys: ["platform", "os", "model", "log", "log-format", "clock", "install", "battery", "emulated"],
         makeDriver: { spec in spec.declared.map { CommandDriver(spec, details: $0) } })
     case .android:
       Traits(
-        keys: ["serial", "os", "model"], platform: .android, identifierKey: "serial",
+        keys: ["serial", "os", "model", "install", "battery", "emulated"], platform: .android,
+        identifierKey: "serial",
         findPhones: { try await ADB.findPhones() },
         makeDriver: { spec in spec.identifier.map { AndroidDriver(spec, adb: ADB(serial: $0)) } })
     case .ios:
       Traits(
-        keys: ["udid", "os", "model", "process", "tunneld"], platform: .ios, identifierKey: "udid",
+        keys: ["udid", "os", "model", "install", "battery", "process", "tunneld"], platform: .ios,
+        identifierKey: "udid",
         findPhones: { try await IOSTools.findPhones() },
         makeDriver: { spec in
           spec.identifier.map { IOSDriver(spec, tools: IOSTools(udid: $0, usesTunneld: spec.usesTunneld)) }

@@ -15,14 +15,19 @@ import PhoneLogs
 
   private static let commandTimeout = TimeSpan.minutes(2)
 
-  private let spec: PhoneSpec
-  private let driver: any PhoneDriver
+  /// Whether its details say which install of the app it has. Only a run that installs the app asks for that.
+  package var tellsInstall = false
+
+  let spec: PhoneSpec
+  let driver: any PhoneDriver
   private let person: (any Operator)?
   private let follower: LogFollower
   private let journal: UndoJournal
-  private var app: String?
+  private(set) var app: String?
   private var environment: [String: String] = [:]
-  private var details: PhoneDetails?
+  private(set) var details: PhoneDetails?
+  /// The log was stopped for a restart of the phone, and has not been started again.
+  private var isLogStopped = false
   /// What the operator last set up, while nothing has disturbed it.
   private var manualState: PhoneState?
   /// A setting that the operator has made and not yet undone.
@@ -67,7 +72,7 @@ import PhoneLogs
     }
     for change in try await journal.recover() { warn("undid \(change), which an earlier run left behind") }
     await follower.stop()
-    let found: PhoneDetails
+    var found: PhoneDetails
     do {
       try await driver.connect(app: app)
       found = try await driver.details()
@@ -75,9 +80,12 @@ import PhoneLogs
       guard spec.isUntethered, let declared = spec.declared else { throw fault }
       found = declared
     }
+    if !tellsInstall { found.appInstall = nil }
+    if spec.isEmulator { found.isEmulated = true }
     details = found
     if !spec.isUntethered { try driver.setLaunchEnvironment(environment) }
     if spec.hasLiveLog { try await follower.start() }
+    isLogStopped = false
     return found
   }
 
@@ -90,6 +98,7 @@ import PhoneLogs
   /// for that is a warning, not a gap, since no attempt was under way.
   package func prepare() async throws {
     defer { passOnWarnings() }
+    try await resumeLog()
     if spec.hasLiveLog { try await follower.prepare() }
   }
 
@@ -112,6 +121,7 @@ import PhoneLogs
     let previous = manualState.take()
     lastChange = nil
     try await leave(for: state)
+    if state == .rebooted { try await prepareForReboot() }
     if let undo = spec.leave[state] {
       try await journal.record("state \(state.rawValue)", undo: spec.informed(undo, app: app))
     }
@@ -123,12 +133,13 @@ import PhoneLogs
       let holds = previous == state && state.lasts ? try await contradiction(of: state) == nil : false
       if !holds { try await askOperator(for: state) }
       manualState = state
-      isLockedByHand = [.locked, .lockedLit, .doze].contains(state)
+      isLockedByHand = [.locked, .lockedLit, .doze, .rebooted].contains(state)
     } else {
       try await haveUnlocked()
       try await driver.enter(state)
       lastChange = driver.lastChange
     }
+    try await resumeLog()
     return Interval(start: start, end: Loop.now)
   }
 
@@ -141,7 +152,7 @@ import PhoneLogs
   /// nil if there has been a `gap` since `prepare`, or if there is no live log.
   package func drain() async throws -> Instant? {
     defer { passOnWarnings() }
-    return spec.hasLiveLog ? try await follower.drain() : nil
+    return spec.hasLiveLog && !isLogStopped ? try await follower.drain() : nil
   }
 
   /// For aligning a log that is pulled later. Nil if the driver cannot read the clock. If an
@@ -194,6 +205,22 @@ import PhoneLogs
     if isParkedByHand { warn("remember to turn Bluetooth on") }
   }
 
+  /// The log ends with the restart, and after it the clock and the pids are new. So it is followed afresh.
+  private func prepareForReboot() async throws {
+    if spec.hasLiveLog {
+      _ = try await drain()
+      await follower.stop()
+      isLogStopped = true
+    }
+    if !spec.isUntethered { try await driver.willReboot() }
+  }
+
+  private func resumeLog() async throws {
+    guard isLogStopped else { return }
+    try await follower.start()
+    isLogStopped = false
+  }
+
   /// Undoes the settings of any other state.
   private func leave(for state: PhoneState) async throws {
     if let setting = manualSetting, setting != state, let undoing = setting.undoing {
@@ -239,7 +266,7 @@ import PhoneLogs
 
   private func warn(_ text: String) { onEvent?(.warning(text)) }
 
-  private func passOnWarnings() {
+  func passOnWarnings() {
     for text in driver.takeWarnings() { warn(text) }
   }
 }

@@ -30,6 +30,15 @@ import PhoneLogs
   /// Takes the phone off the air, or puts it back. False if this driver cannot.
   func setParked(_ parked: Bool) async throws -> Bool
 
+  /// Puts an app on the phone, in place of any earlier build. Works before `connect`.
+  func install(_ path: String) async throws
+  /// Called before anybody restarts the phone. After that, `check(.rebooted, justEntered: true)` waits for
+  /// the phone to come back, and readies it again.
+  func willReboot() async throws
+  func readBattery() async throws -> BatteryReading
+  /// How long its own commands take: as measured by `connect`, and until then as is usual.
+  var pace: PhonePace { get }
+
   /// Nil if this driver cannot read the phone's clock.
   func readClock() async throws -> ClockReading?
 
@@ -59,6 +68,14 @@ extension PhoneDriver {
   package func findings(app: String?) async throws -> [Finding] { [] }
   package var lastChange: Interval? { nil }
   package func leaveState() async throws {}
+  package func install(_ path: String) async throws {
+    throw RigFault("its driver cannot install an app", fix: "give the phone an 'install' command")
+  }
+  package func willReboot() async throws {}
+  package func readBattery() async throws -> BatteryReading {
+    throw RigFault("its driver cannot read the battery", fix: "give the phone a 'battery' command")
+  }
+  package var pace: PhonePace { PhonePace() }
   package var logZone: LogZone { .utc }
   package func notice(_ line: LogLine) {}
   package func takeWarnings() -> [String] { [] }

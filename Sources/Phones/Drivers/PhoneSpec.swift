@@ -14,12 +14,16 @@ package struct PhoneSpec: Sendable {
   package var isUntethered = false
   /// The Android serial number or the UDID.
   package var identifier: String?
+  /// The rig file or the serial number shows it to be an Android emulator.
+  package var isEmulator = false
 
   var states: [PhoneState: Program] = [:]
   /// Left to the operator, whatever the driver can do.
   var manualStates: [PhoneState] = []
   var leave: [PhoneState: Program] = [:]
   var restart: Program?
+  var install: Program?
+  var battery: Program?
   var parking: (park: Program, unpark: Program)?
   var parksByHand = false
   var log: Program?
@@ -70,6 +74,11 @@ package struct PhoneSpec: Sendable {
   private mutating func readDevice(_ table: Table) {
     let os = table["os"]?.text()
     model = table["model"]?.text()
+    (install, battery) = (table["install"]?.program(), table["battery"]?.program())
+    defer {
+      isEmulator = table["emulated"]?.bool() == true || identifier?.hasPrefix("emulator-") == true
+      declared?.isEmulated = isEmulator
+    }
     if let identifierKey = driver.traits.identifierKey {
       platform = driver.platform
       identifier = table.required(identifierKey)?.parsed(Self.identifier)

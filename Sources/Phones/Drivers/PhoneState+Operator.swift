@@ -13,6 +13,9 @@ extension PhoneState {
     case .lowPower: "turn on Low Power Mode or Battery Saver, and \(away)"
     case .doze: "\(away), lock it, and let it lie unplugged until it dozes"
     case .airplane: "turn on airplane mode, see that Bluetooth is off, and \(away)"
+    case .rebooted: "\(away), restart the phone, unlock it once, and lock it without opening the app"
+    case .noPermission:
+      "in Settings, deny \(app) Location (Android: Nearby devices too), and open the app"
     }
   }
 
@@ -21,10 +24,11 @@ extension PhoneState {
     switch self {
     case .lowPower: "turn off Low Power Mode or Battery Saver"
     case .airplane: "turn off airplane mode, and see that Bluetooth is on"
+    case .noPermission: "in Settings, give the app its permissions back"
     default: nil
     }
   }
 
   /// Whether a phone that nobody touches is still in it a trial later.
-  var lasts: Bool { ![.lockedLit, .suspended, .terminated, .forceQuit].contains(self) }
+  var lasts: Bool { ![.lockedLit, .suspended, .terminated, .forceQuit, .rebooted].contains(self) }
 }

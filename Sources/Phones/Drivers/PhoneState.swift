@@ -12,4 +12,8 @@ package enum PhoneState: String, CaseIterable, Sendable {
   case lowPower = "low-power"
   case doze
   case airplane
+  /// The phone has restarted since the app last ran, and nobody has opened the app. The screen is dark.
+  case rebooted
+  /// The app is in front, without Location; on Android, without Nearby devices too.
+  case noPermission = "no-permission"
 }

@@ -15,6 +15,10 @@ package struct PhoneDetails: Equatable, Sendable {
   package var isCharging: Bool?
   /// What marks the app's lines in a log that is pulled later: its executable on iOS, its pids on Android.
   package var appProcess: String?
+  /// Changes with each install, and so tells apart two builds that have the same version.
+  package var appInstall: String?
+  /// It is an Android emulator.
+  package var isEmulated = false
 
   package init(
     platform: Platform, os: String, model: String, appBuild: String? = nil, battery: Int? = nil,
@@ -32,7 +36,7 @@ package struct PhoneDetails: Equatable, Sendable {
     [
       "platform": platform.rawValue, "os": os, "model": model, "app-build": appBuild,
       "battery": battery.map { "\($0)%" }, "charging": isCharging.map(String.init),
-      "app-process": appProcess,
+      "app-process": appProcess, "app-install": appInstall, "emulated": isEmulated ? "true" : nil,
     ]
   }
 }

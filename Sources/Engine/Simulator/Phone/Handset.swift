@@ -58,12 +58,18 @@ import EventLoop
   }
   private var stalledEvents: [(isRegion: Bool, event: @Loop (App) -> Void)] = []
 
+  /// While it restarts, it drops its links and does nothing for the app.
+  var isRestarting = false { didSet { refresh() } }
+
   var hasBeenUsed: Bool { lastPID > 4000 }
-  var isForeground: Bool { state == .foreground }
-  var isScreenLit: Bool { state != .locked && state != .doze }
+  var isForeground: Bool { state == .foreground || state == .noPermission }
+  var isScreenLit: Bool { state != .locked && state != .doze && state != .rebooted }
   var isRadioOn: Bool { !isParked && state != .airplane }
   /// Whether the system does Bluetooth work on the app's behalf now.
-  var servesApp: Bool { isRadioOn && (isForeground || hasBackgroundMode) }
+  var servesApp: Bool {
+    isRadioOn && !isRestarting && (isForeground || hasBackgroundMode)
+      && (behaviour.isIOS || state != .noPermission)
+  }
 
   func install(_ settings: AppSettings) {
     stopApp()
@@ -85,7 +91,9 @@ import EventLoop
   }
 
   func enter(_ new: PhoneState) {
-    let endsApp = new == .terminated || new == .forceQuit
+    // A change of permission ends the app, which is then opened again.
+    if (new == .noPermission) != (state == .noPermission) { stopApp() }
+    let endsApp = new == .terminated || new == .forceQuit || new == .rebooted
     if app == nil, !endsApp {
       state = .foreground
       launch()
@@ -95,6 +103,7 @@ import EventLoop
     if wasForeground || (isScreenLit && !wasLit) { central.markActivity() }
     if new == .forceQuit { wantsRestoration = false }
     if endsApp { endProcess() }
+    if new == .noPermission { location.monitor([]) }
     refresh()
     if isRadioOn, !wasOn { app?.bluetoothCameOn() }
     if isForeground, !wasForeground { app?.cameToForeground() }

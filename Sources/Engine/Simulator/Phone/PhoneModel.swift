@@ -10,7 +10,10 @@ import PhoneLogs
   private let phone: SimulatedPhone
   private let installed: @Loop () -> AppSettings?
   private var random: SeededRandom
+  private var warnings: [String] = []
   private var missesNextState = false
+  /// When the battery was last topped up, which happens whenever the app is restarted.
+  private var charged = Loop.now
 
   init(
     _ phone: SimulatedPhone, air: Air, random: SeededRandom,
@@ -39,6 +42,11 @@ import PhoneLogs
   func enter(_ state: PhoneState) async throws {
     try await pause(200, to: 400)
     if !missesNextState { handset.enter(state) }
+    if state == .rebooted {
+      handset.isRestarting = true
+      defer { handset.isRestarting = false }
+      try await pause(40_000, to: 50_000)
+    }
     missesNextState = false
     try await state == .suspended ? pause(10_000, to: 11_000) : pause(100, to: 200)
     if case .contradicted(let found) = try await check(state, justEntered: true) {
@@ -52,6 +60,7 @@ import PhoneLogs
 
   func restartApp() async throws -> Bool {
     handset.stopApp()
+    charged = Loop.now
     try await pause(500, to: 900)
     handset.enter(.foreground)
     try await pause(200, to: 400)
@@ -61,6 +70,22 @@ import PhoneLogs
   func setParked(_ parked: Bool) async throws -> Bool {
     handset.isParked = parked
     return true
+  }
+
+  func install(_ path: String) {
+    warnings = ["it is simulated, so it runs the built-in app, and not \(path.quoted)"]
+  }
+
+  func takeWarnings() -> [String] {
+    defer { warnings = [] }
+    return warnings
+  }
+
+  /// The gauge shows whole percents, as a real one does.
+  func readBattery() -> BatteryReading {
+    let used = phone.isCharging ? 0 : phone.drain * (Loop.now - charged).seconds / 3600
+    return BatteryReading(
+      percent: max(0, 90.5 - used).rounded(.down), supply: phone.isCharging ? .cable : .battery)
   }
 
   func readClock() async throws -> ClockReading? {

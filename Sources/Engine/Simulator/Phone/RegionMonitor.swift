@@ -45,7 +45,7 @@ import EventLoop
   }
 
   func refresh() {
-    guard !regions.isEmpty, phone.isRadioOn else {
+    guard !regions.isEmpty, phone.isRadioOn, !phone.isRestarting else {
       for uuid in inside.sorted(by: { $0.description < $1.description }) where exits[uuid] == nil {
         awaitExit(from: uuid)
       }

@@ -15,9 +15,12 @@ package struct SimulatedPhone: Sendable {
     case leavesState = "leaves-state"
   }
 
-  package static let keys = ["platform", "os", "model", "flaws", "faults", "stumbles"]
+  package static let keys = ["platform", "os", "model", "flaws", "faults", "stumbles", "charging", "drain"]
 
   package var details: PhoneDetails
+  let isCharging: Bool
+  /// In percent an hour.
+  let drain: Double
   let flaws: Set<Flaw>
   /// The share of samples that it misses or answers far too late.
   let stumbles: Double
@@ -32,6 +35,8 @@ package struct SimulatedPhone: Sendable {
       value(key)?.oneOrMany().map { Field($0.node, name: name, problems: $0.problems) } ?? []
     }
     let platform = value("platform")?.choice(Platform.self) ?? .ios
+    isCharging = value("charging")?.bool() ?? false
+    drain = value("drain")?.percentage().map { $0 * 100 } ?? 1.5
     flaws = Set(items("flaws", named: "flaw").compactMap { $0.choice() })
     faults = items("faults", named: "fault").compactMap { $0.parsed(Self.fault) }
     stumbles = value("stumbles")?.percentage() ?? 0

@@ -88,7 +88,7 @@ import PhoneLogs
     "in Developer options, turn on 'USB debugging (Security settings)' on a Xiaomi, or 'Disable permission monitoring' on an OPPO or OnePlus"
 
   /// The line of a Java stack trace that says which permission the shell lacks.
-  private static func denial(in result: Program.Result) -> String? {
+  static func denial(in result: Program.Result) -> String? {
     (String(result.output.prefix(500)) + "\n" + result.errors).lines
       .first { $0.hasPrefix("java.lang.SecurityException") }.map { String($0.prefix(200)).printable }
   }
@@ -199,6 +199,13 @@ extension ADB {
     }
   }
 
+  /// Which of the permissions for Bluetooth and Location the app has. Nil if the phone does not say.
+  func heldPermissions(of app: String) async throws -> [String]? {
+    try await attempt("dumpsys", "package", app).map {
+      AppPermissions(dump: $0, user: user ?? 0, apiLevel: .max).held
+    }
+  }
+
   func hasApp(_ app: String) async throws -> Bool {
     app.hasPrefix("-") ? false : try await attempt("pm", "path", app)?.hasPrefix("package:") == true
   }
@@ -219,15 +226,20 @@ extension ADB {
     var details = PhoneDetails(
       platform: .android, os: try await shell("getprop", "ro.build.version.release"), model: try await model()
     )
-    if let battery = try await attempt("dumpsys", "battery") {
-      details.battery = battery.word(after: "  level: ").flatMap { Int($0) }
-      let sources = ["AC", "USB", "Wireless"].compactMap { battery.word(after: "\($0) powered: ") }
-      details.isCharging = sources.isEmpty ? nil : sources.contains("true")
+    details.isEmulated = try await isEmulator()
+    if let battery = try await attempt("dumpsys", "battery").flatMap(BatteryReading.init(androidDump:)) {
+      details.battery = Int(battery.percent)
+      details.isCharging = battery.supply == .faked ? nil : battery.supply == .cable
     }
     if let app, let dump = try await attempt("dumpsys", "package", app),
       let code = dump.word(after: "versionCode=")
     {
-      details.appBuild = dump.word(after: "versionName=").map { "\($0) (\(code))" } ?? code
+      func value(_ key: String) -> String? {
+        dump.lines.first { $0.hasPrefix(key) }.map { String($0.dropFirst(key.count)) }
+      }
+      // A version's name may have spaces, as in `2.1 beta 3`.
+      details.appBuild = value("versionName=").map { "\($0) (\(code))" } ?? code
+      details.appInstall = value("lastUpdateTime=")
     }
     return details
   }

@@ -25,6 +25,11 @@ import PhoneLogs
   private var refusedScan: (at: Instant, isMadeGood: Bool)?
   private(set) var lastChange: Interval?
   private var warnings = Warnings()
+  private var bootID: String?
+  /// What the phone showed when it was waited for after a restart. Nil until then.
+  private var reboot: StateCheck?
+  /// How long one adb command takes.
+  private var commandTime = TimeSpan.milliseconds(150)
 
   init(_ spec: PhoneSpec, adb: ADB) {
     self.spec = spec
@@ -62,12 +67,31 @@ import PhoneLogs
       for finding in readiness.concerns { warnings.add(RigFault(finding).description) }
     }
     self.app = app
+    let start = Loop.now
     apiLevel = Int(try await adb.shell("getprop", "ro.build.version.sdk"))
     let found = try await adb.attempt(
       "cmd", "package", "resolve-activity", "--brief", "-c", Self.launcher, app)
     activity = found?.lines.last { $0.hasPrefix("\(app)/") }
+    commandTime = (Loop.now - start) / 2
     pids = try await adb.pids(of: app)
   }
+
+  func install(_ path: String) async throws {
+    if let finding = try await obstacle(app: nil) { throw RigFault(finding) }
+    guard try await !adb.install(path) else { return }
+    warnings.add("it did not let adb grant the app's permissions; grant them by hand, or \(ADB.allowShell)")
+  }
+
+  func willReboot() async throws { (bootID, reboot) = (try await adb.bootID(), nil) }
+
+  func readBattery() async throws -> BatteryReading {
+    guard let reading = BatteryReading(androidDump: try await adb.shell("dumpsys", "battery")) else {
+      throw RigFault("'dumpsys battery' does not give the charge and the source of power")
+    }
+    return reading
+  }
+
+  var pace: PhonePace { PhonePace(android: commandTime) }
 
   func setLaunchEnvironment(_ environment: [String: String]) throws {
     extras = environment.sorted { $0.key < $1.key }.flatMap { ["--es", $0.key, $0.value] }
@@ -89,6 +113,7 @@ import PhoneLogs
     switch state {
     case .suspended: false
     case .airplane: !adb.isWireless && apiLevel ?? 30 >= 30
+    case .rebooted: !adb.isWireless
     default: true
     }
   }
@@ -120,6 +145,19 @@ import PhoneLogs
     case .airplane:
       try await goHome()
       try await changing { try await settings.startAirplaneMode() }
+    case .rebooted:
+      try await goHome()
+      try await changing {
+        try await adb.reboot()
+        if case .contradicted(let found) = try await awaitReboot() {
+          throw RigFault(spec.name, isNotIn: state, found)
+        }
+      }
+      try await wake()
+      try await press(.sleep)
+    case .noPermission:
+      try await settings.withdrawPermissions(of: app)
+      try await launchPolitely()
     }
     try await confirm(state)
   }
@@ -136,7 +174,9 @@ import PhoneLogs
         "Android refused to start the app's scan, because the app had started five in the last 30 s",
         fix: "give the scenario a longer 'rest', or have the app restart its scan less often")
     }
-    var parts = [try await checkScreen(state, justEntered: justEntered)]
+    var parts = [state == .rebooted ? try await awaitReboot() : .confirmed]
+    if case .contradicted = parts[0] { return parts[0] }
+    parts.append(try await checkScreen(state, justEntered: justEntered))
     let radio = state == .airplane ? "Bluetooth is on" : "Bluetooth is off"
     parts.append(StateCheck(try await adb.isBluetoothOn(), is: state != .airplane, else: radio))
     switch state {
@@ -149,6 +189,9 @@ import PhoneLogs
     case .airplane:
       let value = try await adb.setting("global", "airplane_mode_on")
       parts.append(StateCheck(value == "1", is: true, else: "airplane mode is off"))
+    case .noPermission:
+      let held = try await adb.heldPermissions(of: app)
+      parts.append(StateCheck(held?.isEmpty, is: true, else: "the app has \(held?.first ?? "")"))
     default: break
     }
     if justEntered { parts.append(try await checkApp(state)) }
@@ -161,11 +204,7 @@ import PhoneLogs
     guard try await poll(upTo: .seconds(5), { try await checkApp(.forceQuit) == .confirmed }) else {
       throw RigFault("\(app.quoted) still runs after 'am force-stop'")
     }
-    // Android silently refuses an app's sixth scan in 30 s, which would read as the app's failure.
-    if launches.count == 5 { try await Loop.sleep(until: launches.removeFirst() + .seconds(32)) }
-    if let refusal = refusedScan.take() { try await Loop.sleep(until: refusal.at + .seconds(32)) }
-    try await launch()
-    launches.append(Loop.now)
+    try await launchPolitely()
     _ = try await poll(upTo: .seconds(5)) { try await adb.pid(of: app) != nil }
     return true
   }
@@ -263,6 +302,24 @@ extension AndroidDriver {
     pids = try await adb.pids(of: app)
   }
 
+  /// Android silently refuses an app's sixth scan in 30 s, which would read as the app's failure.
+  private func launchPolitely() async throws {
+    if launches.count == 5 { try await Loop.sleep(until: launches.removeFirst() + .seconds(32)) }
+    if let refusal = refusedScan.take() { try await Loop.sleep(until: refusal.at + .seconds(32)) }
+    try await launch()
+    launches.append(Loop.now)
+  }
+
+  /// Waits once for each restart. Bluetooth comes up some seconds after the rest.
+  private func awaitReboot() async throws -> StateCheck {
+    if let reboot { return reboot }
+    let found = try await adb.awaitReboot(from: bootID)
+    if case .contradicted = found { return found }
+    _ = try await poll(upTo: .seconds(30)) { try await adb.isBluetoothOn() != false }
+    reboot = found
+    return found
+  }
+
   private func goHome() async throws {
     if try await adb.pid(of: app) == nil { try await launch() } else { try await wake() }
     try await changing { try await press(.home) }
@@ -302,14 +359,14 @@ extension AndroidDriver {
   private func checkScreen(_ state: PhoneState, justEntered: Bool) async throws -> StateCheck {
     let isLit = try await adb.isScreenLit()
     switch state {
-    case .foreground, .background:
+    case .foreground, .background, .noPermission:
       guard isLit != false else { return .contradicted("the screen is dark") }
       let found = "the lock screen is up; take off its PIN or pattern"
       return StateCheck(all: [
         isLit == nil ? .unknown : .confirmed,
         StateCheck(try await adb.isLockScreenUp(), is: false, else: found),
       ])
-    case .locked, .doze:
+    case .locked, .doze, .rebooted:
       // The app may light the lock screen itself, with a notification.
       if isLit == true, !justEntered, try await adb.isLockScreenUp() != false { return .unknown }
       return StateCheck(isLit, is: false, else: "the screen is lit")
@@ -334,7 +391,8 @@ extension AndroidDriver {
       // An app that has crashed on launch is the app's affair, and its trial goes ahead.
       if try await adb.pid(of: app) == nil { return .unknown }
       return StateCheck(try await adb.isInFront(app), is: true, else: "the app is not in front")
-    case .locked, .lockedLit, .doze: return .confirmed
+    // An app without its permissions may be behind the dialog that asks for them.
+    case .locked, .lockedLit, .doze, .rebooted, .noPermission: return .confirmed
     default: return StateCheck(try await adb.isInFront(app), is: false, else: "the app is in front")
     }
   }

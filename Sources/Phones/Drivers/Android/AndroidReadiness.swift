@@ -70,6 +70,14 @@ struct AppPermissions {
   let lacksLocation: Bool
   /// From Android 12 on, an app can scan without Location, if it is built for that.
   let mustHaveLocation: Bool
+  /// Those of `withdrawable` that it has.
+  let held: [String]
+
+  /// What `no-permission` takes away. Background location depends on the others, so it goes first.
+  static let withdrawable = [
+    "ACCESS_BACKGROUND_LOCATION", "ACCESS_FINE_LOCATION", "ACCESS_COARSE_LOCATION", "BLUETOOTH_SCAN",
+    "BLUETOOTH_CONNECT", "BLUETOOTH_ADVERTISE",
+  ]
 
   init(dump: String, user: Int, apiLevel: Int) {
     // What is granted is listed under headings like `User 0: ceDataInode=…`.
@@ -84,6 +92,10 @@ struct AppPermissions {
     let bluetooth: Set<Substring> = ["BLUETOOTH_SCAN", "BLUETOOTH_CONNECT", "BLUETOOTH_ADVERTISE"]
     let location: Set<Substring> = ["ACCESS_FINE_LOCATION", "ACCESS_COARSE_LOCATION"]
     let target = dump.word(after: "targetSdk=").flatMap { Int($0) } ?? apiLevel
+    // An app that was built for Android 11 or older is given the Bluetooth ones by the system.
+    held = Self.withdrawable.filter {
+      granted.contains($0[...]) && (target >= 31 || $0.hasSuffix("LOCATION"))
+    }
     mustHaveLocation = min(apiLevel, target) < 31
     lacksBluetooth =
       !mustHaveLocation && !named.isDisjoint(with: bluetooth) && granted.isDisjoint(with: bluetooth)

@@ -24,6 +24,7 @@ import EventLoop
     .lowPower: ["the faked unplugging", "battery saver"],
     .doze: ["the faked unplugging", "forced doze"],
     .airplane: ["Bluetooth off", "airplane mode"],
+    .noPermission: AppPermissions.withdrawable.map { "the withdrawal of \($0)" },
   ]
 
   /// Undoes the changes of every state but this one.
@@ -72,6 +73,23 @@ import EventLoop
     let words = ["cmd", "connectivity", "airplane-mode"]
     try await change("airplane mode", undo: adb.command(words + ["disable"])) {
       try await ADB.run(adb.command(words + ["enable"]))
+    }
+  }
+
+  /// This ends the app's process. Each permission is also marked as the user's last word, where the phone has
+  /// the command for that, so that the app cannot put up a dialog to ask again.
+  func withdrawPermissions(of app: String) async throws {
+    for name in try await adb.heldPermissions(of: app) ?? [] {
+      let target = (adb.user.map { ["--user", "\($0)"] } ?? []) + [app, "android.permission.\(name)"]
+      let words = target.map(\.shellWord).joined(separator: " ")
+      // An app that has since been uninstalled needs nothing back.
+      let undo = adb.script(
+        "if pm path \(app.shellWord) >/dev/null; then "
+          + "pm clear-permission-flags \(words) user-fixed >/dev/null 2>&1; pm grant \(words); fi")
+      try await change("the withdrawal of \(name)", undo: undo) {
+        try await ADB.run(adb.command(["pm", "revoke"] + target))
+      }
+      try await ADB.run(adb.script("pm set-permission-flags \(words) user-fixed >/dev/null 2>&1; true"))
     }
   }
 

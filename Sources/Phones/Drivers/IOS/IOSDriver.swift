@@ -11,6 +11,7 @@ import PhoneLogs
   private var environment: [String: String] = [:]
   private var found: PhoneDetails?
   private var isMounted = false
+  private let upkeep = IOSUpkeep()
   /// False only while the phone is known to be past its lock screen.
   private var mayBeLocked = true
   /// The process that `terminated` or `force-quit` must end.
@@ -62,6 +63,7 @@ import PhoneLogs
     }
     executable = spec.process ?? installed.executable
     found?.appBuild = installed.build
+    found?.appInstall = installed.folder
     return nil
   }
 
@@ -76,6 +78,7 @@ import PhoneLogs
     try await tools.mountDeveloperImage()
     isMounted = true
     tools.makesOwnTunnel = isAtLeast([17, 4])
+    try await upkeep.timeCommands(of: tools)
     if hasCoreDevice { foundButtons = try await tools.hasButtons() }
     if foundButtons == false {
       warnings.add("its developer image cannot press buttons, so the operator has to lock and unlock it")
@@ -93,9 +96,9 @@ import PhoneLogs
 
   func automates(_ state: PhoneState) -> Bool {
     switch state {
-    case .foreground, .background, .suspended, .terminated: !tools.isFallback
+    case .foreground, .background, .suspended, .terminated, .rebooted: !tools.isFallback
     case .locked, .lockedLit: !tools.isFallback && hasButtons
-    case .forceQuit, .lowPower, .doze, .airplane: false
+    case .forceQuit, .lowPower, .doze, .airplane, .noPermission: false
     }
   }
 
@@ -127,6 +130,10 @@ import PhoneLogs
         try await changing { try await tools.kill(pid) }
         if try await tools.process(of: app)?.pid != pid { break }
       }
+    case .rebooted:
+      try await sendBack()
+      try await willReboot()
+      try await changing { try await upkeep.reboot(tools) }
     default: throw RigFault("no command puts an iPhone into the state \(state.rawValue)")
     }
     if try await !confirmEntry(to: state, of: spec.name, upTo: .seconds(5)) {
@@ -140,12 +147,13 @@ import PhoneLogs
   }
 
   func check(_ state: PhoneState, justEntered: Bool) async throws -> StateCheck {
+    if state == .rebooted, justEntered { return isMounted ? try await upkeep.awaitReboot(tools) : .unknown }
     var parts = [try await checkScreen(state, justEntered: justEntered)]
     if state == .airplane || evidence.isInAirplaneMode == true {
       let found = "airplane mode is \(state == .airplane ? "off" : "on")"
       parts.append(StateCheck(evidence.isInAirplaneMode, is: state == .airplane, else: found))
     }
-    if state == .lowPower || state == .doze { parts.append(.unknown) }
+    if state == .lowPower || state == .doze || state == .noPermission { parts.append(.unknown) }
     if justEntered { parts.append(isMounted ? try await checkApp(state) : .unknown) }
     return StateCheck(all: parts)
   }
@@ -160,6 +168,15 @@ import PhoneLogs
 
   /// No command turns Bluetooth off, and a killed app is relaunched by what our dongles send.
   func setParked(_ parked: Bool) -> Bool { false }
+
+  func install(_ path: String) async throws { try await tools.install(path) }
+  func readBattery() async throws -> BatteryReading { try await tools.battery() }
+  var pace: PhonePace { upkeep.pace(hasCoreDevice: hasCoreDevice) }
+
+  func willReboot() async throws {
+    upkeep.willReboot()
+    (mayBeLocked, evidence) = (true, IOSEvidence())
+  }
 
   func readClock() async throws -> ClockReading? { try await tools.clock() }
 
@@ -275,6 +292,7 @@ extension IOSDriver {
 
   private func checkApp(_ state: PhoneState) async throws -> StateCheck {
     if state == .locked || state == .lockedLit { return .confirmed }
+    let state = state == .noPermission ? .foreground : state
     let process = try await tools.process(of: app)
     switch state {
     case .terminated, .forceQuit:

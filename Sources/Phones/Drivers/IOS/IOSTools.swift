@@ -108,7 +108,7 @@ import PhoneLogs
     do { return try await read() } catch is RigFault { return nil }
   }
 
-  private func lockdownValues(domain: String? = nil) async throws -> JSON {
+  func lockdownValues(domain: String? = nil) async throws -> JSON {
     guard isFallback else {
       return try await Self.json(
         command(["lockdown", domain == nil ? "info" : "get"], domain.map { [$0] } ?? []))
@@ -140,11 +140,11 @@ import PhoneLogs
   }
 
   /// Nil if it is not installed.
-  func app(_ id: String) async throws -> (executable: String, build: String?)? {
+  func app(_ id: String) async throws -> (executable: String, build: String?, folder: String?)? {
     let info = try await Self.json(command(["apps", "query"], [id]))[id]
     let (name, code) = (info["CFBundleShortVersionString"].string, info["CFBundleVersion"].string)
     let build = name.flatMap { name in code.map { "\(name) (\($0))" } } ?? name ?? code
-    return info["CFBundleExecutable"].string.map { ($0, build) }
+    return info["CFBundleExecutable"].string.map { ($0, build, info["Path"].string) }
   }
 
   /// Nil before iOS 16, which has no such mode.
@@ -179,13 +179,15 @@ import PhoneLogs
 extension IOSTools {
   /// `auto-mount` may fetch an image from the internet even when one is mounted, so that is asked first.
   func mountDeveloperImage() async throws {
-    let mounted = try await optional { try await Self.json(command(["mounter", "list"])).array } ?? []
-    let isDevelopers = { (image: JSON) in
-      image["MountPath"].string?.hasSuffix("/Developer") == true
-        || image["DiskImageType"].string == "Developer"
-    }
-    if mounted.contains(where: isDevelopers) { return }
+    if try await hasDeveloperImage() == true { return }
     try await Self.run(command(["mounter", "auto-mount"]), timeout: .minutes(5))
+  }
+
+  /// Nil if the phone does not answer.
+  func hasDeveloperImage() async throws -> Bool? {
+    try await optional { try await Self.json(command(["mounter", "list"])).array }?.contains {
+      $0["MountPath"].string?.hasSuffix("/Developer") == true || $0["DiskImageType"].string == "Developer"
+    }
   }
 
   /// Nil if the app is not running.

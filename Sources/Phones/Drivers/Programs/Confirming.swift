@@ -39,11 +39,13 @@ extension RigFault {
 }
 
 /// Asks a phone again and again until it says yes, or the time is up.
-@Loop func poll(upTo patience: TimeSpan, _ isMet: @Loop () async throws -> Bool) async throws -> Bool {
+@Loop func poll(
+  upTo patience: TimeSpan, every pause: TimeSpan = .milliseconds(200), _ isMet: @Loop () async throws -> Bool
+) async throws -> Bool {
   let deadline = Loop.now + patience
   while try await !isMet() {
     guard Loop.now < deadline else { return false }
-    try await Loop.sleep(for: .milliseconds(200))
+    try await Loop.sleep(for: pause)
   }
   return true
 }
