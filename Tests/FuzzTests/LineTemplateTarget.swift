@@ -11,7 +11,7 @@ extension Target {
       #"(?i)^lost\s+(?<id>[0-9A-F-]{4,36})\b(?: after \d*?ms)?$"#,
     ].map { [Bytes($0.utf8)] }
   } run: { input in
-    guard let pattern = try? Pattern(input.text) else { return ["not a pattern"] }
+    guard let pattern = try? Pattern(input.text.trimmed) else { return ["not a pattern"] }
     guard let template = LineTemplate(pattern) else { return ["no line"] }
     let line = template.line(with: ["id": "C0DE", "rssi": "-61"])
     try require((try? pattern.search(line) == nil) != true, "\(pattern.text) does not match \(line)")
