@@ -2,6 +2,7 @@
 # foreground, so that only the return is on trial. docs/matrix.md says how to adapt it, and names the
 # sources of the claims.
 plan: reconnect
+defaults: {confirm: $confirm-misses, stop-early: $stop-early}
 include: [shared/common.yaml]
 roles:
   sink:

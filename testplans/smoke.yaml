@@ -1,5 +1,6 @@
 # A short plan that shows that a rig and an app work together at all.
 plan: smoke
+defaults: {confirm: $confirm-misses}
 
 vars:
   app: com.example.proximity
@@ -7,7 +8,8 @@ vars:
   characteristic: $token-characteristic
   detect-limit: 5s
   reconnect-limit: 10s
-  # These mean the same as in shared/app.yaml, so one app file serves this plan too.
+  # These mean the same as in the files in shared/, so one app file serves this plan too.
+  confirm-misses: true
   token-characteristic: 85634E39-D958-4932-B8B0-23D896E34096
   connects: true
   holds-links: true

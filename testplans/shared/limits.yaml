@@ -1,6 +1,9 @@
 # The figures that the sources do not give, so they are our reading of a claim. Override any of them in
 # your own file. A limit that a source does give stands in its scenario.
 vars:
+  confirm-misses: true    # after a miss, more trials decide whether it was chance
+  stop-early: true        # a cell ends as soon as its verdict is decided
+
   rest: 7s..12s           # Android allows five scan starts in 30 s
   region-rest: 75s..90s   # long enough for the phone to leave a region
   settle: 10s..15s        # an app keeps running for a while after it leaves the foreground

@@ -50,6 +50,7 @@ extension PlanScope {
   init(_ request: RunRequest, platforms: [Platform?]) {
     let known = platforms.isEmpty || platforms.contains(nil) ? nil : Set(platforms.compactMap(\.self))
     self.init(scenarios: request.scenarios, tags: request.tags, platforms: known)
+    allowsExtraTrials = request.kind != .trigger
   }
 }
 

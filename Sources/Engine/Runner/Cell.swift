@@ -53,7 +53,15 @@ package struct Cell: Sendable {
     let patterns = plan.app.events.reduce(into: [String: String]()) {
       $0[$1.name] = "\(plan.app.id) \($1.process ?? "") \($1.pattern.text)"
     }
-    return CellSpec(record, questions: questions, patterns: patterns)
+    var spec = CellSpec(record, questions: questions, patterns: patterns)
+    spec.policy = TrialPolicy(extraTrials: extraTrials, stopsEarly: scenario.stopsEarly)
+    return spec
+  }
+
+  /// Confirming a miss may take about an hour. Even the slowest row gets three more trials.
+  private var extraTrials: Int {
+    let trial = max(1, Estimate(trialOf: self).typical.seconds)
+    return min(40, max(3, Int(3600 / trial)))
   }
 
   private static func questions(of scenario: Scenario, on phone: PhoneDetails?) -> [MeasureSpec] {
@@ -67,6 +75,11 @@ package struct Cell: Sendable {
       if let written = scenario.expectations[probe.name] {
         let fitting = written.first { $0.when.map { when in phone.map(when.fits) ?? false } ?? true }
         expectation = fitting.map { $0.rule.map(MeasureSpec.Expectation.rule) ?? .nothing } ?? .noRuleFits
+      }
+      // A known issue needs no confirming, and a rule with `confidence` is a statistical test already.
+      if case .rule(var rule) = expectation, scenario.confirms, rule.known == nil, rule.confidence == nil {
+        rule.confirms = true
+        expectation = .rule(rule)
       }
       var question = MeasureSpec(
         name: probe.name, kind: probe.kind, event: probe.event, expectation: expectation)

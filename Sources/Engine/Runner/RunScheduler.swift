@@ -84,7 +84,7 @@ import Records
     while let first = open.first {
       let progress = Run.Progress(
         cells: open.map { scoreboard.cells[$0].key }, trial: scoreboard.nextTrial(at: first),
-        trials: scoreboard.cells[first].trials, done: done, left: left)
+        trials: max(scoreboard.cells[first].trials, scoreboard.nextTrial(at: first)), done: done, left: left)
       try updates.send(.trialBegan(progress))
       let trial = try await runTrial(open)
       for position in open {

@@ -27,7 +27,7 @@ package struct RunScoreboard: Sendable {
   /// How long the trials take that a cell still lacks.
   func estimate(at position: Int) -> Estimate {
     Estimate(trialOf: cells[position])
-      * (isOpen(position) ? cells[position].trials - judge.finishedTrials(at: position) : 0)
+      * (isOpen(position) ? max(1, cells[position].trials - judge.finishedTrials(at: position)) : 0)
   }
 
   /// The app's events whose patterns have matched a line on this cell's phone.

@@ -16,6 +16,7 @@ package struct CellJudge: Sendable {
   /// With its samples, but no verdict.
   package private(set) var cell: CellRecord
   let questions: [MeasureSpec]
+  let policy: TrialPolicy
   private(set) var tallies: [Tally]
   private(set) var lostTrials = 0
   private(set) var lastFault: String?
@@ -27,7 +28,8 @@ package struct CellJudge: Sendable {
   private var filled: Set<Slot> = []
   private var isSpoiled = false
 
-  package init(_ cell: CellRecord, questions: [MeasureSpec]) {
+  package init(_ cell: CellRecord, questions: [MeasureSpec], policy: TrialPolicy = TrialPolicy()) {
+    self.policy = policy
     self.cell = cell
     self.questions = questions
     self.cell.measures = questions.map {
@@ -86,32 +88,6 @@ package struct CellJudge: Sendable {
       guard let text = event.fields["text"] else { continue }
       let note = "\(event.source): \(text)"
       if !cell.notes.contains(note), cell.notes.count < Self.noteLimit { cell.notes.append(note) }
-    }
-  }
-
-  /// Every trial has run, or the cell asks for confidence and the rest cannot change its verdict.
-  package var isDone: Bool {
-    if finishedTrials >= cell.plannedTrials { return true }
-    guard finishedTrials > 0, !awaitsLog, ruled.contains(where: { $0.rule.confidence != nil }) else {
-      return false
-    }
-    return ruled.contains { $0.rule.known == nil && $0.isBroken }
-      || ruled.allSatisfy { $0.tally.isSettled(for: $0.rule) }
-  }
-
-  /// A question that has a rule.
-  struct Ruled {
-    let question: MeasureSpec
-    let rule: Rule
-    let tally: Tally
-
-    var holds: Bool { rule.holds(met: tally.met, of: tally.planned) }
-    var isBroken: Bool { rule.isBroken(by: tally.broken, of: tally.planned) }
-  }
-
-  var ruled: [Ruled] {
-    zip(questions, tallies).compactMap { question, tally in
-      question.rule.map { Ruled(question: question, rule: $0, tally: tally) }
     }
   }
 }

@@ -35,6 +35,8 @@ struct Tally {
   let planned: Int
   var met = 0
   var broken = 0
+  /// The trials that have a broken sample, in order.
+  var brokenTrials: [Int] = []
   var seen = 0
   var notReached = 0
   /// Given up after rig faults.
@@ -49,6 +51,7 @@ struct Tally {
       whyNotReached = whyNotReached ?? sample.note
     } else if sample.meetsRule == false {
       broken += 1
+      if brokenTrials.last != sample.trial { brokenTrials.append(sample.trial) }
     } else {
       met += 1
     }

@@ -35,7 +35,7 @@ extension Rule {
   }
 
   /// The slack is for rates such as 7%, which have no exact binary form.
-  private func reachesRate(_ met: Int, of planned: Int) -> Bool {
+  func reachesRate(_ met: Int, of planned: Int) -> Bool {
     Double(met) >= rate * Double(planned) - 1e-9
   }
 

@@ -9,6 +9,7 @@ package struct CellSpec: Sendable {
   /// For each of the app's events, a text that is equal wherever the app and the pattern are. Plans that
   /// share a pattern share the proof that it matches.
   package var patterns: [String: String]
+  package var policy = TrialPolicy()
 
   package init(_ record: CellRecord, questions: [MeasureSpec], patterns: [String: String] = [:]) {
     self.record = record
@@ -43,7 +44,7 @@ package struct Scoreboard: Sendable {
       let key = specs[$0].record.key
       return CellKey(plan: key.plan, scenario: key.scenario, phone: key.phone)
     }
-    judges = specs.map { CellJudge($0.record, questions: $0.questions) }
+    judges = specs.map { CellJudge($0.record, questions: $0.questions, policy: $0.policy) }
   }
 
   /// Takes the next attempt at the cell's current trial. Returns whether the trial needs another.

@@ -40,11 +40,7 @@ extension CellJudge {
         "The known issue did not show: \(sentence($0))"
       }
     }
-    if isDone, finishedTrials < cell.plannedTrials {
-      record.notes.append(
-        "Stopped after \(finishedTrials) of \(cell.plannedTrials) trials, since the rest could not change the verdict."
-      )
-    }
+    record.notes += trialNotes
     return record
   }
 
@@ -119,10 +115,16 @@ extension CellJudge {
     if let needed = rule.trialsNeeded, tally.planned < needed {
       return "\(name) needs \(needed) trials to pass the rule '\(rule)', and this run has \(tally.planned)"
     }
-    if !isDone { return "Only \(finishedTrials) of \(cell.plannedTrials) trials were run" }
+    if finishedTrials < cell.plannedTrials, !isDone {
+      return "Only \(finishedTrials) of \(cell.plannedTrials) trials were run"
+    }
+    if rule.confirms, tally.broken > 0 {
+      return "\(item.score). That may be chance or a real problem, and more trials are needed to tell"
+    }
     if let why = tally.whyNotReached {
+      let tries = rule.confirms ? tally.met + tally.notReached : tally.planned
       return
-        "\(name) was not reached \(tally.notReached) of \(tally.planned) times, because \(why). That leaves too few samples to decide"
+        "\(name) was not reached \(tally.notReached) of \(tries) times, because \(why). That leaves too few samples to decide"
     }
     return "\(item.score). That is too close to call; run more trials"
   }

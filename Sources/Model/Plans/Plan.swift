@@ -71,6 +71,10 @@ package struct Scenario: Sendable {
   /// Why the app cannot take part. If there is a reason, the steps may be incomplete.
   package var skipReason: String?
   package var trials = 10
+  /// When a sample breaks a rule, more trials decide whether that was chance.
+  package var confirms = false
+  /// Trials are dropped once they cannot change the verdict.
+  package var stopsEarly = false
   package var rest = TimeSpan.zero...TimeSpan.zero
   package var restartsApp = true
   /// The roles that it uses, in the order in which the plan lists them.

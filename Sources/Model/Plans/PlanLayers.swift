@@ -15,7 +15,7 @@ struct PlanLayers {
   private var layers: [Layer] = []
 
   init(plan: [Node], appFiles: [Node], problems: Problems) {
-    for node in plan { add(node, isAppFile: false, problems: problems) }
+    for node in plan { add(node.applyingDefaults(problems), isAppFile: false, problems: problems) }
     for node in appFiles {
       _ = Field(node, name: "an app file", problems: problems).table([
         "include", "vars", "app", "platforms", "roles", "accept",

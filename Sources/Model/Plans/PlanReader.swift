@@ -45,7 +45,7 @@ struct PlanReader {
 
   func plan() -> Plan? {
     let root = merged.root
-    let keys = ["plan", "include", "vars", "app", "platforms", "roles", "scenarios"]
+    let keys = ["plan", "include", "vars", "app", "platforms", "roles", "defaults", "scenarios"]
     guard let table = Field(root, name: "the plan", problems: problems).table(keys) else { return nil }
     audit.variables.formUnion(merged.ownVariables)
     for names in [root["vars"], root["roles"]] + merged.apps.flatMap({ [$0["events"], $0["env"]] }) {
@@ -83,6 +83,7 @@ struct PlanReader {
     let selected = scope.positions(in: rows.map(\.scenario), of: plan)
     return rows.enumerated().map { position, row in
       var scenario = row.scenario
+      scenario.confirms = scenario.confirms && scope.allowsExtraTrials
       let isSelected = selected.contains(position)
       let willRun = isSelected && scenario.skipReason == nil
       if isSelected { audit.effective.formUnion(willRun ? row.usedVariables : row.neededVariables) }

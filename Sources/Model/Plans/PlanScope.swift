@@ -8,6 +8,8 @@ package struct PlanScope: Sendable {
   package var tags: [String]
   /// The platforms of the phones under test, or nil if they are not known.
   package var platforms: Set<Platform>?
+  /// False for one trial by hand, whose rules are then judged without `confirm`.
+  package var allowsExtraTrials = true
 
   package init(scenarios: [String] = [], tags: [String] = [], platforms: Set<Platform>? = nil) {
     self.scenarios = scenarios

@@ -7,7 +7,7 @@ import YAML
 final class ScenarioReader {
   private static let keys = [
     "title", "claim", "dispute", "tags", "state", "only", "needs", "trials", "rest", "restart", "matrix",
-    "steps", "expect",
+    "steps", "expect", "confirm", "stop-early",
   ]
 
   /// A scenario with one set of matrix values, and what came to light in reading it.
@@ -125,6 +125,8 @@ final class ScenarioReader {
     scenario.state = value("state")?.choice() ?? scenario.state
     scenario.only = value("only").flatMap(selector)
     scenario.trials = value("trials")?.integer(in: 1...Scenario.trialLimit) ?? scenario.trials
+    scenario.confirms = value("confirm")?.bool() ?? false
+    scenario.stopsEarly = value("stop-early")?.bool() ?? false
     scenario.rest = value("rest")?.spanRange() ?? scenario.rest
     scenario.restartsApp = value("restart")?.bool() ?? true
 

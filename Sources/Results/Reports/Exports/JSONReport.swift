@@ -107,7 +107,7 @@ extension Rule {
     [
       "within": JSON(within), "not-before": JSON(notBefore), "never": .bool(never), "at-least": JSON(atLeast),
       "at-most": JSON(atMost), "rate": .number(rate), "confidence": JSON(confidence), "known": JSON(known),
-      "control": JSON(control),
+      "control": JSON(control), "confirm": .bool(confirms),
     ]
   }
 }

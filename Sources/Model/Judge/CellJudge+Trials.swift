@@ -1,0 +1,94 @@
+import Basics
+import Records
+
+/// How far a cell may depart from its planned number of trials.
+package struct TrialPolicy: Equatable, Sendable {
+  /// The most trials that may be added for rules with `confirm`.
+  package var extraTrials = 0
+  /// Planned trials are dropped once they cannot change the verdict.
+  package var stopsEarly = false
+
+  package init(extraTrials: Int = 0, stopsEarly: Bool = false) {
+    self.extraTrials = extraTrials
+    self.stopsEarly = stopsEarly
+  }
+}
+
+extension CellJudge {
+  /// A question that has a rule.
+  struct Ruled {
+    let question: MeasureSpec
+    let rule: Rule
+    let tally: Tally
+
+    var holds: Bool {
+      guard rule.confirms else { return rule.holds(met: tally.met, of: tally.planned) }
+      return finding == .strays && rule.reachesRate(tally.met + tally.broken, of: tally.planned)
+    }
+
+    var isBroken: Bool {
+      rule.confirms ? finding == .problem : rule.isBroken(by: tally.broken, of: tally.planned)
+    }
+
+    /// No way of filling the planned samples changes how the rule stands.
+    var isSettled: Bool {
+      guard rule.confirms else { return tally.isSettled(for: rule) }
+      return isBroken || (tally.broken == 0 && keepsStoppingShort)
+    }
+
+    /// Another trial may decide it. One that never got to the measure is made up for, like a stray miss.
+    var wantsAnotherTrial: Bool {
+      rule.confirms && tally.broken + tally.notReached > 0 && !holds && !isSettled
+    }
+
+    private var finding: Confirmation.Finding {
+      Confirmation(of: rule).finding(met: tally.met, broken: tally.broken, inTrials: tally.brokenTrials.count)
+    }
+
+    /// Too many trials have stopped short of the measure for that to be chance.
+    private var keepsStoppingShort: Bool {
+      let (short, whole) = (tally.notReached / question.passes, (tally.met + tally.broken) / question.passes)
+      return Confirmation(of: Rule()).finding(met: whole, broken: short, inTrials: short) == .problem
+    }
+  }
+
+  var ruled: [Ruled] {
+    zip(questions, tallies).compactMap { question, tally in
+      question.rule.map { Ruled(question: question, rule: $0, tally: tally) }
+    }
+  }
+
+  /// No more trials are to be run.
+  package var isDone: Bool {
+    guard finishedTrials > 0 else { return cell.plannedTrials == 0 }
+    let ruled = ruled
+    let hasFailed = ruled.contains { $0.rule.known == nil && $0.isBroken }
+    if finishedTrials >= cell.plannedTrials {
+      return awaitsLog || hasFailed || finishedTrials >= cell.plannedTrials + policy.extraTrials
+        || !ruled.contains(where: \.wantsAnotherTrial)
+    }
+    let mayStop = policy.stopsEarly || ruled.contains { $0.rule.confidence != nil }
+    return mayStop && !awaitsLog && !ruled.isEmpty && (hasFailed || ruled.allSatisfy(\.isSettled))
+  }
+
+  /// Why the cell has more or fewer trials than were planned, and which misses did not count against it.
+  var trialNotes: [String] {
+    var notes = ruled.filter { $0.rule.confirms && $0.tally.broken > 0 && $0.holds }.map { item in
+      let (tally, name) = (item.tally, item.question.name.quoted)
+      let trials = tally.brokenTrials.prefix(5).map(String.init).joined(separator: ", ")
+      let place = (tally.brokenTrials.count == 1 ? "trial " : "trials ") + trials
+      let samples = (tally.met + tally.broken).counted("\(name) sample")
+      return
+        "Stray miss: \(tally.broken) of \(samples) broke the rule (\(place)). That is too few to fail the cell."
+    }
+    let extra = finishedTrials - cell.plannedTrials
+    if extra > 0 {
+      notes.append("Ran \(extra.counted("more trial")) than planned, to see whether a miss would come again.")
+    } else if extra < 0, isDone {
+      notes.append(
+        "Stopped after \(finishedTrials) of \(cell.plannedTrials) trials, since the rest could not change the verdict."
+      )
+    }
+    return notes
+  }
+}
