@@ -43,7 +43,9 @@ extension Command {
     let bench = try input.rig.map { try WiredRig($0, seed: 0, folder: nil, person: nil) }
     defer { bench?.close() }
     for (index, cell) in cells.enumerated() where cell.skipReason == nil {
-      cells[index].skipReason = bench?.obstacle(to: cell.scenario, of: cell.plan, on: cell.phone)
+      cells[index].skipReason =
+        bench?.obstacle(to: cell.scenario, of: cell.plan, on: cell.phone)
+        ?? (input.rig?.bay(ofPhone: cell.phone) ?? input.rig?.bays.first)?.shortage(for: cell.scenario)
     }
     var lines = input.plans.flatMap { describe($0, on: bench) }
     let playable = cells.filter { $0.skipReason == nil }

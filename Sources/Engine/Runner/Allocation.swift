@@ -1,5 +1,6 @@
 import Basics
 import Host
+import Plans
 import Rigs
 import Roles
 import YAML
@@ -39,6 +40,15 @@ package func allocate(
     throw InputError("no dongle can play \(role.name.quoted) (\(reasons.joined(separator: "; ")))")
   }
   return holder.sorted { $0.value < $1.value }.map(\.key)
+}
+
+extension Bay {
+  /// Why a scenario with `short-of-dongles: skip` is not run here, if it is not.
+  package func shortage(for scenario: Scenario) -> String? {
+    let players = dongles.count { $0 != witness }
+    guard scenario.skipsIfShortOfDongles, players < scenario.roles.count else { return nil }
+    return "It needs \(scenario.roles.count.counted("dongle")) for its roles, and has \(players)."
+  }
 }
 
 /// What the dongles lack for these cells, a line for each scenario.

@@ -86,7 +86,8 @@ extension AttemptRunner {
 
   private func probe(_ step: ProbeStep) async throws {
     var probe = step.probe
-    let stimulus = step.from.flatMap { marks[$0] } ?? self.stimulus
+    var stimulus = step.from.flatMap { marks[$0] } ?? self.stimulus
+    if let mark = step.since.flatMap({ marks[$0] }) { stimulus.opens = mark.opens }
     let now = Loop.now - origin
     let startsNow = probe.kind == .verify || (probe.kind == .count && !isFresh)
     probe.stimulus = startsNow ? Stimulus(start: now, end: now) : stimulus

@@ -79,8 +79,9 @@ import Roles
     note(.rest, text: rest.description)
     try await Loop.sleep(for: rest)
     restEnd = Loop.now
+    let startup = scenario.startup.upperBound > .zero ? random.span(in: scenario.startup) : .zero
     try await each(subjects) { [scenario] in
-      try await $0.setUp(state: scenario.state, restart: scenario.restartsApp)
+      try await $0.setUp(state: scenario.state, restart: scenario.restartsApp, startup: startup)
     }
     if !isOver { try await radios.open() }
     origin = Loop.now

@@ -24,7 +24,7 @@ package struct Cell: Sendable {
     if let only = scenario.only, let details, !only.fits(details) {
       skipReason = "It is only for \(only)."
     } else {
-      skipReason = scenario.skipReason
+      skipReason = scenario.skipReason ?? details.flatMap { scenario.skipReasonOn[$0.platform] }
     }
   }
 
@@ -35,6 +35,7 @@ package struct Cell: Sendable {
   /// The cell as planned, before the phone's model and OS are known.
   func knowingOnly(_ platform: Platform) -> Cell {
     var cell = Cell(plan: plan, scenario: scenario, phone: phone, details: nil, trials: trials)
+    cell.skipReason = cell.skipReason ?? scenario.skipReasonOn[platform]
     if scenario.only?.mayFit(platform) == false { cell.skipReason = "It is for another platform." }
     return cell
   }

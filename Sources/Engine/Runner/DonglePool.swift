@@ -48,7 +48,9 @@ struct DongleAssignment {
 
   /// Refuses cells that the dongles cannot play: as bad input if all of them opened, else as a rig fault.
   func check(_ cells: [Cell]) throws {
-    let lacking = shortfalls(of: cells, on: offers(working.filter { $0.dongle.name != witnessName }), in: bay)
+    let required = cells.filter { !$0.scenario.skipsIfShortOfDongles }
+    let lacking = shortfalls(
+      of: required, on: offers(working.filter { $0.dongle.name != witnessName }), in: bay)
     let troubles = dongles.compactMap(\.trouble?.description)
     let lacksWitness = dongles.contains { $0.name == witnessName && $0.controller == nil }
     if !troubles.isEmpty, !lacking.isEmpty || lacksWitness || working.isEmpty {

@@ -23,6 +23,7 @@ package struct Estimate: Equatable, Sendable {
     // To restart the app, enter its state, and drain its log.
     add(.seconds(5), atMost: .seconds(15))
     add(cell.scenario.rest)
+    if cell.scenario.restartsApp { add(cell.scenario.startup) }
     for step in cell.scenario.steps {
       switch step {
       case .wait(let range): add(range)

@@ -60,13 +60,14 @@ import Rigs
   }
 
   /// Restarts the app and enters the scenario's state. A gap in the log before this does no harm.
-  func setUp(state: PhoneState, restart: Bool) async throws {
+  func setUp(state: PhoneState, restart: Bool, startup: TimeSpan) async throws {
     try await guarded(.log, since: Loop.now) { try await handset.phone.prepare() }
     isListening = true
     if restart, isActive {
       try await guarded(.phone, since: Loop.now) {
         if try await handset.phone.restartApp() {
           add(Event(at: Loop.now - origin, phone: .restarted))
+          if startup > .zero { try await Loop.sleep(for: startup) }
         }
       }
     }

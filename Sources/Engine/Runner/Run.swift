@@ -135,6 +135,7 @@ import Rigs
   private func obstacle(to cell: Cell) -> String? {
     guard let handset = phone(cell.phone)?.handset else { return nil }
     if let reason = rig.obstacle(to: cell.scenario, of: cell.plan, on: cell.phone) { return reason }
+    if let reason = rig.rig.bay(ofPhone: cell.phone)?.shortage(for: cell.scenario) { return reason }
     if handset.person == nil, cell.prompts(on: handset) > 0 {
       return "It needs an operator, and this run is unattended."
     }

@@ -129,6 +129,10 @@ private struct Sampler {
       var sample = Sample(trial: 0, outcome: .seen)
       sample.time = max(.zero, first.at - stimulus.end)
       sample.bound = first.bound + (stimulus.end - min(stimulus.start, max(first.at, stimulus.opens)))
+      // Under `since`, an event from before the last step took no time, however long that step took.
+      if let last = probe.laterStimulus, last.end == stimulus.end, first.at < last.opens {
+        sample.bound = first.bound
+      }
       return sample
     }
     if isSilenceTrusted(until: stimulus.end + probe.length) { return missed(after: probe.length) }

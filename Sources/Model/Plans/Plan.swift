@@ -70,6 +70,10 @@ package struct Scenario: Sendable {
   package var unmetNeeds: [String] = []
   /// Why the app cannot take part. If there is a reason, the steps may be incomplete.
   package var skipReason: String?
+  /// The same, where only the app of one platform cannot.
+  package var skipReasonOn: [Platform: String] = [:]
+  /// With too few dongles its cells are skipped, where otherwise the run would be refused.
+  package var skipsIfShortOfDongles = false
   package var trials = 10
   /// When a sample breaks a rule, more trials decide whether that was chance.
   package var confirms = false
@@ -77,6 +81,8 @@ package struct Scenario: Sendable {
   package var stopsEarly = false
   package var rest = TimeSpan.zero...TimeSpan.zero
   package var restartsApp = true
+  /// How long a restarted app stays in the foreground, before the phone enters `state`.
+  package var startup = TimeSpan.zero...TimeSpan.zero
   /// The roles that it uses, in the order in which the plan lists them.
   package var roles: [RoleSpec] = []
   /// Those of its roles that an app file has changed, or given another GATT table.

@@ -1,5 +1,6 @@
 import Basics
 import Drivers
+import PhoneLogs
 import Roles
 import YAML
 
@@ -7,7 +8,7 @@ import YAML
 final class ScenarioReader {
   private static let keys = [
     "title", "claim", "dispute", "tags", "state", "only", "needs", "trials", "rest", "restart", "matrix",
-    "steps", "expect", "confirm", "stop-early",
+    "steps", "expect", "confirm", "stop-early", "startup", "short-of-dongles",
   ]
 
   /// A scenario with one set of matrix values, and what came to light in reading it.
@@ -56,7 +57,12 @@ final class ScenarioReader {
       var row = Row(
         scenario: Scenario(name: field.name, location: field.node.location, matrix: values.labels),
         neededVariables: needed)
-      let unmet = lacking.filter { $0.applies(to: values.labels, choices: matrix.choices) }.map(\.variable)
+      let wants = lacking.map { ($0.variable, $0.platforms(in: values.labels, choices: matrix.choices)) }
+      let unmet = wants.filter { $1 == Platform.allCases }.map(\.0)
+      for platform in Platform.allCases {
+        row.scenario.skipReasonOn[platform] = reasonToSkip(
+          lacking: wants.filter { $1.contains(platform) }.map(\.0))
+      }
       variables.excusesUnset = !unmet.isEmpty
       row.scenario.unmetNeeds = unmet
       row.scenario.skipReason = reasonToSkip(lacking: unmet)
@@ -78,7 +84,20 @@ final class ScenarioReader {
     variables.declaration(of: variable).map { roles.isUsers($0.location) } == true
   }
 
-  private func reasonToSkip(lacking unmet: [String]) -> String? {
+  /// The variable that this one takes its value from, as `a` does from `b` in `a: $b`.
+  private func origin(of variable: String) -> String {
+    var name = variable
+    for _ in 0..<8 where !isSetByUser(name) {
+      guard let text = variables.declaration(of: name)?.text, text.hasPrefix("$"),
+        variables.declaration(of: String(text.dropFirst())) != nil
+      else { break }
+      name = String(text.dropFirst())
+    }
+    return name
+  }
+
+  private func reasonToSkip(lacking variables: [String]) -> String? {
+    let unmet = variables.map(origin).uniqued
     guard !unmet.isEmpty else { return nil }
     let switchedOff = unmet.filter(isSetByUser)
     guard !switchedOff.isEmpty else {
@@ -129,6 +148,8 @@ final class ScenarioReader {
     scenario.stopsEarly = value("stop-early")?.bool() ?? false
     scenario.rest = value("rest")?.spanRange() ?? scenario.rest
     scenario.restartsApp = value("restart")?.bool() ?? true
+    scenario.startup = value("startup")?.spanRange() ?? scenario.startup
+    scenario.skipsIfShortOfDongles = value("short-of-dongles")?.choice(of: ["refuse", "skip"]) == "skip"
 
     variables.problems = problems
     let steps = StepReader(app: app, roles: roles, room: stepRoom)
@@ -174,10 +195,13 @@ private struct Need {
     when = table?["when"]
   }
 
-  func applies(to matrix: Facts, choices: [String: [String]]) -> Bool {
-    guard let when, let table = when.table(matrix.map(\.name)) else { return true }
-    return table.fields.count != when.node.entries?.count
-      || Selector(when, matrix: matrix, choices: choices)?.fitsMatrix != false
+  /// The platforms on which the row with these matrix values needs the variable.
+  func platforms(in matrix: Facts, choices: [String: [String]]) -> [Platform] {
+    guard let when, let table = when.table(["platform"] + matrix.map(\.name)),
+      table.fields.count == when.node.entries?.count,
+      let selector = Selector(when, matrix: matrix, choices: choices)
+    else { return Platform.allCases }
+    return Platform.allCases.filter(selector.mayFit)
   }
 }
 

@@ -56,6 +56,8 @@ package struct ProbeStep: Sendable {
   package var matches: [Match] = []
   /// The mark that its time runs from, or nil for the last stimulus.
   package var from: String?
+  /// The mark from which events count, though the time still runs from the last stimulus.
+  package var since: String?
   /// What `verify` runs.
   package var program: Program?
 

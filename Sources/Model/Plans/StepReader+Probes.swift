@@ -10,7 +10,7 @@ extension StepReader {
     let keys =
       (kind == .precondition ? [] : ["name"])
       + (kind == .verify ? ["run", lengthKey] : [eventKey, lengthKey, "match"])
-      + (kind == .measure || kind == .precondition ? ["from"] : [])
+      + (kind == .measure || kind == .precondition ? ["from", "since"] : [])
     guard let table = field.table(keys) else { return nil }
     let name = kind == .precondition ? "" : table.required("name")?.text()
     if kind != .precondition, let name {
@@ -27,6 +27,10 @@ extension StepReader {
       (step.probe.event, step.probe.length) = (event, length)
       if let match = table["match"] { readMatches(match, of: event, fields: fields, into: &step) }
       step.from = table["from"].flatMap(markName)
+      step.since = table["since"].flatMap(markName)
+      if step.from != nil {
+        table["since"]?.fail("'since' does not go with 'from', which counts from its own mark")
+      }
     }
     guard let name, kind != .precondition else { return step }
     if let first = measures[name], first.kind != kind || first.event != step.probe.event {

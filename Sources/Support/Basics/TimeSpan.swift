@@ -93,6 +93,7 @@ extension TimeSpan {
         throw InputError("\(String(unit).quoted) is not a unit of time; use ms, s, min or h")
       }
       total += number * scale
+      if rest.first == "+", rest.count > 1 { rest = rest.dropFirst().drop(while: \.isWhitespace) }
     } while !rest.isEmpty
     self.init(seconds: total)
     guard self <= limit else { throw InputError("\(text.quoted) is longer than the limit of \(limitName)") }
