@@ -18,12 +18,13 @@ scenarios:
     tags: [quick, scan]
     only: {platform: android}
     needs: [{variable: scans-in-background, when: {state: [background, locked]}}]
-    state: $state
-    matrix: {state: [foreground, background, locked]}
+    state: $state.name
+    matrix:
+      state: [{name: foreground, wait: $pause}, {name: background, wait: $settle}, {name: locked, wait: $settle}]
     trials: 5
     rest: $rest
-    steps: &find-advertiser
-      - wait: $settle
+    steps:
+      - wait: $state.wait
       - start: advertiser
       - measure: {name: detect, until: app.detected, timeout: $long-timeout}
     expect:
@@ -42,7 +43,10 @@ scenarios:
     matrix: {state: [doze, low-power]}
     trials: 5
     rest: $rest
-    steps: *find-advertiser
+    steps:
+      - wait: $settle
+      - start: advertiser
+      - measure: {name: detect, until: app.detected, timeout: $long-timeout}
 
   android-finds-iphone:
     title: Finding an iPhone whose app is in the background
@@ -54,6 +58,7 @@ scenarios:
     matrix: {layout: [advertisement, scan-response]}
     trials: 5
     rest: $rest
+    startup: $startup
     steps:
       - start: iphone
       - measure: {name: connect, until: iphone.connected, timeout: $short-timeout}
@@ -74,6 +79,7 @@ scenarios:
     rest: $rest
     steps:
       - wait: $quiet
+      - wait: $phase
       - start: advertiser
       - measure: {name: detect, until: app.detected, timeout: $long-timeout}
     expect:
@@ -87,6 +93,7 @@ scenarios:
     needs: [hosts-service, advertises]
     trials: 1
     rest: $rest
+    startup: $startup
     steps:
       - repeat:
           times: 100
@@ -106,9 +113,10 @@ scenarios:
     claim: It connects, and writes its id and the signal strength (C19X study).
     tags: [opt-in]
     only: {platform: android}
-    needs: writes-reports
+    needs: [writes-reports, connects]
     trials: 5
     rest: $rest
+    startup: $startup
     steps:
       - start: mailbox
       - measure: {name: report, until: mailbox.written, timeout: $short-timeout}

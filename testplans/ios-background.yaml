@@ -8,6 +8,10 @@ roles:
     advertise: {ibeacon: {uuid: $region, major: $major, minor: 7}}
   decoy:
     advertise: {service: $decoy-service, connectable: $connectable-advertisers}
+    rotate: {service: [$decoy-service, $service]}
+  busy-iphone:            # other apps on it advertise too
+    like: iphone-background
+    advertise: {service: [180D, $service, 1812, FD6F], layout: $layout}
   pattern:
     advertise: {overflow-bits: a5a5a5a5a5a5a5a5a1a5a5a5a5a5a5a5}
   listener:
@@ -23,6 +27,7 @@ scenarios:
     only: {platform: ios}
     trials: 5
     rest: $rest
+    startup: $startup
     steps:
       - start: advertiser
       - measure: {name: detect, until: app.detected, timeout: $short-timeout}
@@ -37,6 +42,7 @@ scenarios:
     needs: advertises
     trials: 5
     rest: $rest
+    startup: $startup
     steps:
       - start: listener
       - measure: {name: heard, until: listener.heard, match: {service: $service}, timeout: $short-timeout}
@@ -66,10 +72,15 @@ scenarios:
     only: {platform: ios}
     needs: scans-in-background
     state: background
+    trials: 5
     rest: $rest
-    steps: &find-advertiser
+    steps: &find-advertiser   # two samples for each wait through the grace period
       - wait: $settle
       - start: advertiser
+      - measure: {name: detect, until: app.detected, timeout: $long-timeout}
+      - vanish: advertiser
+      - wait: $doze-off
+      - start: {role: advertiser, identity: new}
       - measure: {name: detect, until: app.detected, timeout: $long-timeout}
     expect:
       detect:
@@ -98,6 +109,7 @@ scenarios:
     only: {platform: ios}
     needs: scans-in-background
     state: locked
+    trials: 5
     rest: $rest
     steps: *find-advertiser
     expect:
@@ -117,6 +129,7 @@ scenarios:
     trials: 5
     rest: $rest
     steps:
+      - wait: $settle
       - start: advertiser
       - measure: {name: detect, until: app.detected, timeout: $long-timeout}
       - phone: foreground
@@ -142,7 +155,7 @@ scenarios:
     dispute: The iOS BLE reference says that ranging works only in the foreground. Young (2020) and the C19X study rely on it in the background.
     tags: [overflow]
     only: {platform: ios}
-    needs: [scans-in-background, finds-overflow]
+    needs: [scans-in-background, finds-overflow, ranges-in-background]
     state: background
     matrix: {layout: [advertisement, scan-response]}
     trials: 5
@@ -172,26 +185,47 @@ scenarios:
     claim: That is enough to find another iPhone's overflow area (Young 2020; C19X study).
     tags: [overflow]
     only: {platform: ios}
-    needs: [scans-in-background, finds-overflow]
+    needs: [scans-in-background, finds-overflow, ranges-in-background]
     state: locked
     trials: 5
     rest: $rest
     steps:
-      - start: iphone
       - wait: $settle
+      - start: iphone
+      - mark: appeared
+      - wait: $pause
       - phone: locked-lit
-      - measure: {name: detect, until: app.detected, timeout: 10s}
+      # An app that found it in the dark has done better than asked.
+      - measure: {name: detect, since: appeared, until: app.detected, timeout: 10s}
     expect:
       detect:
         - {when: {model: $scan-fault-models}, within: 10s, known: $scan-fault, control: foreground-scan}
         - {within: 10s}
+
+  overflow-among-others:
+    title: The other iPhone's overflow area has other apps' bits too
+    claim: The app's bit is found among them, as it is alone (Young 2020).
+    tags: [overflow]
+    only: {platform: ios}
+    needs: [scans-in-background, finds-overflow, ranges-in-background]
+    state: background
+    trials: 5
+    rest: $rest
+    steps:
+      - wait: $settle
+      - start: busy-iphone
+      - measure: {name: detect, until: app.detected, timeout: $long-timeout}
+    expect:
+      detect:
+        - {when: {model: $scan-fault-models}, within: $overflow-limit, known: $scan-fault, control: foreground-scan}
+        - {within: $overflow-limit}
 
   overflow-without-ranging:
     title: An overflow area with ranging off
     claim: It is never found in the background (Young 2020).
     tags: [overflow, opt-in]
     only: {platform: ios}
-    needs: [can-stop-ranging, scans-in-background, finds-overflow]
+    needs: [can-stop-ranging, scans-in-background, finds-overflow, ranges-in-background]
     trials: 3
     rest: $rest
     steps:
@@ -212,8 +246,9 @@ scenarios:
     state: terminated
     trials: 5
     rest: $region-rest
+    startup: $startup
     steps:
-      - wait: $settle
+      - wait: $pause
       - start: beacon
       - measure: {name: relaunch, until: app.launched, timeout: $long-timeout}
       - measure: {name: detect, until: app.entered, timeout: $long-timeout}
@@ -230,26 +265,38 @@ scenarios:
     state: terminated
     trials: 3
     rest: $rest
-    steps: *find-advertiser
+    startup: $startup
+    steps:
+      - wait: $pause
+      - start: advertiser
+      - measure: {name: detect, until: app.detected, timeout: $long-timeout}
 
   terminated-decoy:
     title: Somebody else's service, after the system has ended the app
     claim: The app is not relaunched for a service that it does not scan for (iOS BLE reference).
     tags: [scan, relaunch]
     only: {platform: ios}
+    needs: [scans-in-background, restores-state]
     state: terminated
     trials: 3
     rest: $region-rest   # leaving an earlier row's region would relaunch the app
+    startup: $startup
     steps:
-      - wait: $settle
+      - wait: $pause
       - start: decoy
       - measure: {name: relaunch, until: app.launched, timeout: $long-timeout}
+      # It does find its own service, so its silence was not deafness.
+      - phone: foreground
+      - wait: $startup
+      - rotate: decoy
+      - measure: {name: own-service, until: app.detected, timeout: $short-timeout}
     expect:
       relaunch: {never: true, control: terminated-region}
+      own-service: {within: $foreground-limit}
 
   force-quit-region:
     title: A region after a force-quit
-    claim: The app is told nothing (iOS BLE reference).
+    claim: The app is told nothing until it is opened again (iOS BLE reference).
     dispute: The iOS BLE reference's test table says that regions stop. Its chapter on iBeacons, and reports from the field, say that they survive.
     tags: [region, relaunch]
     only: {platform: ios}
@@ -257,22 +304,39 @@ scenarios:
     state: force-quit
     trials: 3
     rest: $region-rest
-    steps: *enter-region
+    startup: $startup
+    steps:
+      - wait: $pause
+      - start: beacon
+      - measure: {name: detect, until: app.entered, timeout: $long-timeout}
+      # Once it is opened again, the app must be watching the region.
+      - phone: foreground
+      - wait: $pause
+      - stop: beacon
+      - measure: {name: exit, until: app.exited, timeout: $long-timeout}
     expect:
       detect: {never: true, known: Regions are reported to survive a force-quit, control: background-region}
+      exit: {within: $long-timeout}
 
   force-quit-scan:
     title: A scan after a force-quit
-    claim: The app is told nothing (iOS BLE reference).
+    claim: The app is told nothing until it is opened again (iOS BLE reference).
     tags: [scan, relaunch]
     only: {platform: ios}
     needs: restores-state   # silence says nothing of an app that is never relaunched
     state: force-quit
     trials: 3
-    rest: $rest
-    steps: *find-advertiser
+    rest: $region-rest   # leaving an earlier row's region would relaunch the app, and it would scan
+    startup: $startup
+    steps:
+      - wait: $pause
+      - start: advertiser
+      - measure: {name: detect, until: app.detected, timeout: $long-timeout}
+      - phone: foreground
+      - measure: {name: reopened, until: app.detected, timeout: $launch-limit + $short-timeout}
     expect:
       detect: {never: true, control: foreground-scan}
+      reopened: {within: $launch-limit + $foreground-limit}
 
   low-power-region:
     title: A region in Low Power Mode
@@ -303,6 +367,10 @@ scenarios:
     expect:
       detect:
         - {when: {model: $scan-fault-models}, within: $low-power-scan-limit, known: $scan-fault, control: foreground-scan}
+        - when: {os: 18.0}
+          within: $low-power-scan-limit
+          known: iOS 18.0 stops a background scan after about 5 minutes
+          control: foreground-scan
         - {within: $low-power-scan-limit}
 
   region-exit:
@@ -322,6 +390,38 @@ scenarios:
     expect:
       exit: {within: 60s, rate: $typically}
 
+  region-then-identify:
+    title: A beacon wakes the app, which then identifies the contact
+    claim: This is the recommended design. Woken by the region, the app connects and learns who is there (iOS BLE reference).
+    tags: [region, scan, relaunch]
+    only: {platform: ios}
+    needs: [watches-region, scans-in-background, identifies-contacts, identifies-peers, links-in-background]
+    short-of-dongles: skip
+    state: $state.name
+    matrix:
+      state: [{name: background, wait: $settle}, {name: locked, wait: $settle}, {name: terminated, wait: $pause}]
+    trials: 3
+    rest: $region-rest
+    startup: $startup
+    steps:
+      - wait: $state.wait
+      - start: [beacon, contact]
+      - measure: {name: enter, until: app.entered, timeout: $woken-limit + $short-timeout}
+      - measure: {name: identify, until: app.identified, match: {id: $contact-id}, timeout: $woken-limit + $short-timeout}
+      # In the foreground every model identifies it, which shows that the log pattern is right.
+      - vanish: contact
+      - phone: foreground
+      - wait: $startup
+      - start: {role: contact, identity: new}
+      - measure: {name: in-foreground, until: app.identified, match: {id: $contact-id}, timeout: $short-timeout}
+    expect:
+      enter: {within: $woken-limit}
+      identify:
+        - {when: {model: $scan-fault-models}, within: $woken-limit, known: $scan-fault}
+        - {when: {os: 18.0}, within: $woken-limit + $short-timeout}
+        - {within: $woken-limit}
+      in-foreground: {within: $ready-limit}
+
   scan-cutoff:
     title: A background scan after some quiet minutes
     claim: It stops after about 10 min on iOS 17.0 and 17.1, 5 min on 18.0, and 10 min or more on 18.1 (iOS BLE reference).
@@ -334,6 +434,7 @@ scenarios:
     rest: $rest
     steps:
       - wait: $quiet
+      - wait: $phase
       - start: advertiser
       - measure: {name: detect, until: app.detected, timeout: $long-timeout}
     expect:
@@ -370,7 +471,7 @@ scenarios:
     dispute: The iOS BLE reference says that only iOS can see the overflow area. Young (2020), the C19X study and air captures show it as plain manufacturer data.
     tags: [advertising, overflow]
     only: {platform: ios}
-    needs: advertises
+    needs: [advertises, advertises-in-background]
     state: background
     trials: 3
     rest: $rest
@@ -393,7 +494,7 @@ scenarios:
     claim: From iOS 14 the overflow area stays as it was (Young 2020).
     tags: [advertising, overflow, opt-in]
     only: {platform: ios}
-    needs: [can-change-service, advertises, has-next-service]
+    needs: [can-change-service, advertises, has-next-service, advertises-in-background]
     state: background
     trials: 3
     rest: $rest
@@ -412,7 +513,7 @@ scenarios:
     claim: With the screen lit, an app in the background reads the same bits (Young 2020).
     tags: [overflow, opt-in]
     only: {platform: ios}
-    needs: logs-overflow-data
+    needs: [logs-overflow-data, ranges-in-background]
     state: background
     trials: 5
     rest: $rest
@@ -435,11 +536,12 @@ scenarios:
     claim: The app is woken to answer a read, a write and a subscription (Apple's background guide; iOS BLE reference).
     tags: [advertising, opt-in]
     only: {platform: ios}
-    needs: [hosts-service, advertises]
+    needs: [hosts-service, advertises, advertises-in-background]
     state: suspended
     trials: 5
     rest: $rest
     steps:
+      - wait: $settle
       - start: central
       - measure: {name: heard, until: central.heard, timeout: $short-timeout}
       - measure: {name: read, until: central.read, timeout: $short-timeout}
@@ -456,12 +558,13 @@ scenarios:
     claim: The phone still advertises, and relaunches the app to answer (Apple's background guide; iOS BLE reference).
     tags: [advertising, relaunch, opt-in]
     only: {platform: ios}
-    needs: [restores-peripheral, hosts-service, advertises]
+    needs: [restores-peripheral, hosts-service, advertises, advertises-in-background]
     state: terminated
     trials: 5
     rest: $rest
+    startup: $startup
     steps:
-      - wait: $settle
+      - wait: $pause
       - start: central
       - measure: {name: heard, until: central.heard, timeout: $short-timeout}
       - measure: {name: relaunch, until: app.launched, timeout: $short-timeout}
@@ -487,6 +590,7 @@ scenarios:
     needs: wifi-command
     trials: 3
     rest: $rest
+    startup: $startup
     steps:
       - start: advertiser
       - await: {until: app.detected, timeout: $short-timeout}
@@ -498,11 +602,12 @@ scenarios:
     claim: In the background it finds nothing, shows nothing and loses its links. It hears of that on its return (iOS BLE reference; Apple's background guide).
     tags: [scan, advertising, opt-in]
     only: {platform: ios}
-    needs: has-foreground-only-build
+    needs: [has-foreground-only-build, connects, holds-links]
     trials: 1
     rest: $rest
     steps:
       - ask: Install and open the app's build with no background mode.
+      - wait: $startup
       - start: contact
       - measure: {name: ready, until: contact.$ready-event, timeout: $short-timeout}
       - phone: background

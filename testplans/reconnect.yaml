@@ -1,6 +1,6 @@
 # Whether the app gets a link back, and what it does with one. Each row meets its peer in the
-# foreground, so that only the return is on trial. docs/matrix.md says how to adapt it, and names the
-# sources of the claims.
+# foreground, so that only the return is on trial. A link is back only once the app is ready to use it, which by
+# default means subscribed again. docs/matrix.md says how to adapt the plan, and names the sources of the claims.
 plan: reconnect
 defaults: {confirm: $confirm-misses, stop-early: $stop-early}
 include: [shared/common.yaml]
@@ -36,6 +36,7 @@ scenarios:
     needs: connects
     trials: 3
     rest: $rest
+    startup: $startup
     steps:
       - start: contact
       - measure: {name: connect, until: contact.connected, timeout: $short-timeout}
@@ -48,21 +49,25 @@ scenarios:
     title: The peer says goodbye, and is back at once
     claim: The app reconnects, and subscribes again (Core Bluetooth in production).
     tags: [quick]
-    needs: [connects, holds-links]
-    matrix: {state: [foreground, background, locked]}
+    needs: [connects, holds-links, {variable: links-in-background, when: {state: [background, locked]}}]
+    matrix:
+      state:
+        - {name: foreground, first: 5s..8s, between: 5s..8s}
+        - {name: background, first: $settle, between: $doze-off}
+        - {name: locked, first: $settle, between: $doze-off}
     trials: 1
     rest: $rest
     steps:
       - start: contact
       - await: {until: contact.$ready-event, timeout: $short-timeout}
-      - phone: $state
+      - phone: $state.name
+      - wait: $state.first
+      - disconnect: contact
+      - &reconnect {measure: {name: reconnect, until: contact.connected, timeout: $short-timeout}}
+      - &ready {measure: {name: ready, until: contact.$ready-event, timeout: $short-timeout}}
       - repeat:
-          times: 4
-          steps:
-            - wait: 5s..8s
-            - disconnect: contact
-            - measure: {name: reconnect, until: contact.connected, timeout: $short-timeout}
-            - measure: {name: ready, until: contact.$ready-event, timeout: $short-timeout}
+          times: 3
+          steps: [wait: $state.between, disconnect: contact, *reconnect, *ready]
     expect:
       reconnect: [{when: {state: foreground}, within: $connect-limit}, {within: $background-connect-limit}]
       ready: [{when: {state: foreground}, within: $ready-limit}, {within: $background-ready-limit}]
@@ -70,7 +75,7 @@ scenarios:
   link-loss:
     title: The peer is out of range for 30 s
     claim: The app hears of the loss, and its pending connect lands when the peer is back (Core Bluetooth in production).
-    needs: [connects, holds-links]
+    needs: [connects, holds-links, links-in-background]
     trials: 5
     rest: $rest
     steps:
@@ -83,16 +88,18 @@ scenarios:
       - measure: {name: loss, until: app.disconnected, timeout: 30s}
       - start: contact
       - measure: {name: reconnect, until: contact.connected, timeout: $short-timeout}
+      - measure: {name: ready, until: contact.$ready-event, timeout: $short-timeout + $ready-limit}
     expect:
       loss: {within: $loss-limit}
       reconnect: {within: $return-limit}
+      ready: {within: $return-limit + $ready-limit}
 
   long-absence:
     title: Another iPhone is away for long, while this one is locked
     claim: It is reconnected if it kept its address. After about 20 min it has a new one, and is not (C19X study).
     tags: [overflow, slow]
     only: {platform: ios}
-    needs: [connects, holds-links, finds-overflow]
+    needs: [connects, holds-links, finds-overflow, links-in-background]
     matrix:
       away: [{name: 10min, identity: same}, {name: 30min, identity: new}]
     trials: 2
@@ -103,8 +110,10 @@ scenarios:
       - phone: locked
       - vanish: iphone
       - wait: $away.name
+      - wait: $phase
       - start: {role: iphone, identity: $away.identity}
       - measure: {name: reconnect, until: iphone.connected, timeout: $long-timeout}
+      - measure: {name: ready, until: iphone.$ready-event, timeout: $long-timeout + $ready-limit}
     expect:
       reconnect:
         - {when: {away: 10min}, within: $return-limit}
@@ -112,13 +121,16 @@ scenarios:
           within: $return-limit
           known: A locked iPhone does not find another iPhone's new address unaided
           control: first-connect
+      ready:
+        - {when: {away: 10min}, within: $return-limit + $ready-limit}
+        - &not-ready-in-the-dark {<<: *lost-in-the-dark, within: $return-limit + $ready-limit}
 
   peer-airplane-mode:
     title: Another iPhone is in airplane mode for 90 s, while this one is locked
-    claim: It comes back with a new address, and is not reconnected (C19X study).
+    claim: It comes back with a new address, and is not reconnected until the app is opened (C19X study).
     tags: [overflow]
     only: {platform: ios}
-    needs: [connects, holds-links, finds-overflow]
+    needs: [connects, holds-links, finds-overflow, links-in-background]
     trials: 3
     rest: $rest
     steps:
@@ -129,15 +141,30 @@ scenarios:
       - wait: 90s
       - start: {role: iphone, identity: new}
       - measure: {name: reconnect, until: iphone.connected, timeout: $long-timeout}
+      - measure: {name: ready, until: iphone.$ready-event, timeout: $long-timeout + $ready-limit}
+      # Opening the app must mend that.
+      - vanish: iphone
+      - start: {role: iphone, identity: new}
+      - mark: back
+      - phone: foreground
+      - measure: {name: recover, since: back, until: iphone.$ready-event, timeout: $short-timeout + $ready-limit}
     expect:
       reconnect: *lost-in-the-dark
+      ready: *not-ready-in-the-dark
+      recover: {within: $return-limit + $ready-limit}
 
   long-absence-recovery:
     title: After a long absence, the screen lights up or the app is opened
     claim: Either finds the other iPhone's new address (C19X study).
     tags: [overflow, slow]
     only: {platform: ios}
-    needs: [connects, holds-links, finds-overflow]
+    needs:
+      - connects
+      - holds-links
+      - finds-overflow
+      - links-in-background
+      - {variable: scans-in-background, when: {then: locked-lit}}
+      - {variable: ranges-in-background, when: {then: locked-lit}}
     matrix: {then: [locked-lit, foreground]}
     trials: 1
     rest: $rest
@@ -147,57 +174,73 @@ scenarios:
       - phone: locked
       - vanish: iphone
       - wait: 30min
-      # The peer returns at the last moment, so that it cannot have been found in the dark.
+      - wait: $phase
+      # The peer returns at the last moment. An app that finds it in the dark even so has done better than asked.
       - start: {role: iphone, identity: new}
+      - mark: back
       - phone: $then
-      - measure: {name: reconnect, until: iphone.connected, timeout: $short-timeout}
+      - measure: {name: reconnect, since: back, until: iphone.connected, timeout: $short-timeout}
+      - measure: {name: ready, since: back, until: iphone.$ready-event, timeout: $short-timeout + $ready-limit}
     expect:
       reconnect:
         - {when: {model: $scan-fault-models, then: locked-lit}, within: $return-limit, known: $scan-fault, control: first-connect}
         - {within: $return-limit}
+      ready:
+        - {when: {model: $scan-fault-models, then: locked-lit}, within: $return-limit + $ready-limit, known: $scan-fault, control: first-connect}
+        - {within: $return-limit + $ready-limit}
 
   cold-encounter:
     title: Another iPhone appears after 25 locked minutes
     claim: It may go unseen in the dark, but is found once the screen is lit (C19X study).
     tags: [overflow, slow]
     only: {platform: ios}
-    needs: [connects, finds-overflow, scans-in-background]
+    needs: [connects, finds-overflow, scans-in-background, links-in-background, ranges-in-background]
     state: locked
     trials: 1
     rest: $rest
     steps:
       - wait: 25min
+      - wait: $phase
       - start: iphone
       - measure: {name: dark, until: iphone.connected, timeout: $long-timeout}
       - vanish: iphone
       - start: {role: iphone, identity: new}
+      - mark: back
       - phone: locked-lit
-      - measure: {name: lit, until: iphone.connected, timeout: $short-timeout}
+      - measure: {name: lit, since: back, until: iphone.connected, timeout: $short-timeout}
+      - measure: {name: ready, since: back, until: iphone.$ready-event, timeout: $short-timeout + $ready-limit}
     expect:
       lit:
         - {when: {model: $scan-fault-models}, within: $return-limit, known: $scan-fault, control: first-connect}
         - {within: $return-limit}
+      ready:
+        - {when: {model: $scan-fault-models}, within: $return-limit + $ready-limit, known: $scan-fault, control: first-connect}
+        - {within: $return-limit + $ready-limit}
 
   phone-airplane-mode:
     title: This phone is in airplane mode for 90 s
     claim: The app reconnects when Bluetooth is back (our own addition).
-    needs: [connects, holds-links]
+    needs: [connects, holds-links, links-in-background]
     trials: 3
     rest: $rest
     steps:
       - start: contact
       - await: {until: contact.$ready-event, timeout: $short-timeout}
       - phone: airplane
+      # A phone that keeps Bluetooth on in airplane mode has nothing to reconnect.
+      - await: {until: contact.disconnected, timeout: 90s}
       - wait: 90s
       - phone: background
       - measure: {name: reconnect, until: contact.connected, timeout: $long-timeout}
+      - measure: {name: ready, until: contact.$ready-event, timeout: $long-timeout + $ready-limit}
     expect:
       reconnect: {within: $airplane-limit}
+      ready: {within: $airplane-limit + $ready-limit}
 
   connected-notify:
     title: A notification over a held link
     claim: It reaches the app at once, even on iOS 18.0 (iOS BLE reference).
-    needs: [connects, holds-links, takes-notifications]
+    needs: [connects, holds-links, takes-notifications, links-in-background]
     matrix: {state: [background, locked]}
     trials: 5
     rest: $rest
@@ -205,7 +248,7 @@ scenarios:
       - start: contact
       - await: {until: contact.$ready-event, timeout: $short-timeout}
       - phone: $state
-      - wait: 30s..40s
+      - wait: $settle
       - $notify-step
       - measure: {name: deliver, until: app.value, match: $notify-match, timeout: $short-timeout}
     expect:
@@ -216,15 +259,15 @@ scenarios:
     claim: The app is relaunched and restored, on a best effort. It gets the value only if it sets its delegate again (iOS BLE reference; Apple's background guide; Core Bluetooth in production).
     tags: [relaunch]
     only: {platform: ios}
-    needs: [connects, holds-links, takes-notifications, restores-state]
+    needs: [connects, holds-links, takes-notifications, restores-state, links-in-background]
     trials: 5
     rest: $rest
     steps:
       - start: contact
       - await: {until: contact.$ready-event, timeout: $short-timeout}
-      - wait: $settle         # an app that is ready may not have subscribed yet
+      - wait: $pause          # an app that is ready may not have subscribed yet
       - phone: terminated
-      - wait: $settle
+      - wait: $pause
       - $notify-step
       - measure: {name: relaunch, until: app.launched, timeout: $short-timeout}
       - measure: {name: restore, until: app.restored, timeout: $short-timeout}
@@ -239,29 +282,76 @@ scenarios:
     claim: The pending connect lands, and the app is relaunched for it (Apple's background guide; iOS BLE reference).
     tags: [relaunch]
     only: {platform: ios}
-    needs: [connects, holds-links, restores-state]
+    needs: [connects, holds-links, restores-state, links-in-background]
     trials: 5
     rest: $rest
     steps:
       - start: contact
       - await: {until: contact.$ready-event, timeout: $short-timeout}
       - vanish: contact
-      - wait: $settle
+      - wait: $pause
       - phone: terminated
-      - wait: $settle
+      - wait: $pause
       - start: contact
       - measure: {name: reconnect, until: contact.connected, timeout: $short-timeout}
       - measure: {name: relaunch, until: app.launched, timeout: $short-timeout}
+      - measure: {name: ready, until: contact.$ready-event, timeout: $short-timeout + $ready-limit}
     expect:
       reconnect: {within: $relaunch-limit, rate: $best-effort}
       relaunch: {within: $relaunch-limit, rate: $best-effort}
+      ready: {within: $relaunch-limit + $ready-limit, rate: $best-effort}
+
+  absence-while-terminated:
+    title: The peer is away for 10 min, while the app is suspended or ended
+    claim: The pending connect still lands, and the app is woken or relaunched to use the link (C19X study).
+    tags: [relaunch, slow]
+    only: {platform: ios}
+    needs: [connects, holds-links, links-in-background, {variable: restores-state, when: {state: terminated}}]
+    matrix: {state: [suspended, terminated]}
+    trials: 1
+    rest: $rest
+    steps:
+      - start: contact
+      - await: {until: contact.$ready-event, timeout: $short-timeout}
+      - vanish: contact
+      - wait: $pause
+      - phone: $state
+      - wait: 10min
+      - wait: $phase
+      - start: contact
+      - measure: {name: reconnect, until: contact.connected, timeout: $short-timeout}
+      - measure: {name: ready, until: contact.$ready-event, timeout: $short-timeout + $ready-limit}
+    expect:
+      reconnect: {within: $relaunch-limit, rate: $best-effort}
+      ready: {within: $relaunch-limit + $ready-limit, rate: $best-effort}
+
+  connect-failure:
+    title: The first three connections fail at once
+    claim: The app tries again, and holds the next good link (Core Bluetooth in production).
+    needs: [connects, holds-links]
+    trials: 3
+    rest: $rest
+    steps:
+      - start: contact
+      - await: {until: contact.connected, timeout: $short-timeout}
+      - repeat:
+          times: 3
+          steps:
+            - disconnect: contact
+            - measure: {name: retry, until: contact.connected, timeout: $backoff-cap + $short-timeout}
+      - measure: {name: ready, until: contact.$ready-event, timeout: $backoff-cap + $short-timeout + $ready-limit}
+      - count: {name: drops, of: contact.disconnected, for: 10s}
+    expect:
+      retry: {within: $backoff-cap + $return-limit}
+      ready: {within: $backoff-cap + $return-limit + $ready-limit}
+      drops: {at-most: 0}
 
   backoff:
     title: The peer drops eight connections at once, then holds one
     claim: The app waits 1, 2, 4 and up to 30 s between tries, and starts over after a good link (Core Bluetooth in production).
     dispute: That article's own code starts over at every connection, and so would wait about 1 s each time. Only the floor and the cap are judged; the samples show the growth.
     tags: [opt-in]
-    needs: backs-off
+    needs: [backs-off, connects, holds-links]
     trials: 2
     rest: $rest
     steps:
@@ -275,15 +365,17 @@ scenarios:
       - wait: 30s
       - disconnect: contact
       - measure: {name: after-holding, until: contact.connected, timeout: $short-timeout}
+      - measure: {name: ready, until: contact.$ready-event, timeout: $short-timeout + $ready-limit}
     expect:
       retry: {not-before: 1s, within: $backoff-cap}
       after-holding: {within: $connect-limit}
+      ready: {within: $connect-limit + $ready-limit}
 
   user-disconnect:
     title: The user disconnects
     claim: The app does not reconnect (Core Bluetooth in production).
     tags: [opt-in]
-    needs: can-disconnect
+    needs: [can-disconnect, connects, holds-links]
     trials: 2
     rest: $rest
     steps:
@@ -299,9 +391,10 @@ scenarios:
     title: A stream of writes without response
     claim: An app that waits for room loses none, and sends none out of order or too long (Core Bluetooth in production).
     tags: [opt-in]
-    needs: streams-writes
+    needs: [streams-writes, connects]
     trials: 3
     rest: $rest
+    startup: $startup
     steps:
       - start: sink
       - count: {name: in-order, of: sink.written, match: {sink: ok}, for: $short-timeout}
@@ -314,7 +407,7 @@ scenarios:
     title: The peer holds the link, but does not answer
     claim: The app gives up long before the 30 s of ATT (Core Bluetooth in production).
     tags: [opt-in]
-    needs: times-out-commands
+    needs: [times-out-commands, connects]
     trials: 3
     rest: $rest
     steps:
@@ -328,7 +421,7 @@ scenarios:
     title: The link drops between a write and its response
     claim: The app sends the same bytes again, so that the peer can tell a repeat (Core Bluetooth in production).
     tags: [opt-in]
-    needs: retries-commands
+    needs: [retries-commands, connects]
     trials: 3
     rest: $rest
     steps:
@@ -342,9 +435,10 @@ scenarios:
     title: Berty's handshake
     claim: The app reads the peer id, subscribes, and makes its first write (iOS BLE reference).
     tags: [opt-in]
-    needs: speaks-berty
+    needs: [speaks-berty, connects]
     trials: 5
     rest: $rest
+    startup: $startup
     steps:
       - start: berty
       - measure: {name: peer-id, until: berty.read, match: {characteristic: peer-id}, timeout: $short-timeout}

@@ -14,9 +14,10 @@ roles:
     advertise: {service: $service, connectable: $connectable-advertisers}
     rotate: {service: [$service, $next-service], address: $address.changes}
   private-contact:
-    advertise: {service: $service}
+    advertise: {service: $service, interval: 250ms}
     address: resolvable
     gatt: $contact-gatt
+    link: {keep-advertising: true}   # as a phone does
   c19x:
     advertise: {service: 0022D481-83FE-1F13-0000-000000000000}
     gatt: c19x
@@ -28,14 +29,20 @@ roles:
   crowded-contact:
     advertise: {service: $service}
     gatt: $contact-gatt
-    crowd: {strangers: $crowd-size, connectable: $connectable-advertisers}
+    crowd: {strangers: $crowd-size, connectable: true}
+  impostor:               # a contact in all but the values that can be read from it
+    advertise: {service: $service}
+    gatt: $contact-gatt
+    crowd: {strangers: 1, contact: false, connectable: true}
+  beacon-listener:
+    scan: {ibeacon: $own-beacon, active: false, every: 5s}
 
 scenarios:
   minor-rotation:
     title: A contact's minor changes
     claim: The app derives the new minor from the contact's key, and knows the contact again (iOS BLE reference).
     tags: [region, slow]
-    needs: watches-region
+    needs: [watches-region, ranges-beacons, identifies-contacts]
     trials: 1
     rest: $region-rest
     steps:
@@ -59,6 +66,7 @@ scenarios:
     trials: 1
     rest: $region-rest
     steps:
+      - wait: $settle
       - start: beacon
       - measure: {name: enter, until: app.entered, timeout: $long-timeout}
       - wait: 1s
@@ -78,9 +86,10 @@ scenarios:
     title: A beacon under another key
     claim: The app enters the region, but identifies nobody (iOS BLE reference).
     tags: [region]
-    needs: watches-region
+    needs: [watches-region, ranges-beacons, identifies-contacts]
     trials: 3
     rest: $region-rest
+    startup: $startup
     steps:
       - start: stranger
       - measure: {name: enter, until: app.entered, timeout: $short-timeout}
@@ -95,15 +104,15 @@ scenarios:
     tags: [scan]
     needs: [has-next-service, {variable: scans-in-background, when: {state: background}}]
     matrix:
-      state: [foreground, background]
+      state: [{name: foreground, wait: $pause}, {name: background, wait: $settle}]
       address: [{name: kept, changes: false}, {name: new, changes: true}]
     trials: 5
     rest: $rest
     steps:
       - start: changeling
       - await: {until: app.detected, timeout: $short-timeout}
-      - phone: $state
-      - wait: $settle
+      - phone: $state.name
+      - wait: $state.wait
       - rotate: changeling
       - measure: {name: detect, until: app.detected, timeout: $short-timeout}
     expect:
@@ -113,13 +122,19 @@ scenarios:
     title: An hour beside a contact whose address changes every 15 minutes
     claim: The app notes the contact in most 30 s windows, as well in the last quarter as in the first (Herald's method).
     tags: [scan, slow]
-    needs: scans-in-background
+    needs:
+      - scans-in-background
+      # In the background iOS reports an address only once, so only a link can show that the contact is still there.
+      - {variable: connects, when: {platform: ios}}
+      - {variable: holds-links, when: {platform: ios}}
+      - {variable: links-in-background, when: {platform: ios}}
     trials: 1
     rest: $rest
     steps:
       - start: private-contact
       - await: {until: app.detected, timeout: $short-timeout}
       - phone: background
+      - wait: $settle
       - repeat: {times: 30, steps: [count: {name: first-quarter, of: app.present, for: 30s}]}
       - repeat:
           times: 2
@@ -142,15 +157,16 @@ scenarios:
     title: The code in a characteristic's UUID changes
     claim: The app reports the new code, not one from a cached table (C19X study).
     tags: [opt-in]
-    needs: speaks-c19x
+    needs: [speaks-c19x, connects]
     trials: 5
     rest: $rest
+    startup: $startup
     steps:
       - start: c19x
       - await: {until: app.code, match: {code: $c19x.code}, timeout: $short-timeout}
       - vanish: c19x
       - rotate: c19x
-      - wait: $settle
+      - wait: $pause
       - start: c19x
       - measure: {name: new-code, until: app.code, match: {code: $c19x.code}, timeout: $short-timeout}
     expect:
@@ -160,9 +176,10 @@ scenarios:
     title: Another app's UUID sets the same overflow bit
     claim: The app discovers that iPhone, but must not take it for a contact (Young 2020).
     tags: [overflow]
-    needs: [identifies-contacts, finds-overflow]
+    needs: [identifies-contacts, finds-overflow, identifies-peers]
     trials: 3
     rest: $rest
+    startup: $startup
     steps:
       - start: lookalike
       - measure: {name: detect, until: app.detected, timeout: $short-timeout}
@@ -171,17 +188,38 @@ scenarios:
       detect: {within: $overflow-limit}
       identify: {never: true, control: crowd}
 
+  wrong-token:
+    title: A peer with the app's service, and somebody else's token
+    claim: The app connects, and does not take it for a contact (our own addition).
+    tags: [scan]
+    needs: [connects, identifies-contacts]
+    trials: 3
+    rest: $rest
+    startup: $startup
+    steps:
+      - start: impostor
+      - measure: {name: connect, until: impostor.stranger-connected, timeout: $short-timeout}
+      - measure: {name: identify, until: app.identified, timeout: $short-timeout}
+    expect:
+      connect: {within: $connect-limit}
+      identify: {never: true, control: crowd}
+
   crowd:
     title: A contact among strangers who use the same service
     claim: The contact is identified as it would be alone, and no stranger is (our own addition).
     tags: [scan]
-    needs: [identifies-contacts, {variable: scans-in-background, when: {state: background}}]
-    state: $state
-    matrix: {state: [foreground, background]}
+    needs:
+      - identifies-contacts
+      - identifies-peers
+      - {variable: scans-in-background, when: {state: background}}
+      - {variable: links-in-background, when: {state: background}}
+    state: $state.name
+    matrix:
+      state: [{name: foreground, wait: $pause}, {name: background, wait: $settle}]
     trials: 5
     rest: $rest
     steps:
-      - wait: $settle
+      - wait: $state.wait
       - start: crowded-contact
       - measure: {name: identify, until: app.identified, match: {id: $contact-id}, timeout: $long-timeout}
       - measure: {name: mistake, until: app.identified, match: {id: {not: $contact-id}}, timeout: $long-timeout}
@@ -194,3 +232,22 @@ scenarios:
         - {when: {platform: ios, os: 18.1}, within: $scan-limit-18-1, rate: $scan-rate}
         - {within: $scan-limit, rate: $scan-rate}
       mistake: {never: true, control: crowd}
+
+  phone-as-beacon:
+    title: The phone's own beacon
+    claim: It has the app's UUID, and a new minor in each period. Unless the address changes with it, the two minors can be linked (iOS BLE reference).
+    tags: [advertising, region, slow, opt-in]
+    needs: [sends-beacon, advertises]
+    trials: 1
+    rest: $rest
+    startup: $startup
+    steps:
+      - start: beacon-listener
+      - measure: {name: heard, until: beacon-listener.heard, timeout: $short-timeout}
+      - wait: $rotation-watch
+      - verify: {name: rotates, run: [python3, checks/beacon_rotation.py, minor, beacon-listener]}
+      - verify: {name: unlinkable, run: [python3, checks/beacon_rotation.py, address, beacon-listener]}
+    expect:
+      heard: {within: $foreground-limit}
+      rotates: {}
+      unlinkable: {known: "The phone kept its address when its minor changed, so the two minors can be linked"}

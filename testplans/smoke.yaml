@@ -83,5 +83,7 @@ scenarios:
       - wait: 10s
       - start: contact
       - measure: {name: reconnect, until: contact.connected, timeout: 30s}
+      - measure: {name: ready, until: contact.$ready-event, timeout: 30s}
     expect:
       reconnect: {within: $reconnect-limit}
+      ready: {within: $reconnect-limit}

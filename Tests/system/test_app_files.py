@@ -18,7 +18,12 @@ from shipped import PLANS, rig, verdicts
 
 APPS = ROOT / "testplans/apps"
 STATES = ["foreground", "background", "locked"]
-SHORT_RESTS = ["--set", "rest=500ms", "--set", "settle=500ms", "--trials", 1]
+SHORT_RESTS = [
+    *(f"--set={wait}=500ms" for wait in ["rest", "startup", "settle", "pause"]),
+    "--set=doze-off=5s..8s",
+    "--trials",
+    1,
+]
 SCANS = {
     "ios": ["foreground-scan", "background-scan"],
     "android": [f"android-scan state={state}" for state in STATES],

@@ -34,6 +34,12 @@ KNOWN = {
     "crowd state=background": ["iphone-17"],
     "long-absence-recovery then=locked-lit": ["iphone-17"],
     "cold-encounter": ["iphone-17"],
+    "overflow-among-others": ["iphone-17"],
+    "region-then-identify state=background": ["iphone-17"],
+    "region-then-identify state=locked": ["iphone-17"],
+    "region-then-identify state=terminated": ["iphone-17"],
+    # iOS does not let an app choose when its address changes.
+    "phone-as-beacon": IPHONES,
 }
 OBSERVED = {
     "suspended-scan",
@@ -58,7 +64,7 @@ def whole(tmp_path_factory):
 def test_every_row_runs(whole):
     run = {(cell["plan"], cell["scenario"]) for cell in whole["cells"] if cell["verdict"] != "skipped"}
     counts = [sum(plan == path.stem for plan, _ in run) for path in PLANS]
-    assert counts == [29, 8, 17, 6]
+    assert counts == [31, 10, 19, 6]
     assert all(
         "only for platform" in cell["reason"] for cell in whole["cells"] if cell["verdict"] == "skipped"
     )
@@ -92,12 +98,10 @@ def test_one_small_file_adapts_the_plans_to_one_dongle(blerig):
     assert "fail" not in found.values() and len([v for v in found.values() if v == "pass"]) > 20
 
 
-@pytest.mark.parametrize("phone", [*IPHONES[:-1], "android-14"])
+@pytest.mark.parametrize("phone", [*IPHONES, "android-14"])
 def test_quick_takes_under_20_minutes(blerig, phone):
-    """But for the iPhone 17, on which each background scan runs to its timeout."""
-    told = blerig("check", *PLANS, "--rig", SIMULATED, "--phone", phone, "--tag", "quick").stdout
-    minutes = re.search(r"In all: .* about (\d+) min", told)
-    assert minutes and 3 <= int(minutes[1]) < 20, told
+    blerig("run", *PLANS, "--rig", SIMULATED, "--phone", phone, "--tag", "quick", "--seed", 1)
+    assert 3 * 60 < blerig.report()["run"]["duration"] < 20 * 60
 
 
 def test_wireshark_reads_what_the_simulator_says(blerig):

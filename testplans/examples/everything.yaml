@@ -6,6 +6,7 @@ vars:
   logs-overflow-data: true
   hosts-service: true
   restores-peripheral: true
+  sends-beacon: true
   wifi-command: ["true"]   # the simulator has no Wi-Fi, so this row observes only misses
   speaks-c19x: true
   speaks-berty: true

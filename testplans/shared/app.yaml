@@ -8,14 +8,21 @@ vars:
   # Opt-outs. Set one to false, and the rows that need it are skipped.
   has-next-service: true
   advertises: true           # it advertises its service too
-  watches-region: true       # it monitors and ranges iBeacons
+  watches-region: true       # it monitors iBeacon regions
   scans-in-background: true  # it goes on scanning when it is not in the foreground
   finds-overflow: true       # it finds an iPhone whose app is in the background
   connects: true             # it connects to a contact by itself
   holds-links: true          # and stays connected, or connects again, while the contact is there
+  links-in-background: true  # and does that when it is not in the foreground too
   takes-notifications: true  # it logs what a contact notifies, as the event "value"
   identifies-contacts: true  # it tells a contact from a stranger, and logs that as "identified"
   restores-state: true       # iOS relaunches it for a Bluetooth event
+
+  # Each of these follows another opt-out, unless you set it.
+  advertises-in-background: $advertises
+  ranges-beacons: $watches-region        # it reads a beacon's minor
+  ranges-in-background: $ranges-beacons  # without this, iOS shows no overflow area to an app in the background
+  identifies-peers: $connects            # set this if an advertisement is enough for it to know a contact
 
   # Set this if the app ignores advertisers that cannot be connected to.
   connectable-advertisers: false
@@ -56,6 +63,7 @@ vars:
   logs-overflow-data: false        # it scans for all 128 overflow bits, and logs those that it finds
   hosts-service: false             # it lets a central read, write and subscribe to hosted-characteristic
   restores-peripheral: false       # it opts in to restoration as a peripheral
+  sends-beacon: false              # in the foreground it sends own-beacon, with a minor that rotates
   wifi-command:                    # your program that offers it a Wi-Fi peer, as [./publish-mdns]
   speaks-c19x: false
   speaks-berty: false
@@ -66,6 +74,7 @@ vars:
   retries-commands: false          # and writes that command again after a lost link
   writes-reports: false            # on finding report-characteristic, it writes its id and the RSSI
 
+  own-beacon: $region
   hosted-characteristic: 85634E3A-D958-4932-B8B0-23D896E34096
   stream-characteristic: 85634E3B-D958-4932-B8B0-23D896E34096
   stream-length: 100               # writes without response, each starting with a little-endian 32-bit number

@@ -6,7 +6,11 @@ vars:
 
   rest: 7s..12s           # Android allows five scan starts in 30 s
   region-rest: 75s..90s   # long enough for the phone to leave a region
-  settle: 10s..15s        # an app keeps running for a while after it leaves the foreground
+  startup: 3s..5s         # for the app to get going after its launch
+  settle: 32s..47s        # an app that leaves the foreground may go on running for 30 s
+  pause: 10s..15s         # between two steps, where there is no such grace period to sit out
+  doze-off: 11s..16s      # iOS lets an app run for 10 s after each Bluetooth event
+  phase: 0s..15s          # added to a fixed wait, so that samples do not keep step with the app's timers
   short-timeout: 60s
   long-timeout: 3min      # gaps of up to 3 minutes are reported, and the tail is worth measuring
   typically: 90%
@@ -14,6 +18,7 @@ vars:
   scan-fault-models: iPhone 17*
 
   foreground-limit: 2s
+  launch-limit: 5s        # on top of that, when the app has to be launched first
   scan-limit: 30s         # in the background, but for these versions:
   scan-limit-17-0: 60s    # 17.0 to 17.2
   scan-rate-17-0: 80%
@@ -24,6 +29,7 @@ vars:
   cutoff-limit: 90s
   low-power-region-limit: 60s
   low-power-scan-limit: 10min
+  woken-limit: 60s        # from a beacon and a contact appearing, to the contact being identified
   overflow-limit: 10s
   serve-limit: 10s        # for the app to answer a central
   suspend-limit: 30s      # for an app with no background mode to lose its links
@@ -38,7 +44,7 @@ vars:
   background-connect-limit: $connect-limit   # the same two after a goodbye, in the background or locked
   background-ready-limit: $ready-limit
   loss-limit: 10s         # for the app to hear of a lost link
-  return-limit: 10s       # to connect to a peer that has come back
+  return-limit: 10s       # to connect to a peer that has come back. It then has ready-limit more to be ready.
   airplane-limit: 30s
   notify-limit: 2s
   restore-limit: 10s

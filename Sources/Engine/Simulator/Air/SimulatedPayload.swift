@@ -61,6 +61,10 @@ struct SimulatedPayload {
     return apple([1] + (0..<16).map { $0 == bit / 8 ? 1 << UInt8(bit % 8) : 0 })
   }
 
+  static func beacon(_ beacon: Beacon) -> Bytes {
+    apple([2, 21] + beacon.uuid.full + beacon.major.bigEndianBytes + beacon.minor.bigEndianBytes + [0xC5])
+  }
+
   static func services(_ uuids: [BluetoothUUID]) -> Bytes {
     uuids.flatMap { field($0.written.count == 2 ? 3 : $0.written.count == 4 ? 5 : 7, $0.wire) }
   }

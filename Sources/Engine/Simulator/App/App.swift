@@ -12,6 +12,7 @@ import EventLoop
   let flaws: Set<Flaw>
   private var sessions: [Session] = []
   private var centralsServed = 0
+  private var minorChange: AppTimer?
 
   init(on phone: Handset, pid: Int, flaws: Set<Flaw>) {
     self.phone = phone
@@ -50,6 +51,7 @@ import EventLoop
     guard phone.state != .forceQuit else { return }
     if central.filter == nil { startScan() }
     central.refresh()
+    sendBeacon()
     guard settings.advertises, let service = settings.services.first else { return }
     phone.peripheral.host(
       HostedTable(
@@ -57,7 +59,16 @@ import EventLoop
     phone.peripheral.advertise(service)
   }
 
+  private func sendBeacon() {
+    guard let uuid = settings.ownBeacon else { return }
+    phone.peripheral.send(.init(uuid: uuid, major: 0, minor: UInt16(truncatingIfNeeded: phone.random.next())))
+    minorChange = AppTimer(on: phone, after: max(.seconds(1), settings.rotationPeriod)) { [self] in
+      sendBeacon()
+    }
+  }
+
   func end() {
+    minorChange.take()?.cancel()
     for session in sessions { session.stopTimers() }
     sessions = []
   }

@@ -45,6 +45,8 @@ struct AppSettings {
   let wording: AppWording
   let contactKey: Bytes?
   let rotationPeriod: TimeSpan
+  /// The UUID of the beacon that it sends, if it sends one.
+  let ownBeacon: BluetoothUUID?
   let logsOverflow: Bool
   let hostedCharacteristic: BluetoothUUID
   let commandCharacteristic: BluetoothUUID?
@@ -76,6 +78,7 @@ struct AppSettings {
     wording = setup.wording
     contactKey = vars["contact-key"].flatMap { try? Bytes(hex: $0) }
     rotationPeriod = vars["rotation-period"].flatMap { try? TimeSpan(parsing: $0) } ?? .minutes(15)
+    ownBeacon = isOn("sends-beacon") ? uuids("own-beacon").first : nil
     logsOverflow = isOn("logs-overflow-data")
     hostedCharacteristic = uuids("hosted-characteristic").first ?? BluetoothUUID(0xFFF1)
     commandCharacteristic = uuids("command-characteristic").first

@@ -7,6 +7,8 @@ import EventLoop
   private unowned let phone: Handset
   private(set) var address: Address
   private(set) var broadcast: Broadcast?
+  private(set) var beaconBroadcast: Broadcast?
+  private var beacon: SimulatedPayload.Beacon?
   private var wanted: BluetoothUUID?
   private var advertised: BluetoothUUID?
   private var table: HostedTable?
@@ -24,7 +26,31 @@ import EventLoop
     refresh()
   }
 
+  /// Android takes a new address whenever an app starts to advertise. iOS keeps to a schedule of its own.
+  func send(_ new: SimulatedPayload.Beacon) {
+    if beacon != nil, !phone.behaviour.isIOS {
+      address = phone.random.privateAddress()
+      phone.air.remove(broadcast.take())
+    }
+    beacon = new
+    phone.air.remove(beaconBroadcast.take())
+    refresh()
+  }
+
+  private func refreshBeacon() {
+    guard let beacon, phone.isForeground, phone.isRadioOn, !phone.isStalled else {
+      return phone.air.remove(beaconBroadcast.take())
+    }
+    guard beaconBroadcast == nil else { return }
+    let new = Broadcast(
+      address: address, data: SimulatedPayload.flags + SimulatedPayload.beacon(beacon),
+      interval: .milliseconds(250), seed: phone.random.next())
+    beaconBroadcast = new
+    phone.air.add(new)
+  }
+
   func refresh() {
+    refreshBeacon()
     let behaviour = phone.behaviour
     if phone.isForeground || !behaviour.overflowIsFrozen || advertised == nil { advertised = wanted }
     guard let advertised, phone.servesApp else {
@@ -69,7 +95,7 @@ import EventLoop
 
   /// Forgets the app.
   func reset() {
-    (wanted, advertised, table) = (nil, nil, nil)
+    (wanted, advertised, table, beacon) = (nil, nil, nil, nil)
     refresh()
     address = phone.random.privateAddress()
   }

@@ -19,12 +19,19 @@ import EventLoop
     self.phone = phone
     receiver = Receiver(phone.air, loss: Behaviour.packetLoss, random: phone.random.fork("location"))
     receiver.wants = { [unowned self] broadcast in
-      guard let beacon = broadcast.payload.beacon, regions.contains(beacon.uuid) else { return nil }
+      guard let beacon = broadcast.payload.beacon, regions.contains(beacon.uuid),
+        broadcast !== self.phone.peripheral.beaconBroadcast
+      else { return nil }
       return !inside.contains(beacon.uuid) || (reportsRange && ranged[broadcast.address] != beacon)
         ? Loop.now : nil
     }
     receiver.heard = { [unowned self] in heard($0) }
-    receiver.left = { [unowned self] in $0.payload.beacon.map { awaitExit(from: $0.uuid) } ?? () }
+    receiver.left = { [unowned self] broadcast in
+      guard broadcast.address != self.phone.peripheral.address, let beacon = broadcast.payload.beacon else {
+        return
+      }
+      awaitExit(from: beacon.uuid)
+    }
   }
 
   private var reportsRange: Bool { isRanging && phone.isForeground }
@@ -74,7 +81,9 @@ import EventLoop
       exits[uuid] = nil
       let isMonitored = regions.contains(uuid)
       if isMonitored, phone.isRadioOn,
-        phone.air.broadcasts.contains(where: { $0.payload.beacon?.uuid == uuid })
+        phone.air.broadcasts.contains(where: {
+          $0.payload.beacon?.uuid == uuid && $0 !== phone.peripheral.beaconBroadcast
+        })
       {
         return
       }
