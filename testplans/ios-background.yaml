@@ -513,7 +513,7 @@ scenarios:
     claim: With the screen lit, an app in the background reads the same bits (Young 2020).
     tags: [overflow, opt-in]
     only: {platform: ios}
-    needs: [logs-overflow-data, ranges-in-background]
+    needs: [logs-overflow-data, scans-in-background, ranges-in-background]
     state: background
     trials: 5
     rest: $rest
@@ -611,6 +611,7 @@ scenarios:
       - start: contact
       - measure: {name: ready, until: contact.$ready-event, timeout: $short-timeout}
       - phone: background
+      - mark: left
       - measure: {name: drop, until: contact.disconnected, timeout: $short-timeout}
       - vanish: contact
       - start: listener
@@ -618,7 +619,7 @@ scenarios:
       - start: {role: contact, identity: new}
       - measure: {name: detect, until: app.detected, timeout: $long-timeout}
       - phone: foreground
-      - measure: {name: queued, until: app.disconnected, timeout: $short-timeout}
+      - measure: {name: queued, since: left, until: app.disconnected, timeout: $short-timeout}
       - ask: Put the app's usual build back.
     expect:
       ready: {within: $ready-limit}

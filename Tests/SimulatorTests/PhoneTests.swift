@@ -6,13 +6,16 @@ import Testing
 import YAML
 
 @Suite struct PhoneTests {
-  /// The slowest of many detections shows the gap between scan windows.
+  /// The slower of many detections show the gap between scan windows. The slowest are the tail.
   @Test(arguments: [
     ("os: 17.6", PhoneState.foreground, 0.0...1.0), ("os: 17.6", .background, 2...5),
     ("os: 18.0", .locked, 30...60),
     ("os: 18.1", .background, 10...30), ("os: 18.2", .lowPower, 10...50),
     ("platform: android", .foreground, 0...1),
-    ("platform: android", .locked, 7...11),
+    ("platform: android", .locked, 7...11), ("platform: android, os: 12, habits: balanced-scan", .foreground, 2...4.2),
+    ("platform: android, os: 12", .background, 3...5.2),
+    ("platform: android, habits: foreground-service", .locked, 0...0.3),
+    ("platform: android, habits: [foreground-service, balanced-scan]", .locked, 7...11),
   ])
   func scansWithGaps(keys: String, state: PhoneState, slowest: ClosedRange<Double>) throws {
     try Loop.run(.virtual) {
@@ -22,10 +25,11 @@ import YAML
           try await bench.dongle.command(0x0C03)
           _ = try await bench.phone.restartApp()
           _ = try await bench.phone.enter(state)
-          times += try await bench.discoveries(for: .seconds(60))
+          let found = try await bench.discoveries(for: .seconds(keys.contains("android") ? 40 : 150))
+          #expect(keys.contains("android") ? found.count > 1 : found.count == 1, "only iOS merges repeats")
+          times += found.prefix(1)
         }
-        #expect(times.count == 30, "one discovery for each address")
-        #expect(slowest.contains(times.max()?.seconds ?? -1))
+        #expect(slowest.contains(times.sorted().dropLast(3).last?.seconds ?? -1))
       }
     }
   }
@@ -49,7 +53,7 @@ import YAML
         _ = try await bench.phone.enter(state)
         try await Loop.sleep(for: .minutes(quietMinutes))
         let times = try await bench.discoveries(for: .seconds(55))
-        #expect(times.count == (detects ? 1 : 0))
+        #expect(times.isEmpty != detects)
       }
     }
   }
@@ -107,7 +111,7 @@ import YAML
         #expect(before != nil && after == nil && !bench.gaps.isEmpty)
         try await bench.phone.prepare()
         let times = try await bench.discoveries(for: .seconds(2))
-        #expect(times.count == 1, "the log is mended")
+        #expect(!times.isEmpty, "the log is mended")
       }
     }
   }

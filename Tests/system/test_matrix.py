@@ -41,6 +41,8 @@ KNOWN = {
     # iOS does not let an app choose when its address changes.
     "phone-as-beacon": IPHONES,
 }
+# The scan is cut off only if it has found nothing for five minutes.
+MAY_BE_KNOWN = [("low-power-scan", "ios-18.0")]
 OBSERVED = {
     "suspended-scan",
     "both-locked-overflow",
@@ -76,6 +78,7 @@ def test_the_regressions_show_on_the_right_phones_and_all_else_holds(whole):
         (row, phone): "known" if phone in KNOWN.get(row, []) else "observed" if row in OBSERVED else "pass"
         for row, phone in found
     }
+    expected |= {cell: "known" for cell in MAY_BE_KNOWN if found[cell] == "known"}
     assert found == expected
     assert all((row, phone) in found for row, phones in KNOWN.items() for phone in phones)
 
@@ -137,6 +140,12 @@ def test_the_table_has_every_flaw():
     assert list(flaw_table()) == flaws and len(flaws) >= 12
 
 
+def test_every_ruled_row_is_failed_by_some_flaw(whole):
+    ruled = {cell["scenario"] for cell in whole["cells"] if cell["verdict"] in ("pass", "known")}
+    caught = {row for rows in flaw_table().values() for row in rows["ios"] + rows["android"]}
+    assert ruled - caught == set()
+
+
 @pytest.mark.parametrize("flaw", flaw_table())
 def test_a_faulty_app_fails_its_rows(blerig, whole, flaw):
     rows = flaw_table()[flaw]
@@ -159,4 +168,4 @@ def test_a_faulty_app_fails_its_rows(blerig, whole, flaw):
                 for cell in whole["cells"]
                 if (cell["scenario"], cell["phone"]) == (row, reference)
             }
-            assert "pass" in sound and "fail" not in sound
+            assert sound <= {"pass", "known", "observed"} and sound != {"observed"} and sound

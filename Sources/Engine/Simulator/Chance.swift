@@ -10,6 +10,11 @@ extension SeededRandom {
     TimeSpan(seconds: -mean.seconds * log(1 - fraction()))
   }
 
+  /// Mostly within `usual`. One time in fifty it is longer, by `tail` on average and with no upper limit.
+  mutating func span(in usual: ClosedRange<TimeSpan>, tail: TimeSpan) -> TimeSpan {
+    chance(0.02) ? usual.upperBound + exponential(mean: tail) : span(in: usual)
+  }
+
   /// Shaped like a resolvable private address.
   mutating func privateAddress() -> Address {
     Address(value: next() & 0x3FFF_FFFF_FFFF | 0x4000_0000_0000, isRandom: true)

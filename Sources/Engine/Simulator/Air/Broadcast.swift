@@ -53,6 +53,8 @@ import EventLoop
 struct Duty: Equatable, Sendable {
   var window: TimeSpan
   var period: TimeSpan
+  /// The share of windows that are left out.
+  var skipped = 0.0
 
   static let always = Duty(window: .seconds(1), period: .seconds(1))
 
@@ -68,7 +70,14 @@ struct Duty: Equatable, Sendable {
 
   /// `time` if the receiver is then on, else when it next is.
   func open(from time: Instant, phase: Int64) -> Instant {
-    let into = (time.sinceOrigin.nanoseconds + phase) % period.nanoseconds
-    return into < window.nanoseconds ? time : time + TimeSpan(nanoseconds: period.nanoseconds - into)
+    let (current, into) = (time.sinceOrigin.nanoseconds + phase).quotientAndRemainder(dividingBy: period.nanoseconds)
+    var next = into < window.nanoseconds ? current : current + 1
+    while isSkipped(next, phase: phase) { next += 1 }
+    return next == current ? time : time + TimeSpan(nanoseconds: (next - current) * period.nanoseconds - into)
+  }
+
+  private func isSkipped(_ window: Int64, phase: Int64) -> Bool {
+    var random = SeededRandom(seed: UInt64(truncatingIfNeeded: window &+ phase))
+    return skipped > 0 && random.chance(skipped)
   }
 }

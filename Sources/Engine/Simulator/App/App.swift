@@ -10,19 +10,39 @@ import EventLoop
   unowned let phone: Handset
   let pid: Int
   let flaws: Set<Flaw>
+  let habits: Set<Habit>
+  private let launchTime: UnixTime
   private var sessions: [Session] = []
   private var centralsServed = 0
-  private var minorChange: AppTimer?
+  private var hasStarted = false
+  private var userAllowsRanging = true
+  private var timers: [Chore: AppTimer] = [:]
 
-  init(on phone: Handset, pid: Int, flaws: Set<Flaw>) {
+  private enum Chore { case start, restartScan, changeMinor, endBackgroundTask }
+
+  init(on phone: Handset, pid: Int, flaws: Set<Flaw>, habits: Set<Habit>) {
     self.phone = phone
     self.pid = pid
     self.flaws = flaws
+    self.habits = habits
+    launchTime = phone.log.time
   }
 
   var settings: AppSettings { phone.settings }
 
+  func can(_ ability: Ability) -> Bool { settings.abilities.contains(ability) }
+
+  var mayConnect: Bool {
+    can(.connects) && (phone.isForeground || (can(.linksInBackground) && !flaws.contains(.connectsOnlyInForeground)))
+  }
+
+  private func schedule(_ chore: Chore, after delay: TimeSpan, _ action: @escaping @Loop () -> Void) {
+    timers.updateValue(AppTimer(on: phone, after: delay, action), forKey: chore)?.cancel()
+  }
+
   func log(_ line: AppLine) {
+    guard !habits.contains(.logsOnlyDiscoveries) || line.events.contains("detected") else { return }
+    guard can(.identifiesContacts) || line.events != ["identified"] else { return }
     for (text, process) in settings.wording.lines(for: line) {
       phone.log.write(text, by: .init(name: process ?? Self.processName, pid: process == nil ? pid : 1500))
     }
@@ -35,24 +55,91 @@ import EventLoop
     return BluetoothUUID(written: random.bytes(16))?.description ?? ""
   }
 
+  /// An app is not told whether its user had force-quit it.
   func didLaunch() {
     log(.launched)
+    guard !flaws.contains(.doesNothing) else { return }
     let central = phone.central
-    if central.filter != nil {
+    if central.filter != nil || !central.links.isEmpty || !central.pending.isEmpty {
       log(.restored)
       for address in central.links.map(\.address) + central.pending.map(\.address) {
         session(address).hasDelegate = !flaws.contains(.forgetsDelegate)
       }
     }
-    phone.wantsRestoration = !flaws.contains(.noRestoration)
-    phone.location.isRanging = !flaws.contains(.noRegions)
-    phone.location.monitor(flaws.contains(.noRegions) ? [] : settings.regions)
-    // A relaunch for a region after a force-quit must not undo the user's choice.
-    guard phone.state != .forceQuit else { return }
-    if central.filter == nil { startScan() }
-    central.refresh()
+    let restores = !flaws.contains(.noRestoration)
+    phone.restores = (restores && can(.restoresState), restores)
+    phone.showsNotifications = habits.contains(.lightsScreen)
+    if flaws.contains(.scansLate) || habits.contains(.startsSlowly) {
+      schedule(.start, after: .seconds(flaws.contains(.scansLate) ? 20 : 2)) { [self] in start() }
+    } else {
+      start()
+    }
+  }
+
+  private func start() {
+    hasStarted = true
+    updateRanging()
+    phone.location.monitor(watchesRegions ? settings.regions : [])
+    if phone.central.filter == nil { startScan() }
+    phone.central.refresh()
     sendBeacon()
-    guard settings.advertises, let service = settings.services.first else { return }
+    advertise()
+  }
+
+  func end() {
+    for timer in timers.values { timer.cancel() }
+    for session in sessions { session.stopTimers() }
+    (timers, sessions) = ([:], [])
+  }
+
+  func cameToForeground() {
+    guard hasStarted else { return }
+    timers.removeValue(forKey: .endBackgroundTask)?.cancel()
+    updateRanging()
+    startScan()
+    advertise()
+    if !can(.linksInBackground) { for session in sessions { session.connect() } }
+  }
+
+  func wentToBackground() {
+    guard hasStarted else { return }
+    updateRanging()
+    if !can(.scansInBackground) { phone.central.scan(nil) }
+    if !can(.advertisesInBackground) { phone.peripheral.stopAdvertising() }
+    if !can(.linksInBackground) { for session in sessions { phone.central.cancelConnection(session.address) } }
+    guard flaws.contains(.endsWithBackgroundTask) else { return }
+    schedule(.endBackgroundTask, after: .seconds(29)) { [self] in phone.central.scan(nil) }
+  }
+
+  func bluetoothCameOn() {
+    guard hasStarted, !flaws.contains(.ignoresPowerOn) else { return }
+    startScan()
+    for session in sessions { session.connect() }
+  }
+
+  private var watchesRegions: Bool { can(.watchesRegion) && !flaws.contains(.noRegions) }
+
+  private func updateRanging() {
+    let rangesHere = phone.isForeground || (can(.rangesInBackground) && !flaws.contains(.noBackgroundRanging))
+    phone.location.isRanging = watchesRegions && can(.rangesBeacons) && userAllowsRanging && rangesHere
+  }
+
+  private func startScan() {
+    guard !settings.services.isEmpty, phone.isForeground || can(.scansInBackground) else { return }
+    let count = flaws.contains(.unfilteredScan) ? 0 : flaws.contains(.firstServiceOnly) ? 1 : Int.max
+    phone.central.scan(
+      Central.Filter(
+        services: settings.services.prefix(count) + (flaws.contains(.scansForTooMuch) ? settings.decoys : []),
+        takesAnyOverflow: settings.logsOverflow, readsScanResponse: !flaws.contains(.firstLayoutOnly),
+        mode: habits.contains(.balancedScan) ? .balanced : .lowLatency,
+        hasForegroundService: habits.contains(.foregroundService)))
+    if habits.contains(.restartsScan) { schedule(.restartScan, after: .seconds(9)) { [self] in startScan() } }
+  }
+
+  private func advertise() {
+    guard settings.advertises, !flaws.contains(.neverAdvertises), let service = settings.services.first,
+      phone.isForeground || can(.advertisesInBackground)
+    else { return }
     phone.peripheral.host(
       HostedTable(
         service: service, characteristic: settings.hostedCharacteristic, value: settings.token ?? [1]))
@@ -62,32 +149,8 @@ import EventLoop
   private func sendBeacon() {
     guard let uuid = settings.ownBeacon else { return }
     phone.peripheral.send(.init(uuid: uuid, major: 0, minor: UInt16(truncatingIfNeeded: phone.random.next())))
-    minorChange = AppTimer(on: phone, after: max(.seconds(1), settings.rotationPeriod)) { [self] in
-      sendBeacon()
-    }
-  }
-
-  func end() {
-    minorChange.take()?.cancel()
-    for session in sessions { session.stopTimers() }
-    sessions = []
-  }
-
-  private func startScan() {
-    guard !settings.services.isEmpty else { return }
-    let count = flaws.contains(.unfilteredScan) ? 0 : flaws.contains(.firstServiceOnly) ? 1 : Int.max
-    phone.central.scan(
-      Central.Filter(
-        services: Array(settings.services.prefix(count)), takesAnyOverflow: settings.logsOverflow,
-        readsScanResponse: !flaws.contains(.firstLayoutOnly)))
-  }
-
-  func cameToForeground() { startScan() }
-
-  func bluetoothCameOn() {
-    guard !flaws.contains(.ignoresPowerOn) else { return }
-    startScan()
-    for session in sessions { session.connect() }
+    guard !flaws.contains(.fixedMinor) else { return }
+    schedule(.changeMinor, after: max(.seconds(1), settings.rotationPeriod)) { [self] in sendBeacon() }
   }
 
   private func session(_ address: Address) -> Session {
@@ -99,12 +162,13 @@ import EventLoop
   func didDiscover(_ sighting: Sighting) {
     let payload = sighting.payload
     if settings.logsOverflow, let mask = payload.overflow { log(.overflowData(mask.hex)) }
-    let isByOverflow = settings.services.contains(where: payload.overflows)
+    let isByOverflow = can(.findsOverflow) && settings.services.contains(where: payload.overflows)
     guard isByOverflow || settings.services.contains(where: payload.services.contains) else { return }
     let name = identifier(sighting.address)
     log(.discovered(name, rssi: phone.random.signalStrength(), isInForeground: phone.isForeground))
     if flaws.contains(isByOverflow ? .trustsOverflow : .trustsAnyAdvertiser) { log(.identified(name)) }
-    if sighting.isConnectable { session(sighting.address).connect() }
+    guard sighting.isConnectable, sessions.isEmpty || !flaws.contains(.firstPeerOnly) else { return }
+    session(sighting.address).connect()
   }
 
   func didConnect(_ address: Address) { session(address).didConnect() }
@@ -112,11 +176,13 @@ import EventLoop
   func didModifyServices(of address: Address) { session(address).didModifyServices() }
 
   func didReceive(_ value: Bytes, from address: Address) {
-    if session(address).hasDelegate { log(.value(value.hex)) }
+    if session(address).hasDelegate, can(.takesNotifications) { log(.value(value.hex)) }
   }
 
   func didEnter(_ region: BluetoothUUID) { log(.entered(region.description)) }
-  func didExit(_ region: BluetoothUUID) { log(.exited(region.description)) }
+  func didExit(_ region: BluetoothUUID) {
+ if !flaws.contains(.noRegionExit) { log(.exited(region.description)) }
+ }
 
   func didRange(_ beacon: SimulatedPayload.Beacon) {
     log(.ranged(major: beacon.major, minor: beacon.minor))
@@ -126,7 +192,7 @@ import EventLoop
   /// The two clocks may differ, so the windows on either side count too.
   private func isContact(_ beacon: SimulatedPayload.Beacon) -> Bool {
     guard let key = settings.contactKey else { return false }
-    let now = TimeWindows(length: settings.rotationPeriod).number(at: phone.log.time)
+    let now = TimeWindows(length: settings.rotationPeriod).number(at: flaws.contains(.staleMinors) ? launchTime : phone.log.time)
     return (now - 1...now + 1).contains {
       keyedBytes(key: key, window: $0, count: 2) == beacon.minor.bigEndianBytes
     }
@@ -135,13 +201,19 @@ import EventLoop
   func centralDidConnect() { centralsServed += 1 }
 
   /// Whether a central's read or write of the hosted characteristic is answered.
-  func answersRequest() -> Bool { !flaws.contains(.leaksConnections) || centralsServed <= 32 }
+  func answersRequest() -> Bool {
+ !flaws.contains(.ignoresRequests) && (!flaws.contains(.leaksConnections) || centralsServed <= 32)
+ }
 
   func obey(_ action: User.Action) {
     switch action {
-    case .stopRanging: phone.location.isRanging = false
-    case .dropBackgroundMode: phone.hasBackgroundMode = false
-    case .advertiseNextService: settings.services.dropFirst().first.map(phone.peripheral.advertise)
+    case .stopRanging:
+ userAllowsRanging = flaws.contains(.ignoresRangingSwitch)
+ updateRanging()
+    case .dropBackgroundMode: phone.hasBackgroundMode = flaws.contains(.keepsBackgroundMode)
+    case .advertiseNextService:
+      if flaws.contains(.restartsAdvertising) { phone.peripheral.stopAdvertising() }
+      if hasStarted { settings.services.dropFirst().first.map(phone.peripheral.advertise) }
     case .disconnect: for session in sessions { session.userDisconnects() }
     }
     phone.refresh()

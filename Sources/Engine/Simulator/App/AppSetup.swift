@@ -34,6 +34,9 @@ struct AppSettings {
 
   let id: String
   let services: [BluetoothUUID]
+  /// Somebody else's service.
+  let decoys: [BluetoothUUID]
+  let abilities: Set<Ability>
   let regions: [BluetoothUUID]
   let advertises: Bool
   /// What a known contact gives when read.
@@ -62,7 +65,10 @@ struct AppSettings {
     func isOn(_ name: String) -> Bool {
       !["", "false", "no", "off"].contains(vars[name]?.lowercased() ?? "")
     }
-    var services = uuids("service").isEmpty ? setup.services : uuids("service") + uuids("next-service")
+    abilities = Set(Ability.allCases.filter { vars[$0.rawValue] == nil || isOn($0.rawValue) })
+    decoys = uuids("decoy-service")
+    let next = abilities.contains(.hasNextService) ? uuids("next-service") : []
+    var services = uuids("service").isEmpty ? setup.services : uuids("service") + next
     if isOn("speaks-berty") { services.append(Self.berty.service) }
     if isOn("speaks-c19x"), let c19x = BluetoothUUID(written: Self.c19xPrefix + Bytes(repeating: 0, count: 8))
     {

@@ -13,6 +13,8 @@ import EventLoop
   private var isWanted = true
   private var failures = 0
   private var hasSubscribed = false
+  /// It has all that it came for, and will not be back soon.
+  private var hasHungUp = false
   private var cachedServices: [Service]?
   /// A command that has had no response, and so must be sent again.
   private var openCommand: Bytes?
@@ -34,7 +36,7 @@ import EventLoop
   }
 
   func connect() {
-    if isWanted, retry == nil { phone.central.connect(address) }
+    if isWanted, retry == nil, app.mayConnect { phone.central.connect(address) }
   }
 
   func userDisconnects() {
@@ -51,15 +53,21 @@ import EventLoop
     if !has(.staleGATTCache) { explore() }
   }
 
-  /// Waits 1, 2, 4 … 30 s, and up to half a second more.
+  /// Waits 1, 2, 4 … 30 s, and up to half a second more. In the background on iOS it must ask for the
+  /// connection before it is suspended.
   func didDisconnect(reason: UInt8) {
     app.log(.disconnected(name, reason: reason))
     stopTimers()
-    guard isWanted, !has(.noReconnect) else { return }
-    let delay =
+    if has(.noReconnect) || (has(.givesUpEarly) && !hasSubscribed) { isWanted = false }
+    guard isWanted else { return }
+    var delay =
       TimeSpan.seconds(min(30, 1 << min(failures, 5))) + phone.random.span(in: .zero...(.milliseconds(500)))
     failures += 1
-    retry = AppTimer(on: phone, after: has(.tightLoop) ? .zero : delay) { [self] in
+    if has(.tightLoop) || app.habits.contains(.reconnectsAtOnce) { delay = .zero }
+    if phone.behaviour.isIOS, !phone.isForeground { delay = min(delay, .seconds(8)) }
+    if hasHungUp { delay = .minutes(1) }
+    hasHungUp = false
+    retry = AppTimer(on: phone, after: delay) { [self] in
       retry = nil
       connect()
     }
@@ -93,22 +101,33 @@ import EventLoop
     } done: { [self] values in
       if let token = settings.token, values.contains(token) {
         app.log(.identified(settings.contactID ?? token.hex))
+      } else if has(.trustsAnyToken), let value = values.first {
+        app.log(.identified(value.hex))
       }
-      let followed = hasSubscribed && has(.noResubscribe) ? [] : all.filter(\.canNotify)
+      let followed = has(.neverSubscribes) || (hasSubscribed && has(.noResubscribe)) ? [] : all.filter(\.canNotify)
       inTurn(followed) { item, next in
         client.subscribe(to: item) { next(()) }
       } done: { [self] _ in
         (hasSubscribed, failures) = (true, 0)
-        if settings.token != nil { beat() }
         for characteristic in all { write(to: characteristic, client) }
+        if !app.can(.holdsLinks) { hangUpSoon() } else if settings.token != nil { beat() }
       }
+    }
+  }
+
+  private func hangUpSoon() {
+    heartbeat?.cancel()
+    heartbeat = AppTimer(on: phone, after: .seconds(6)) { [self] in
+      hasHungUp = true
+      phone.central.cancelConnection(address)
     }
   }
 
   /// Reading the signal strength wakes an app in the background, so a held link shows a contact's presence.
   private func beat() {
     heartbeat?.cancel()
-    heartbeat = AppTimer(on: phone, after: .seconds(10)) { [self] in
+    heartbeat = AppTimer(on: phone, after: .seconds(has(.slowHeartbeat) ? 20 : 8)) { [self] in
+      phone.wakeApp()
       phone.central.markActivity()
       app.log(.measured(name, rssi: phone.random.signalStrength()))
       beat()

@@ -1,20 +1,31 @@
 import Basics
 import PhoneLogs
 
+/// How hard an Android app asks the system to scan.
+enum ScanMode { case lowPower, balanced, lowLatency }
+
 /// Every parameter of a simulated phone. None is our own measurement. The letters are the origins
 /// that docs/matrix.md lists; "assumed" marks a figure that no source gives.
 struct Behaviour {
   /// The share of advertisements that a phone fails to decode (assumed).
   static let packetLoss = 0.1
+  /// The share of scan windows that a phone leaves out away from the foreground, as its radio has other work (assumed).
+  static let skippedWindows = 0.05
+  /// From an event in the system to the app's callback (assumed).
+  static let deliveryTime = TimeSpan.milliseconds(1)...TimeSpan.milliseconds(15)
+  /// The mean excess of the few deliveries, relaunches and region events that are slower than their range (assumed).
+  static let tail = (delivery: TimeSpan.milliseconds(250), relaunch: TimeSpan.seconds(2), region: TimeSpan.seconds(8))
+  /// iOS runs an app for this long after it leaves the foreground, and after each event that wakes it (A, R).
+  static let runTime = (afterLeaving: TimeSpan.seconds(30), afterEvent: TimeSpan.seconds(10))
   /// From a Bluetooth or region event to the first code of an app relaunched for it (assumed).
   static let relaunchTime = TimeSpan.milliseconds(800)...TimeSpan.milliseconds(1800)
   /// Writes without response that the system queues; it drops any more (P; the number is assumed).
   static let writeQueue = 8
   /// A pending connect listens like this, in any state and for ever (A, P; the duty is assumed).
   static let connecting = Duty(30, every: 60)
-  /// Region monitoring away from the foreground. With `regionDelay`, entry takes 5 to 25 s (R: 5 to 30).
+  /// Region monitoring away from the foreground. With `regionDelay`, entry mostly takes 5 to 26 s (R: 5 to 30).
   static let regionScan = Duty(1000, every: 20_000)
-  static let regionDelay = TimeSpan.seconds(5)
+  static let regionDelay = TimeSpan.seconds(5)...TimeSpan.seconds(6)
   /// From a beacon's last packet to the exit (R: 20 to 60 s).
   static let regionExit = TimeSpan.seconds(25)...TimeSpan.seconds(45)
   /// Low Power Mode stretches the gaps of scans (R: up to 10 times) and of regions (R: within 60 s).
@@ -24,6 +35,10 @@ struct Behaviour {
   var foregroundScan: Duty
   /// Away from the foreground, with the screen lit and dark. Nil if such a scan gives nothing.
   var backgroundScan: (lit: Duty, dark: Duty)?
+  /// On Android, the scan of an app in the foreground or with a foreground service.
+  var scanModes: [ScanMode: Duty] = [:]
+  /// Android runs a new scan one mode faster for this long.
+  var boost: TimeSpan?
   /// iOS reads overflow areas in the background only while it ranges beacons on a lit screen (Y, C).
   var rangingScan: Duty?
   /// Background results stop after this long with no Bluetooth event and no waking of the screen.
@@ -47,9 +62,11 @@ struct Behaviour {
     guard isIOS else {
       // B: low latency, low power and screen off; and a capture for the link.
       foregroundScan = .always
-      backgroundScan = (
-        major <= 12 ? Duty(512, every: 5120) : Duty(140, every: 1400), Duty(512, every: 10_240)
-      )
+      let lowPower = major <= 12 ? Duty(512, every: 5120) : Duty(140, every: 1400)
+      let balanced = major <= 12 ? Duty(1024, every: 4096) : Duty(183, every: 730)
+      scanModes = [.lowPower: lowPower, .balanced: balanced, .lowLatency: .always]
+      backgroundScan = (lowPower, Duty(512, every: 10_240))
+      boost = major >= 13 ? .seconds(6) : nil
       demotion = .minutes(major >= 14 ? 10 : 30)
       scanQuota = (5, .seconds(30))
       (link, mtu) = (SimulatedLink.Parameters(interval: .milliseconds(45), timeout: .seconds(5)), 517)

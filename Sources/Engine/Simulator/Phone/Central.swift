@@ -18,6 +18,9 @@ struct Sighting {
     var takesAnyOverflow = false
     /// On Android the app's own filter finds the overflow area, and may look in too few places.
     var readsScanResponse = true
+    /// Only Android has these two.
+    var mode = ScanMode.lowLatency
+    var hasForegroundService = false
   }
 
   private unowned let phone: Handset
@@ -27,12 +30,13 @@ struct Sighting {
   private(set) var filter: Filter?
   private(set) var links: [(address: Address, client: SimulatedGATTClient)] = []
   private(set) var pending: [(address: Address, from: Instant)] = []
-  /// Repeats are merged into the first discovery.
+  /// iOS merges repeats into the first discovery.
   private var reported: [Address: Bytes] = [:]
   private var lastActivity = Loop.now
   private var scanStarts: [Instant] = []
   private var demotion: Timer?
   private var isDemoted = false
+  private var boost: Timer?
 
   init(_ phone: Handset) {
     self.phone = phone
@@ -61,6 +65,13 @@ struct Sighting {
         refresh()
       }
     }
+    boost.take()?.cancel()
+    if let filter, filter.mode != .lowLatency, let length = phone.behaviour.boost {
+      boost = Loop.after(length) { [self] in
+        boost = nil
+        refresh()
+      }
+    }
     markActivity()
     refresh()
   }
@@ -80,14 +91,21 @@ struct Sighting {
   private var scanDuty: Duty? {
     let behaviour = phone.behaviour
     guard let filter, phone.servesApp, !phone.isStalled else { return nil }
-    if phone.isForeground, !isDemoted { return behaviour.foregroundScan }
+    let mode = boost == nil ? filter.mode : filter.mode == .lowPower ? .balanced : .lowLatency
+    if phone.isForeground, !isDemoted { return behaviour.scanModes[mode] ?? behaviour.foregroundScan }
     if filter.services.isEmpty, behaviour.isIOS || isDemoted || !phone.isScreenLit { return nil }
+    if filter.hasForegroundService, !isDemoted, phone.isScreenLit || filter.mode == .lowLatency,
+      let duty = behaviour.scanModes[mode]
+    {
+      return duty
+    }
     guard var duty = phone.isScreenLit ? behaviour.backgroundScan?.lit : behaviour.backgroundScan?.dark else {
       return nil
     }
     if behaviour.isIOS, phone.state == .lowPower {
       duty.period = duty.period * Behaviour.lowPowerStretch.scan
     }
+    duty.skipped = Behaviour.skippedWindows
     return duty
   }
 
@@ -123,8 +141,8 @@ struct Sighting {
 
   private func isNews(_ broadcast: Broadcast) -> Bool {
     guard broadcast !== phone.peripheral.broadcast, !broadcast.isCoded, !isCutOff else { return false }
-    guard let known = reported[broadcast.address] else { return true }
-    return (phone.isForeground || !phone.behaviour.isIOS) && known != broadcast.data
+    guard phone.behaviour.isIOS, let known = reported[broadcast.address] else { return true }
+    return phone.isForeground && known != broadcast.data
   }
 
   private func namesService(_ broadcast: Broadcast) -> Bool {
@@ -143,7 +161,7 @@ struct Sighting {
   }
 
   private func discovered(_ broadcast: Broadcast) {
-    reported[broadcast.address] = broadcast.data
+    if phone.behaviour.isIOS { reported[broadcast.address] = broadcast.data }
     let sighting = Sighting(
       address: broadcast.address, payload: broadcast.payload, isConnectable: broadcast.isConnectable)
     deliver { $0.didDiscover(sighting) }

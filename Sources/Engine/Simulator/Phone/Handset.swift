@@ -18,9 +18,18 @@ import EventLoop
   private(set) var app: App?
   /// What the installed build declares, and what it asked for when it last ran.
   var hasBackgroundMode = true
-  var wantsRestoration = false
+  var restores = (central: false, peripheral: false)
+  /// The app's notifications keep a locked screen lit.
+  var showsNotifications = false
 
   private let flaws: Set<Flaw>
+  private let habits: Set<Habit>
+  private var delays: SeededRandom
+  /// Events on their way to the app, oldest first.
+  private var inTransit: [(isRegion: Bool, event: @Loop (App) -> Void)] = []
+  private var transit: Timer?
+  /// Away from the foreground, iOS suspends the app at this time.
+  private var runsUntil = Loop.now
   private var lastPID = 4000
   /// Events for an app that is not running yet, or may not run now.
   private var queued: [@Loop (App) -> Void] = []
@@ -32,6 +41,8 @@ import EventLoop
     behaviour = Behaviour(phone.details)
     log = PhoneLog(phone.details.platform, random: random.fork("log"))
     flaws = phone.flaws
+    habits = phone.habits
+    delays = random.fork("delays")
     self.air = air
     self.random = random.fork("system")
   }
@@ -52,7 +63,7 @@ import EventLoop
       let held = stalledEvents
       stalledEvents = []
       if isForeground { flush() }
-      for (isRegion, event) in held { deliver(isRegion: isRegion, event) }
+      for (isRegion, event) in held { handOver(isRegion: isRegion, event) }
       runOverdueTimers()
     }
   }
@@ -82,7 +93,7 @@ import EventLoop
 
   /// Ends the app, and everything that the system would keep for it.
   func stopApp() {
-    wantsRestoration = false
+    restores = (false, false)
     endProcess()
     isStalled = false
     location.monitor([])
@@ -101,13 +112,19 @@ import EventLoop
     let (wasForeground, wasOn, wasLit) = (isForeground, isRadioOn, isScreenLit)
     state = new
     if wasForeground || (isScreenLit && !wasLit) { central.markActivity() }
-    if new == .forceQuit { wantsRestoration = false }
+    if wasForeground, !isForeground {
+      runsUntil = Loop.now + Behaviour.runTime.afterLeaving
+      app?.wentToBackground()
+    }
+    if new == .suspended { runsUntil = Loop.now }
+    if new == .forceQuit { restores = (false, false) }
     if endsApp { endProcess() }
     if new == .noPermission { location.monitor([]) }
     refresh()
     if isRadioOn, !wasOn { app?.bluetoothCameOn() }
     if isForeground, !wasForeground { app?.cameToForeground() }
     if isForeground, !isStalled { flush() }
+    runOverdueTimers()
   }
 
   func refresh() {
@@ -116,18 +133,40 @@ import EventLoop
     location.refresh()
   }
 
+  /// Sends the app an event. They arrive in order, so a slow one holds up those behind it.
+  func deliver(isRegion: Bool = false, _ event: @escaping @Loop (App) -> Void) {
+    inTransit.append((isRegion, event))
+    guard transit == nil else { return }
+    transit = Loop.after(delays.span(in: Behaviour.deliveryTime, tail: Behaviour.tail.delivery)) { [self] in
+      let arrived = inTransit
+      (transit, inTransit) = (nil, [])
+      for (isRegion, event) in arrived { handOver(isRegion: isRegion, event) }
+    }
+  }
+
   /// Hands the app an event, relaunching it if need be. Only region events reach an app in the
   /// background that has no background mode.
-  func deliver(isRegion: Bool = false, _ event: @escaping @Loop (App) -> Void) {
+  private func handOver(isRegion: Bool, _ event: @escaping @Loop (App) -> Void) {
     guard !isStalled else { return stalledEvents.append((isRegion, event)) }
-    if let app, isRegion || isForeground || hasBackgroundMode { return event(app) }
+    if let app, isRegion || isForeground || hasBackgroundMode {
+      wakeApp()
+      return event(app)
+    }
     queued.append(event)
     guard app == nil, relaunch == nil else { return }
-    relaunch = Loop.after(random.span(in: Behaviour.relaunchTime)) { [self] in
+    relaunch = Loop.after(delays.span(in: Behaviour.relaunchTime, tail: Behaviour.tail.relaunch)) { [self] in
       launch()
       flush()
     }
   }
+
+  /// A callback lets a suspended app run for a while.
+  func wakeApp() {
+    runsUntil = max(runsUntil, Loop.now + Behaviour.runTime.afterEvent)
+    runOverdueTimers()
+  }
+
+  private var isAppSuspended: Bool { behaviour.isIOS && !isForeground && Loop.now >= runsUntil }
 
   func whenAppRuns(_ action: @escaping @Loop () -> Void) {
     overdue.append(action)
@@ -135,7 +174,7 @@ import EventLoop
   }
 
   private func runOverdueTimers() {
-    while !isStalled, !overdue.isEmpty { overdue.removeFirst()() }
+    while !isStalled, !isAppSuspended, !overdue.isEmpty { overdue.removeFirst()() }
   }
 
   private func flush() {
@@ -147,8 +186,9 @@ import EventLoop
     relaunch.take()?.cancel()
     lastPID += 1
     announceProcess(pid: lastPID)
-    let app = App(on: self, pid: lastPID, flaws: flaws)
+    let app = App(on: self, pid: lastPID, flaws: flaws, habits: habits)
     self.app = app
+    wakeApp()
     app.didLaunch()
   }
 
@@ -164,11 +204,13 @@ import EventLoop
   /// regions even after a force-quit, which is the field reports' side of a dispute.
   private func endProcess() {
     relaunch.take()?.cancel()
-    (queued, stalledEvents, overdue) = ([], [], [])
+    transit.take()?.cancel()
+    (queued, stalledEvents, overdue, inTransit) = ([], [], [], [])
+    showsNotifications = false
     app.take()?.end()
-    let isRestorable = behaviour.isIOS && wantsRestoration && hasBackgroundMode
-    if isRestorable { central.abandonRequests() } else { central.reset() }
-    if !isRestorable || !behaviour.restoresPeripherals { peripheral.reset() }
+    let isRestorable = behaviour.isIOS && hasBackgroundMode
+    if isRestorable, restores.central { central.abandonRequests() } else { central.reset() }
+    if !isRestorable || !restores.peripheral || !behaviour.restoresPeripherals { peripheral.reset() }
     location.isRanging = false
     if !behaviour.isIOS { location.monitor([]) }
   }

@@ -22,7 +22,14 @@ import EventLoop
   func host(_ table: HostedTable) { self.table = table }
 
   func advertise(_ service: BluetoothUUID) {
+    guard advertised != nil || phone.isForeground || !phone.behaviour.overflowIsFrozen else { return }
     wanted = service
+    refresh()
+  }
+
+  /// Where the overflow area is frozen, an app in the background cannot start again.
+  func stopAdvertising() {
+    (wanted, advertised) = (nil, nil)
     refresh()
   }
 

@@ -15,13 +15,14 @@ package struct SimulatedPhone: Sendable {
     case leavesState = "leaves-state"
   }
 
-  package static let keys = ["platform", "os", "model", "flaws", "faults", "stumbles", "charging", "drain"]
+  package static let keys = ["platform", "os", "model", "flaws", "habits", "faults", "stumbles", "charging", "drain"]
 
   package var details: PhoneDetails
   let isCharging: Bool
   /// In percent an hour.
   let drain: Double
   let flaws: Set<Flaw>
+  let habits: Set<Habit>
   /// The share of samples that it misses or answers far too late.
   let stumbles: Double
   let faults: [(fault: Fault, timing: Timing)]
@@ -38,12 +39,14 @@ package struct SimulatedPhone: Sendable {
     isCharging = value("charging")?.bool() ?? false
     drain = value("drain")?.percentage().map { $0 * 100 } ?? 1.5
     flaws = Set(items("flaws", named: "flaw").compactMap { $0.choice() })
+    habits = Set(items("habits", named: "habit").compactMap { $0.choice() })
+    let quirks = flaws.map(\.rawValue) + habits.map(\.rawValue)
     faults = items("faults", named: "fault").compactMap { $0.parsed(Self.fault) }
     stumbles = value("stumbles")?.percentage() ?? 0
     details = PhoneDetails(
       platform: platform, os: value("os")?.parsed(Self.version) ?? (platform == .ios ? "18.2" : "14"),
       model: value("model")?.text() ?? (platform == .ios ? "iPhone 16" : "Pixel 8"),
-      appBuild: flaws.isEmpty ? "reference" : flaws.map(\.rawValue).sorted().joined(separator: "+"))
+      appBuild: quirks.isEmpty ? "reference" : quirks.sorted().joined(separator: "+"))
     guard field.problems.errorCount == errors else { return nil }
   }
 
