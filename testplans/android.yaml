@@ -1,7 +1,7 @@
 # What an Android app detects under the system's scan limits, and how it gets on with iPhones.
 # docs/matrix.md says how to adapt it, and names the sources of the claims.
 plan: android
-defaults: {confirm: $confirm-misses, stop-early: $stop-early}
+defaults: {confirm: $confirm-misses, stop-early: $stop-early, rule-out-neighbours: true}
 include: [shared/common.yaml]
 roles:
   mailbox:

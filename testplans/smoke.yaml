@@ -1,6 +1,6 @@
 # A short plan that shows that a rig and an app work together at all.
 plan: smoke
-defaults: {confirm: $confirm-misses}
+defaults: {confirm: $confirm-misses, rule-out-neighbours: true}
 
 vars:
   app: com.example.proximity

@@ -1,4 +1,5 @@
 import Basics
+import EventLoop
 import Glibc
 import Lab
 import Operations
@@ -44,6 +45,7 @@ package enum CommandLineTool {
       Console.errors.say(error is FileErrors ? "\(error)" : "blerig: \(error)\(hint)")
       status = ExitStatus(of: error)
     }
+    Outbox.flushAll()
     exit(status.code)
   }
 

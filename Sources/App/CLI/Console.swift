@@ -1,5 +1,6 @@
 import Basics
 import CSystem
+import EventLoop
 import Glibc
 
 /// Standard output, for data, or standard error, for progress and errors.
@@ -20,6 +21,7 @@ struct Console {
 
   /// For data, whose loss is an error, unless the reader has had enough.
   func write(_ text: String) throws(SystemError) {
+    Outbox.flushAll()
     do {
       try Files.writeAll(Bytes(text.utf8), to: descriptor, action: "write the output")
     } catch {
@@ -27,6 +29,8 @@ struct Console {
     }
   }
 
-  /// For a message, whose loss must not stop a run.
-  func say(_ line: String) { try? write(line + "\n") }
+  /// For a message, whose loss or delay must not stop a run. It never blocks.
+  func say(_ line: String) { post(line + "\n") }
+
+  func post(_ text: String) { (descriptor == STDERR_FILENO ? Outbox.errors : Outbox.output).post(text) }
 }

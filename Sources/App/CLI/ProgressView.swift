@@ -66,7 +66,7 @@ import Runner
   }
 
   private func erase() {
-    if isDrawn { try? console.write("\r\u{1B}[K") }
+    if isDrawn { console.post("\r\u{1B}[K") }
     isDrawn = false
   }
 
@@ -78,7 +78,7 @@ import Runner
       "\(bar) \(standing.finishedCells)/\(standing.totalCells) cells, about \(left.rounded) left; "
       + "trial \(trial.trial)/\(trial.trials) of \(standing.cellName ?? "")".printable
     while line.displayWidth >= console.columns ?? 80, !line.isEmpty { line.removeLast() }
-    try? console.write("\r\(line)\u{1B}[K")
+    console.post("\r\(line)\u{1B}[K")
     (isDrawn, drawnAt) = (true, .host)
     ticker?.cancel()
     if standing.isRealTime { ticker = Loop.after(.seconds(1)) { [weak self] in self?.draw() } }

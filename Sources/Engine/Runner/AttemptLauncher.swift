@@ -64,6 +64,10 @@ import Roles
           "the phone \(late.name.quoted) was not there when the run began, and what this scenario asks depends on its model or OS; run it again"
         )
       }
+      // The last attempt may have been lost to a log that was still starting.
+      if number > 1, let attached = members.compactMap(\.handset.phone.logMayBeginAt).max() {
+        try await Loop.sleep(until: attached)
+      }
       let label = "\(cell.plan.name)/\(cell.key)/\(first.trial)/\(number)"
       let timelines = try await play(
         requests, on: members, with: assignment, bystanders: bystanders, label: label)
@@ -85,7 +89,9 @@ import Roles
     let subjects = zip(requests, members).map { request, member in
       var matcher = LineMatcher(app: plan.app)
       matcher.proven = request.provenEvents
-      let subject = PhoneAttempt(member.handset, probes: scenario.probes.map(\.probe), matcher: matcher)
+      let subject = PhoneAttempt(
+        member, probes: scenario.probes.map(\.probe), matcher: matcher,
+        policy: policy(for: member, in: scenario, hasBystanders: !bystanders.isEmpty))
       phones.listen(to: member, subject.recordEvent)
       return subject
     }
@@ -129,20 +135,32 @@ import Roles
           "the app was also active on \(busy.quoted), which is not parked, so the connection may be that phone's"
         subject.fault(.phone, since: runner.origin + link.at - .microseconds(1), cause)
       }
-      for warning in runner.strayWarnings(of: subject, in: request.cell) { updates.warn(warning) }
+      for warning in runner.noteSignsOfNeighbours(for: subject, in: request.cell) { updates.warn(warning) }
+    }
+    // The steps are over, so a stall from here on changes no time.
+    lateness.pause()
+    for (member, subject) in zip(members, subjects) {
+      phones.listen(to: member)
+      try await ruleOutNeighbours(of: subject, in: runner, playing: scenario, on: assignment, label: label) {
+        phones.listen(to: member, $0)
+      }
     }
     return subjects.map(\.timeline)
   }
 
-  /// Silence counts against the app only if the dongles could have heard it.
+  /// Silence counts against the app only if the dongles could have reached it, and heard it.
   private func checkHearing(
     of assignment: DongleAssignment, playing roles: [RoleSpec], in runner: AttemptRunner
   )
     async throws
   {
     let restsOnSilence = runner.subjects.contains(where: \.timeline.restsOnSilence)
-    for (role, part) in zip(roles, assignment.players) where restsOnSilence && !role.events.isEmpty {
-      guard let trouble = try await dongles.radioTrouble(of: part) else { continue }
+    for (role, part) in zip(roles, assignment.players) where restsOnSilence && runner.airing != nil {
+      let test = try await dongles.testOnAir(part, needsHearing: role.gives(.connected) || role.gives(.heard))
+      for subject in runner.subjects {
+        subject.timeline.precautions?.airTests[part.dongle.name] = test.result.rawValue
+      }
+      guard let trouble = test.trouble else { continue }
       runner.fault(
         .dongle, since: runner.origin,
         "the dongle \(part.dongle.name.quoted) \(trouble); 'blerig doctor' tests it")

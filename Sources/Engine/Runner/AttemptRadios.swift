@@ -16,7 +16,7 @@ import Roles
   private static let lookout = TimeSpan.milliseconds(600)
 
   private let assignment: DongleAssignment
-  private let roles: [RoleSpec]
+  let roles: [RoleSpec]
   private var players: [String: Player] = [:]
   /// The role behind each address that has been on the air. Kept only if some role scans.
   private var ownAddresses: [String: String] = [:]

@@ -13,6 +13,9 @@ extension AttemptRunner {
       let ready: [Void]? = try await radios.perform(names) { player, name in
         try await player.prepare(newIdentity: starts.contains { $0.role == name && $0.newIdentity })
       }
+      if radios.roles.contains(where: { names.contains($0.name) && $0.regionUUID != nil }) {
+        for subject in subjects { subject.memory.region.beaconStarts() }
+      }
       if ready != nil { try await act(.start, names) { try await $0.start() } }
     case .act(let action, let names):
       try await act(action.stepKind, names) { player in
@@ -100,6 +103,7 @@ extension AttemptRunner {
         }
       if match.isNegated { probe.exclude[match.field] = value } else { probe.match[match.field] = value }
     }
+    probe.namesRole = step.isTiedToRole
     let asked = active
     for subject in asked { subject.timeline.probes[probeIndex] = probe }
     let about =
@@ -112,12 +116,16 @@ extension AttemptRunner {
       try await changed.wait(until: origin + (probe.deadline ?? now)) { isOver }
       return
     }
-    var searches = asked.map { Search(subject: $0, probe: probe) }
+    var searches = asked.map { Search(subject: $0, probe: probe, at: probeIndex) }
     func isSettled() -> Bool { searches.indices.allSatisfy { searches[$0].isSettled() } }
     while stimulus.hadPeer, try await !changed.wait(until: origin + (probe.deadline ?? now), for: isSettled),
       try await makeUpForPrograms(&probe, timeout: step.probe.length)
     {
-      searches = asked.map { Search(subject: $0, probe: probe) }
+      searches = asked.map { Search(subject: $0, probe: probe, at: probeIndex) }
+    }
+    // If the app logs the role's address too, that tells its events from the neighbour's.
+    try await changed.wait(until: min(Loop.now + .seconds(3), origin + (probe.deadline ?? now))) {
+      !searches.contains(where: \.mayHaveFoundStranger)
     }
     guard probe.kind == .precondition else { return }
     for var search in searches where !stimulus.hadPeer || !search.isSettled() {
@@ -137,14 +145,14 @@ extension AttemptRunner {
       guard subject.isActive,
         let result = try await outside({ try await program.run(timeout: timeout, input: input) })
       else { continue }
-      // By the shell's custom, these say that it could not be run, or was killed.
-      guard result.status < 126 else {
-        return fault(
-          .program,
-          since: origin + (subject.timeline.probes[probeIndex].stimulus?.end ?? .zero) - .microseconds(1),
-          "\(program) \(result.complaint)")
+      switch VerifyResult(result) {
+      case .broken(let cause):
+        let began = subject.timeline.probes[probeIndex].stimulus?.end ?? .zero
+        return fault(.program, since: origin + began - .microseconds(1), "\(program) \(cause)")
+      case .measured(let status, let value):
+        subject.timeline.probes[probeIndex].status = status
+        subject.timeline.probes[probeIndex].printedValue = value
       }
-      subject.timeline.probes[probeIndex].status = Int(result.status)
       if result.status != 0 { note(.verify, text: result.complaint) }
     }
   }
@@ -155,10 +163,14 @@ extension AttemptRunner {
   let subject: PhoneAttempt
   let probe: Probe
   private var cursor: Int
+  /// The answers that go to earlier steps which asked the same.
+  private var toSkip: Int
 
   /// What was recorded before the stimulus cannot answer it. A probe's own step is recorded at its `at`, so
   /// the search starts from the last such step before the stimulus, and a long `repeat` stays cheap.
-  init(subject: PhoneAttempt, probe: Probe) {
+  init(subject: PhoneAttempt, probe: Probe, at index: Int) {
+    toSkip = subject.timeline.probes[..<index].reversed().prefix { $0.stimulus?.end ?? .zero >= probe.stimulus?.end ?? .zero }
+      .count { $0.name == probe.name && $0.stimulus == probe.stimulus && $0.repeatKey == probe.repeatKey }
     self.subject = subject
     self.probe = probe
     let opens = probe.stimulus?.opens ?? .zero
@@ -171,8 +183,18 @@ extension AttemptRunner {
   /// The event has come, or a fault has ended the search.
   mutating func isSettled() -> Bool {
     let events = subject.timeline.events
-    while cursor < events.count, !probe.accepts(events[cursor]) { cursor += 1 }
-    return cursor < events.count || !subject.isActive
+    while cursor < events.count {
+      if probe.accepts(events[cursor]), subject.ids.standing(of: events[cursor], for: probe).answers {
+        if toSkip == 0 { return true }
+        toSkip -= 1
+      }
+      cursor += 1
+    }
+    return !subject.isActive
+  }
+
+  var mayHaveFoundStranger: Bool {
+    subject.timeline.events.dropFirst(cursor).first.map { subject.ids.mayBeStrangers($0, for: probe) } == true
   }
 }
 

@@ -5,16 +5,29 @@ import Records
 import Rigs
 
 extension AttemptRunner {
+  /// Tells the phone's memory what this attempt has shown, and gives the warnings that are due.
+  func noteSignsOfNeighbours(for subject: PhoneAttempt, in cell: Cell) -> [String] {
+    subject.memory.learn(from: subject.timeline, ids: subject.ids)
+    guard subject.policy != .ignored else { return [] }
+    // What must not come while a role is there, such as a region's exit, may well come once it has gone.
+    let unwanted = Set(cell.questions.filter { $0.rule?.isMetBySilence == true }.map(\.name))
+    let warnings = strayWarnings(of: subject, unwanted: unwanted)
+    if subject.timeline.hasSignOfNeighbour(unwanted: unwanted) {
+      subject.memory.noteSignOfNeighbour(despiteWatch: subject.watchEnded != nil)
+    } else if !warnings.isEmpty, subject.watchEnded == nil {
+      subject.memory.noteSignOfNeighbour()
+    }
+    return warnings
+  }
+
   /// An event that is meant to answer a role's start, but comes with the rig silent, has another source.
-  func strayWarnings(of subject: PhoneAttempt, in cell: Cell) -> [String] {
+  private func strayWarnings(of subject: PhoneAttempt, unwanted: Set<String>) -> [String] {
     guard let airing else { return [] }
     let timeline = subject.timeline
     let starts = Set(timeline.events.filter { $0.stepKind == .start }.map(\.at))
     let answers = timeline.probes.filter {
       $0.stimulus.map { starts.contains($0.end) } == true && $0.event?.isApp == true
     }
-    // What must not come while a role is there, such as a region's exit, may well come once it has gone.
-    let unwanted = cell.questions.filter { $0.rule?.isMetBySilence == true }.map(\.name)
     let names = Set(answers.filter { !unwanted.contains($0.name) }.compactMap(\.event?.name))
     // The app's word on its own restart, and on the roles' going, takes a moment.
     let grace = TimeSpan.milliseconds(500)

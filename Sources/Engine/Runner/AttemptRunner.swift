@@ -64,6 +64,7 @@ import Roles
     let played = await Result(running: play)
     for running in leftovers { running.end() }
     await radios.close()
+    for subject in subjects { subject.memory.region.rolesEnd() }
     try played.get()
     let end = Loop.now - origin
     airing = airing.map { $0.lowerBound...max($0.lowerBound, Loop.now - origin) }
@@ -75,9 +76,7 @@ import Roles
   }
 
   private func play() async throws {
-    let rest = random.span(in: scenario.rest)
-    note(.rest, text: rest.description)
-    try await Loop.sleep(for: rest)
+    let spell = try await rest(scenario)
     restEnd = Loop.now
     let startup = scenario.startup.upperBound > .zero ? random.span(in: scenario.startup) : .zero
     try await each(subjects) { [scenario] in
@@ -86,6 +85,7 @@ import Roles
     if !isOver { try await radios.open() }
     origin = Loop.now
     for subject in subjects { subject.begin(at: origin) }
+    recordSilence(spell)
     hasBegun = true
     for (index, step) in scenario.steps.enumerated() {
       guard !isOver else { break }
@@ -114,6 +114,11 @@ import Roles
       opens: opens - origin, start: start - origin, end: end - origin,
       hadPeer: parts.contains(where: \.hadPeer))
     stimulus.isHeldOff = parts.contains(where: \.isHeldOff)
+    if step == .start || step == .rotate, subjects.first?.ids.openLinks == 0 {
+      stimulus.retired = source.split(separator: ", ").map(String.init).compactMap { role in
+        identities[role]?["address"].flatMap { $0 == radios.identities[role]?["address"] ? nil : $0 }
+      }
+    }
     identities = radios.identities
     isFresh = true
     if step == .start, airing == nil { airing = stimulus.opens...stimulus.opens }

@@ -13,10 +13,10 @@ import Rigs
   private(set) var trouble: RigFault?
   /// How often it may have failed on the air since it was last known to work. Fewer are preferred.
   var strikes = 0
-  /// Since it was opened, it has sent and received something, or that has proved impossible to test.
-  var isHearingSettled = false { didSet { wasHearingSettled = wasHearingSettled || isHearingSettled } }
-  /// The same, at any time in this run.
-  private(set) var wasHearingSettled = false
+  /// A phone has connected to it since it was opened.
+  var isHearingSettled = false
+  /// It has passed an air test in this run.
+  var hasPassedAirTest = false
   private var isStale = false
   private var facts: Facts
 

@@ -1,31 +1,42 @@
 import Basics
 import EventLoop
 import Host
+import Records
+import Rigs
 
-// A dongle may send well and receive nothing, as a Realtek without firmware does. No witness shows
-// that, and the phone's failure to connect would read as the app's. Nor can a scanner that sends nothing
-// get a scan response.
+// A dongle may answer every command and send nothing, or receive nothing, as a Realtek without firmware
+// does. The phone's failure to find it or to connect would then read as the app's. So after each attempt
+// that rests on silence, the roles' dongles and the others advertise to each other.
 
 extension DonglePool {
-  /// Why this dongle's silence proves nothing. Nil if it works both ways, or this rig has no way to tell.
-  /// A dongle is tested once each time that it is opened, between attempts.
-  func radioTrouble(of part: DongleAssignment.Part) async throws -> String? {
+  /// `trouble` says why this dongle's silence proves nothing. `needsHearing` is for a role that scans or
+  /// takes connections.
+  func testOnAir(_ part: DongleAssignment.Part, needsHearing: Bool) async throws
+    -> (result: Precautions.AirTest, trouble: String?)
+  {
     let dongle = part.dongle
-    guard !dongle.isHearingSettled, dongles.count > 1 else { return nil }
+    let partners = working.filter {
+      $0.dongle !== dongle && $0.dongle.slot.spec.place.isSimulated == dongle.slot.spec.place.isSimulated
+    }
+    guard !partners.isEmpty, part.controller.fault == nil else { return (.untested, nil) }
     var (hears, isHeard) = (false, false)
-    for other in working where other.dongle !== dongle && other.controller.fault == nil {
-      if !hears { hears = try await part.hears(other) }
+    for other in partners where other.controller.fault == nil {
       if !isHeard { isHeard = try await other.hears(part) }
+      if !hears, needsHearing || !isHeard { hears = try await part.hears(other) }
     }
-    if !(hears && isHeard), working.contains(where: { $0.controller.fault != nil }) {
-      return dongle.wasHearingSettled ? nil : "could not be tested on the air, since a dongle had failed"
+    if isHeard, hears || !needsHearing {
+      dongle.hasPassedAirTest = true
+      return (.passed, nil)
     }
-    guard hears != isHeard else {
-      dongle.isHearingSettled = true
-      return nil
+    if working.contains(where: { $0.controller.fault != nil }) {
+      let isKnownGood = dongle.hasPassedAirTest || dongle.isHearingSettled
+      return (.untested, isKnownGood ? nil : "could not be tested on the air, since a dongle had failed")
     }
+    // A phone can reach it and the other dongles never could, so the trouble is theirs.
+    if dongle.isHearingSettled, !dongle.hasPassedAirTest { return (.untested, nil) }
     dongle.distrust()
-    return hears ? "hears other dongles, but none hears it" : "is heard, but hears no other dongle"
+    if isHeard { return (.failed, "is heard, but hears no other dongle") }
+    return (.failed, hears ? "hears other dongles, but none hears it" : "and the other dongles do not hear each other")
   }
 }
 

@@ -48,6 +48,9 @@ package struct LineMatcher: Sendable {
     if !isApp, let change = ScreenChange(message: plain, process: process) {
       add(.phone, Event.PhoneKind.screen.rawValue, ["became": change.rawValue])
     }
+    if events.contains(where: { $0.planName == .crashed }) || (isApp && showsCrash(plain, process: process)) {
+      add(.phone, Event.PhoneKind.crashed.rawValue, [:])
+    }
     if events.isEmpty, isRead { add(.phone, Event.PhoneKind.log.rawValue, [:]) }
     return events
   }
@@ -84,6 +87,14 @@ package struct LineMatcher: Sendable {
       (copy.at, copy.bound) = (last.at - copies.span / 2, last.bound + copies.span / 2)
       return Array(repeating: copy, count: copies.count)
     }
+  }
+
+  /// What a dying app writes itself, and what Android says of it in a log whose every line counts as the app's.
+  private func showsCrash(_ message: String, process: String?) -> Bool {
+    if process == "am_crash" { return !app.id.isEmpty && message.contains(",\(app.id),") }
+    if process == "AndroidRuntime" { return message.hasPrefix("Process: \(app.id), PID") }
+    if process == "libc" { return message.hasPrefix("Fatal signal ") && message.hasSuffix("\(app.id.suffix(15)))") }
+    return message.hasPrefix("*** Terminating app due to uncaught exception")
   }
 
   /// Whether a line that does not match might have, had the phone not hidden or masked a part of it.

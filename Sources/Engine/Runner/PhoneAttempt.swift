@@ -1,6 +1,7 @@
 import Basics
 import Drivers
 import EventLoop
+import Judge
 import Records
 import Rigs
 
@@ -9,6 +10,11 @@ import Rigs
   private static let stallLimit = 10_000
 
   let handset: WiredRig.Handset
+  let memory: PhoneMemory
+  /// As they stand before the attempt. The timeline gets them, with their times, when the steps begin.
+  let precautions: Precautions
+  private(set) var ids: ReportedIDs
+  var watchEnded: Instant?
   /// Told of each event that is kept, and with nil of a fault.
   var onChange: (Event?) -> Void = { _ in }
   /// An `await` has missed, so the rest of the trial is not for this phone.
@@ -19,12 +25,14 @@ import Rigs
   private var confirmed: (state: PhoneState, at: Instant)?
   private var isListening = false
 
-  init(_ handset: WiredRig.Handset, probes: [Probe], matcher: LineMatcher) {
+  init(_ member: PhonePool.Member, probes: [Probe], matcher: LineMatcher, policy: Precautions.Policy) {
+    (handset, memory) = (member.handset, member.memory)
+    precautions = memory.precautions(policy, for: matcher.app)
     var timeline = Timeline(start: Loop.unixTime(at: origin))
     timeline.probes = probes
     timeline.awaitsLog = !handset.spec.hasLiveLog
     recorder = Recorder(timeline)
-    self.handset = handset
+    ids = ReportedIDs(timeline)
     self.matcher = matcher
   }
 
@@ -35,6 +43,14 @@ import Rigs
 
   var isActive: Bool { !hasDroppedOut && timeline.faults.isEmpty }
 
+  var policy: Precautions.Policy { precautions.policy }
+  var logsRegionExits: Bool { matcher.app.events.contains { $0.name == EventName.exited.name } }
+
+  func adopt(_ precautions: Precautions) {
+    timeline.precautions = precautions
+    ids = ReportedIDs(timeline)
+  }
+
   /// Sets time zero.
   func begin(at instant: Instant) {
     recorder.shift(by: instant - origin)
@@ -43,6 +59,9 @@ import Rigs
 
   func add(_ event: Event) {
     let faults = timeline.faults.count
+    memory.region.note(event)
+    // A log that is full of ids ends the attempt, and must not fill the memory meanwhile.
+    if faults == 0 { ids.note(event) }
     if recorder.add(event) { onChange(event) } else if timeline.faults.count > faults { onChange(nil) }
   }
 
@@ -60,7 +79,7 @@ import Rigs
   }
 
   /// Restarts the app and enters the scenario's state. A gap in the log before this does no harm.
-  func setUp(state: PhoneState, restart: Bool, startup: TimeSpan) async throws {
+  func setUp(state: PhoneState, restart: Bool, watch: @Loop () async throws -> Void, startup: TimeSpan) async throws {
     try await guarded(.log, since: Loop.now) { try await handset.phone.prepare() }
     isListening = true
     if restart, isActive {
@@ -71,6 +90,7 @@ import Rigs
         }
       }
     }
+    if isActive { try await watch() }
     if isActive { _ = try await enter(state) }
   }
 
@@ -102,6 +122,7 @@ import Rigs
   func drain() async throws {
     guard isListening, !timeline.awaitsLog else { return }
     let start = Loop.now
+    timeline.precautions?.logMayBegin = handset.phone.logMayBeginAt.map { $0 - origin }.flatMap { $0 > .zero ? $0 : nil }
     let alive = try await guarded(.log, since: start) { try await handset.phone.drain() } ?? nil
     let gap = timeline.faults.filter { $0.part == .log }.map(\.since).min()
     // A log that failed while being drained proves nothing about the lines that were still on their way.

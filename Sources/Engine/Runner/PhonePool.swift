@@ -10,6 +10,7 @@ import Rigs
 @Loop final class PhonePool {
   @Loop final class Member {
     let handset: WiredRig.Handset
+    let memory = PhoneMemory()
     fileprivate(set) var details: PhoneDetails?
     /// Why it could not be opened.
     fileprivate(set) var trouble: RigFault?
@@ -89,6 +90,7 @@ import Rigs
       if let trouble = member.trouble { throw trouble }
     }
     let others = members.filter { other in !tested.contains { $0 === other } }
+    for member in others { member.memory.region.loseTrack() }
     for member in others where !member.isParked && !member.refusesParking { try await park(member) }
     return others.filter { !$0.isParked }
   }

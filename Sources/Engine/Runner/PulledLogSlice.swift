@@ -7,10 +7,14 @@ import Records
 struct PulledLogSlice {
   let position: Int
   let index: Int
+  /// From the silence before the steps, where there was one.
   let span: ClosedRange<UnixTime>
+  private let zero: UnixTime
   private var recorder: Recorder
   /// The live log showed the phone being locked or unlocked. That stays, as the file may lack such lines.
   private let hasLiveScreenEvents: Bool
+  /// No live log has shown the app's launches and crashes already.
+  private let readsLifecycle: Bool
 
   init(_ position: Int, _ index: Int, _ stored: Timeline) {
     self.position = position
@@ -21,12 +25,13 @@ struct PulledLogSlice {
     }
     timeline.awaitsLog = false
     hasLiveScreenEvents = stored.events.contains { $0.phoneKind == .screen }
+    readsLifecycle = !stored.events.contains { [.launched, .crashed, .exited].contains($0.phoneKind) }
     let end = (stored.probes.compactMap(\.deadline) + [.zero]).max() ?? .zero
     let lastStep = timeline.events.filter { $0.lane != .phone }.map(\.at).max() ?? .zero
     // A tethered trial went on as soon as it had its event, and the next trial's lines are not its own.
+    zero = stored.start
     span =
-      stored
-      .start...(stored.start
+      (stored.start + min(.zero, stored.precautions?.silenceBegins ?? .zero))...(stored.start
       + max(.zero, stored.awaitsLog ? end : min(end, stored.logCompleteUntil ?? lastStep)))
     if !hasLiveScreenEvents {
       // A file's times are less exact, so only the time that the steps must have taken is held to the state.
@@ -40,17 +45,20 @@ struct PulledLogSlice {
 
   mutating func add(_ line: DamagedLine, with matcher: LineMatcher) {
     guard line.between.overlaps(span) else { return }
-    let (from, until) = (line.between.lowerBound - span.lowerBound, line.between.upperBound - span.lowerBound)
+    let (from, until) = (line.between.lowerBound - zero, line.between.upperBound - zero)
     for event in matcher.events(lost: .damaged, line.text, between: from...until) { recorder.add(event) }
   }
 
   mutating func add(_ gap: LogGap) {
-    guard gap.between.overlaps(span) else { return }
-    recorder.add(Fault(part: .log, since: gap.between.lowerBound - span.lowerBound, cause: gap.cause))
+    guard gap.between.overlaps(zero...span.upperBound) else { return }
+    recorder.add(Fault(part: .log, since: gap.between.lowerBound - zero, cause: gap.cause))
   }
 
   mutating func add(_ line: ImportedLine, with matcher: inout LineMatcher) {
-    let at = line.at - span.lowerBound
+    let at = line.at - zero
+    if let name = line.lifecycle, readsLifecycle {
+      recorder.add(Event(at: at, lane: .phone, source: "", name: name))
+    }
     do {
       let events = try matcher.events(
         message: line.message, process: line.process, isApp: line.isApp, at: at, bound: line.bound)
@@ -67,7 +75,7 @@ struct PulledLogSlice {
   func timeline(covered: ClosedRange<UnixTime>, isWhole: Bool) -> Timeline {
     var timeline = recorder.timeline
     let watched =
-      timeline.probes.compactMap(\.deadline).max().map { span.upperBound < span.lowerBound + $0 } == true
+      timeline.probes.compactMap(\.deadline).max().map { span.upperBound < zero + $0 } == true
     timeline.logCompleteUntil =
       (watched ? min(covered.upperBound, span.upperBound) : covered.upperBound) - timeline.start
     timeline.pulledLog = PulledLog(begins: covered.lowerBound - timeline.start, isWhole: isWhole)

@@ -14,6 +14,7 @@ import HCI
   private let injector = Injector()
   private var ports: [SimulatedPort] = []
   private var phones: [PhoneModel] = []
+  private var neighbours: [(phone: String, device: Neighbour)] = []
   private var apps: [String: AppSettings] = [:]
 
   /// With a `neighbour`, the wall between the two rooms stops nothing.
@@ -33,6 +34,12 @@ import HCI
     let port = SimulatedPort(dongle, chip: chip)
     for (index, (mishap, timing)) in dongle.mishaps.enumerated() {
       injector.schedule(timing, random: random.fork("mishap \(index)")) { port.suffer(mishap) }
+    }
+    if let timing = dongle.hostStalls {
+      var lengths = random.fork("stall lengths")
+      injector.schedule(timing, random: random.fork("stalls")) {
+        Loop.simulateStall(of: .milliseconds(80) * (1 << Int(lengths.next() % 7)))
+      }
     }
     addForeigners(near: dongle, random: random.fork("foreigners"))
     ports.append(port)
@@ -58,7 +65,14 @@ import HCI
 
   package func phone(_ name: String, _ phone: SimulatedPhone) -> any PhoneDriver {
     let random = random.fork("phone \(name)")
-    let model = PhoneModel(phone, air: air, random: random) { [weak self] in self?.apps[name] }
+    let airs = phone.isOutOfRange ? [air, Air()] : [air]
+    for (index, (kind, timing)) in phone.neighbours.enumerated() {
+      let random = random.fork("neighbour \(index)")
+      let device = Neighbour(kind, like: phone, in: airs, stays: timing == nil, random: random)
+      if let timing { injector.schedule(timing, random: random.fork("visits"), device.arrive) }
+      neighbours.append((name, device))
+    }
+    let model = PhoneModel(phone, air: airs[airs.count - 1], random: random) { [weak self] in self?.apps[name] }
     for (index, (fault, timing)) in phone.faults.enumerated() {
       injector.schedule(timing, random: random.fork("fault \(index)")) { model.suffer(fault) }
     }
@@ -67,7 +81,10 @@ import HCI
   }
 
   /// Builds the app that this phone gets when it is next connected.
-  package func install(_ app: AppSetup, on phone: String) { apps[phone] = AppSettings(app) }
+  package func install(_ app: AppSetup, on phone: String) {
+    apps[phone] = AppSettings(app)
+    for neighbour in neighbours where neighbour.phone == phone { neighbour.device.install(app) }
+  }
 
   /// Somebody who does what an `ask` step says, in the app of every phone that is running it.
   package var `operator`: any Operator { User { [weak self] in self?.phones.map(\.handset) ?? [] } }
@@ -77,6 +94,7 @@ import HCI
     injector.close()
     for port in ports { port.close() }
     for phone in phones { phone.close() }
+    for neighbour in neighbours { neighbour.device.leave() }
     (ports, phones) = ([], [])
   }
 }

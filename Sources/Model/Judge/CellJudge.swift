@@ -27,6 +27,10 @@ package struct CellJudge: Sendable {
   /// The samples that the current trial has so far.
   private var filled: Set<Slot> = []
   private var isSpoiled = false
+  /// The samples of the last attempt whose bounds were too wide, with their notes.
+  private var unclear: [(question: Int, note: String?)] = []
+  /// By question, the weakest of its samples'.
+  private var attributions: [Int: Attribution] = [:]
 
   package init(_ cell: CellRecord, questions: [MeasureSpec], policy: TrialPolicy = TrialPolicy()) {
     self.policy = policy
@@ -48,7 +52,8 @@ package struct CellJudge: Sendable {
     if timeline.events.contains(where: { $0.phoneKind == .crashed }) { crashedTrials.insert(attempt.trial) }
     let faults = timeline.allFaults(under: Array(rules.values))
     var spoiler = questions.isEmpty ? faults.first?.cause : nil
-    for (measure, sample) in attempt.samples(rules: rules) {
+    unclear = []
+    for (measure, sample, attribution) in attempt.samples(rules: rules) {
       let slot = Slot(measure: measure, pass: sample.pass)
       guard let index = questions.firstIndex(where: { $0.name == measure }), !filled.contains(slot) else {
         continue
@@ -57,6 +62,11 @@ package struct CellJudge: Sendable {
       if sample.outcome != .invalid {
         filled.insert(slot)
         tallies[index].add(sample)
+        if let attribution, attribution < attributions[index] ?? attribution || attributions[index] == nil {
+          (attributions[index], cell.measures[index].attribution) = (attribution, attribution.text)
+        }
+      } else if sample.isMarginal {
+        unclear.append((index, sample.note))
       } else if timeline.awaitsLog, faults.isEmpty {
         awaitsLog = true
       } else {
@@ -67,7 +77,7 @@ package struct CellJudge: Sendable {
     lastFault = spoiler ?? lastFault
     cell.attempts += 1
     if isSpoiled { cell.spoiledAttempts += 1 }
-    return isSpoiled
+    return isSpoiled || !unclear.isEmpty
   }
 
   package mutating func endTrial() {
@@ -76,7 +86,14 @@ package struct CellJudge: Sendable {
       for (index, question) in questions.enumerated() {
         tallies[index].lost += question.passes - filled.count { $0.measure == question.name }
       }
+    } else {
+      for (index, note) in unclear {
+        tallies[index].notReached += 1
+        tallies[index].unclear += 1
+        tallies[index].whyNotReached = note
+      }
     }
+    unclear = []
     finishedTrials += 1
     filled = []
     isSpoiled = false

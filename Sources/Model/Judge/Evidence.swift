@@ -10,6 +10,7 @@ struct Evidence {
   let timeline: Timeline
   /// Recorded and derived.
   let faults: [Fault]
+  let ids: ReportedIDs
   /// The app's crashes, launches and restarts, earliest first.
   private let lifecycle: [Event]
   private let named: [EventName: EventList]
@@ -17,10 +18,13 @@ struct Evidence {
   private let doubtful: [String: EventList]
   /// For each event that has answered a probe, when that probe's stimulus began.
   private var answered: [Int: TimeSpan] = [:]
+  /// By `Probe.repeatKey`, the events that have answered such a probe.
+  private var taken: [String: Set<Int>] = [:]
 
   init(_ timeline: Timeline, rules: [Rule]) {
     self.timeline = timeline
     faults = timeline.allFaults(under: rules)
+    ids = ReportedIDs(timeline)
     lifecycle = timeline.events.filter { [.crashed, .launched, .restarted].contains($0.phoneKind) }
       .sorted { $0.at < $1.at }
     var named: [EventName: [Entry]] = [:]
@@ -46,10 +50,24 @@ struct Evidence {
 
   /// The events that answer the probe, earliest first.
   func answers(to probe: Probe) -> LazyFilterSequence<ArraySlice<Entry>> {
-    candidates(for: probe).lazy.filter {
-      probe.accepts($0.event) && !belongsToEarlierStimulus($0, than: probe)
+    let taken = taken[probe.repeatKey] ?? []
+    return candidates(for: probe).lazy.filter {
+      !taken.contains($0.id) && probe.accepts($0.event) && !belongsToEarlierStimulus($0, than: probe)
+        && ids.standing(of: $0.event, for: probe).answers
     }
   }
+
+  /// An event that would answer the probe, but for an id that is probably not the role's.
+  func doubtfulReport(for probe: Probe) -> Event? {
+    candidates(for: probe).first { probe.accepts($0.event) && ids.standing(of: $0.event, for: probe) == .doubtful }?.event
+  }
+
+  /// Includes every event of that name which may have come in the span.
+  func events(_ name: EventName, around span: ClosedRange<TimeSpan>) -> [Event] {
+    named[name]?.near(from: span.lowerBound, until: span.upperBound).map(\.event) ?? []
+  }
+
+  func widestBound(of probe: Probe) -> TimeSpan { probe.event.flatMap { named[$0]?.widestBound } ?? .zero }
 
   /// Lines from about the probe's time that may have been its event, earliest first.
   func doubtfulLines(near probe: Probe) -> LazyMapSequence<ArraySlice<Entry>, Event> {
@@ -71,23 +89,24 @@ struct Evidence {
 
   /// Call it for each probe in turn, once that has its sample.
   mutating func markAnswers(of probe: Probe) {
-    guard timeline.pulledLog != nil, let opens = probe.stimulus?.opens else { return }
+    guard let opens = probe.stimulus?.opens else { return }
     let ids = Array(answers(to: probe).prefix(probe.kind == .count ? .max : 1)).map(\.id)
     for id in ids where answered[id] == nil { answered[id] = opens }
+    if probe.kind != .count { taken[probe.repeatKey, default: []].formUnion(ids) }
   }
 
-  /// A live line shows by its arrival that it came before a stimulus. A pulled line has only its stamp,
-  /// whose bound may reach past the next stimulus. Having answered one, it does not answer that one too.
+  /// A line's bound may reach past the next stimulus, or into the next count. Having answered one, it does not
+  /// answer that one too.
   private func belongsToEarlierStimulus(_ entry: Entry, than probe: Probe) -> Bool {
     guard let earlier = answered[entry.id], let opens = probe.stimulus?.opens else { return false }
-    return earlier < opens && entry.event.at < opens
+    return earlier < opens && entry.event.at <= opens
   }
 }
 
 /// Events in the order of their times.
 private struct EventList {
   private let entries: [Evidence.Entry]
-  private let widestBound: TimeSpan
+  let widestBound: TimeSpan
 
   init(_ unsorted: [Evidence.Entry]) {
     entries = unsorted.sorted { ($0.event.at, $0.id) < ($1.event.at, $1.id) }
@@ -97,6 +116,10 @@ private struct EventList {
   /// Includes every event that may have come while the probe was looking.
   func near(_ probe: Probe) -> ArraySlice<Evidence.Entry> {
     guard let opens = probe.stimulus?.opens, let deadline = probe.deadline else { return [] }
+    return near(from: opens, until: deadline)
+  }
+
+  func near(from opens: TimeSpan, until deadline: TimeSpan) -> ArraySlice<Evidence.Entry> {
     let start = entries.firstIndexOfTail { $0.event.at + widestBound >= opens }
     return entries[start..<max(start, entries.firstIndexOfTail { $0.event.at > deadline })]
   }
@@ -123,7 +146,10 @@ extension Timeline {
 
   /// The probes that no event answers.
   package var unansweredProbes: [Probe] {
-    let evidence = Evidence(self, rules: [])
-    return probes.filter { evidence.answers(to: $0).isEmpty }
+    var evidence = Evidence(self, rules: [])
+    return probes.filter { probe in
+      defer { evidence.markAnswers(of: probe) }
+      return evidence.answers(to: probe).isEmpty
+    }
   }
 }

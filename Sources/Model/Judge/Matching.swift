@@ -10,8 +10,16 @@ extension Probe {
   package var deadline: TimeSpan? { stimulus.map { $0.end + length } }
 
   /// Whether the event answers this probe.
-  package func accepts(_ candidate: Event) -> Bool {
-    names(candidate) && covers(candidate)
+  package func accepts(_ candidate: Event) -> Bool { covers(candidate) && fits(candidate) }
+
+  /// Probes with the same key ask one question again of one stimulus, so each needs an event of its own.
+  package var repeatKey: String {
+    "\(name) \(event?.description ?? "") \(stimulus?.end.nanoseconds ?? 0) \(match.text) \(exclude.text) \(partialMatches)"
+  }
+
+  /// Whether the event would answer it, had it come at the right time.
+  func fits(_ candidate: Event) -> Bool {
+    names(candidate)
       && match.allSatisfy { wanted in
         candidate.fields[wanted.name].flatMap { has($0, wanted.value) } == true
       }

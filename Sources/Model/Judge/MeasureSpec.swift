@@ -39,6 +39,8 @@ struct Tally {
   var brokenTrials: [Int] = []
   var seen = 0
   var notReached = 0
+  /// Of those not reached, the ones that were taken, but had too wide a bound in every attempt.
+  var unclear = 0
   /// Given up after rig faults.
   var lost = 0
   var whyNotReached: String?

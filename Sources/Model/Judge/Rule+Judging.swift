@@ -5,7 +5,7 @@ extension Rule {
   func isMet(by sample: Sample) -> Bool {
     if never { return sample.outcome == .missed }
     if atLeast != nil || atMost != nil {
-      return sample.value.map { $0 >= atLeast ?? .min && $0 <= atMost ?? .max } == true
+      return sample.outcome == .seen && sample.value.map { $0 >= atLeast ?? .min && $0 <= atMost ?? .max } == true
     }
     guard sample.outcome == .seen else { return within == nil && notBefore != nil }
     guard let time = sample.time else { return true }

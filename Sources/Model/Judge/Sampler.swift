@@ -1,12 +1,15 @@
 import Basics
 import Records
 
+package typealias MeasuredSample = (measure: String, sample: Sample, attribution: Attribution?)
+
 extension Attempt {
   /// Each measure's samples, in the order of the steps. `rules` is by measure.
-  package func samples(rules: [String: Rule]) -> [(measure: String, sample: Sample)] {
+  package func samples(rules: [String: Rule]) -> [MeasuredSample] {
     var evidence = Evidence(timeline, rules: Array(rules.values))
     let pairingWaits = PairingWaits(timeline)
-    var samples: [(measure: String, sample: Sample)] = []
+    let sources = SourceCheck(evidence)
+    var samples: [MeasuredSample] = []
     let programTime = ProgramTime(timeline)
     var passes: [String: Int] = [:]
     // What every later measure gets, once an `await` has not been answered.
@@ -14,12 +17,15 @@ extension Attempt {
     for probe in timeline.probes {
       let rule = rules[probe.name]
       var sample = blocked ?? Sampler(evidence: evidence, probe: probe, rule: rule).checkedSample()
-      evidence.markAnswers(of: probe)
+      var attribution: Attribution?
+      (sample, attribution) = sources.applied(to: sample, of: probe, rule: rule, in: evidence)
       if let doubt = pairingWaits.doubt(about: sample, of: probe, rule: rule) {
         sample = Sample(trial: trial, outcome: .invalid)
         sample.note = doubt
       }
       sample = programTime.removed(from: sample, of: probe, rule: rule)
+      sample = evidence.unclear(sample, of: probe, rule: rule) ?? sample
+      evidence.markAnswers(of: probe)
       guard probe.kind != .precondition else {
         if sample.outcome == .missed {
           sample = Sample(trial: trial, outcome: .notReached)
@@ -34,7 +40,7 @@ extension Attempt {
         sample.meetsRule = rule.isMet(by: sample)
         sample.isMarginal = rule.isStraddled(by: sample)
       }
-      samples.append((probe.name, sample))
+      samples.append((probe.name, sample, sample.outcome.isCounted ? attribution : nil))
     }
     return samples
   }
@@ -159,6 +165,9 @@ private struct Sampler {
     {
       return nil
     }
+    if isApp, timeline.pulledLog == nil, let begins = timeline.precautions?.logMayBegin, stimulus.opens < begins {
+      return "the log program had printed nothing yet, and may still have been starting; see 'log-start' in docs/logs.md"
+    }
     let end = probe.kind == .count ? nil : first?.at
     let isDamaged = evidence.doubtfulLines(near: probe).contains {
       probe.mayHaveLost($0, as: .damaged) && $0.at < end ?? .longest * 100
@@ -181,7 +190,10 @@ private struct Sampler {
   private func verified(at time: TimeSpan) -> Sample {
     guard let status = probe.status, isSilenceTrusted(until: time) else { return invalid() }
     var sample = Sample(trial: 0, outcome: status == 0 ? .seen : .missed)
-    sample.value = status
+    sample.value = probe.printedValue ?? status
+    if status == 0, probe.printedValue == nil, rule?.atLeast ?? rule?.atMost != nil {
+      return invalid("its rule needs a value, and the program printed no line like 'value: 12'")
+    }
     return sample
   }
 

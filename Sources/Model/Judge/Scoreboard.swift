@@ -36,6 +36,7 @@ package struct Scoreboard: Sendable {
   private let positions: [CellKey: [Int]]
   private var judges: [CellJudge]
   private var sightings: Set<Sighting> = []
+  private var air = AirRecord()
   private var skipReasons: [Int: String] = [:]
 
   package init(_ specs: [CellSpec]) {
@@ -58,6 +59,7 @@ package struct Scoreboard: Sendable {
       if !event.isFromOwnRole || timeline.probes.contains(where: { $0.accepts(event) }) { names.insert(name) }
     }
     sightings.formUnion(names.map { sighting(of: $0, at: position) })
+    air.add(attempt, at: position)
     return judges[position].add(attempt)
   }
 
@@ -90,9 +92,10 @@ package struct Scoreboard: Sendable {
   /// The cell with its verdict so far.
   package func record(at position: Int) -> CellRecord {
     guard let reason = skipReasons[position] else {
-      return judges[position].judged(
+      let record = judges[position].judged(
         wasSeen: { wasSeen($0, at: position) },
         controlTrouble: { trouble(withControl: $0, of: $1, at: position) })
+      return air.voidingMisses(of: record, at: position)
     }
     var record = specs[position].record
     (record.verdict, record.reason, record.plannedTrials) = (.skipped, reason, 0)

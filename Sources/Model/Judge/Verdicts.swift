@@ -115,6 +115,9 @@ extension CellJudge {
     if let needed = rule.trialsNeeded, tally.planned < needed {
       return "\(name) needs \(needed) trials to pass the rule '\(rule)', and this run has \(tally.planned)"
     }
+    if tally.unclear > 0, tally.unclear == tally.notReached, let why = tally.whyNotReached {
+      return "\(name) could not be timed closely enough in \(tally.unclear.counted("sample")): \(why)"
+    }
     if finishedTrials < cell.plannedTrials, !isDone {
       return "Only \(finishedTrials) of \(cell.plannedTrials) trials were run"
     }

@@ -79,6 +79,8 @@ package struct Scenario: Sendable {
   package var confirms = false
   /// Trials are dropped once they cannot change the verdict.
   package var stopsEarly = false
+  /// Whether an event needs evidence that no neighbour caused it. Nil asks for that once there is a sign of one.
+  package var rulesOutNeighbours: Bool?
   package var rest = TimeSpan.zero...TimeSpan.zero
   package var restartsApp = true
   /// How long a restarted app stays in the foreground, before the phone enters `state`.

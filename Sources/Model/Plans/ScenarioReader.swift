@@ -8,7 +8,7 @@ import YAML
 final class ScenarioReader {
   private static let keys = [
     "title", "claim", "dispute", "tags", "state", "only", "needs", "trials", "rest", "restart", "matrix",
-    "steps", "expect", "confirm", "stop-early", "startup", "short-of-dongles",
+    "steps", "expect", "confirm", "stop-early", "rule-out-neighbours", "startup", "short-of-dongles",
   ]
 
   /// A scenario with one set of matrix values, and what came to light in reading it.
@@ -146,6 +146,7 @@ final class ScenarioReader {
     scenario.trials = value("trials")?.integer(in: 1...Scenario.trialLimit) ?? scenario.trials
     scenario.confirms = value("confirm")?.bool() ?? false
     scenario.stopsEarly = value("stop-early")?.bool() ?? false
+    scenario.rulesOutNeighbours = value("rule-out-neighbours")?.bool()
     scenario.rest = value("rest")?.spanRange() ?? scenario.rest
     scenario.restartsApp = value("restart")?.bool() ?? true
     scenario.startup = value("startup")?.spanRange() ?? scenario.startup
@@ -172,10 +173,12 @@ final class ScenarioReader {
     warnOfShortRest(scenario, at: table["rest"] ?? table.field)
   }
 
-  /// A phone that still thinks itself inside a region reports no entry, which would read as a miss.
+  /// A phone that still thinks itself inside a region reports no entry, which would read as a miss. Where the
+  /// app logs its entries and exits, the runner waits for the exit.
   private func warnOfShortRest(_ scenario: Scenario, at field: Field) {
     guard scenario.roles.contains(where: { $0.regionUUID != nil }), scenario.rest.lowerBound < .seconds(75),
-      scenario.probes.contains(where: { $0.probe.event?.isApp == true })
+      scenario.probes.contains(where: { $0.probe.event?.isApp == true }),
+      !Set(app.eventNames).isSuperset(of: ["entered", "exited"])
     else { return }
     field.warn(
       "\(scenario.name.quoted) plays an iBeacon but rests less than 75 s; a phone takes up to 60 s to leave a region, so it may report no new entry"

@@ -20,13 +20,13 @@ package struct Sample: Equatable, Sendable {
   package var bound: TimeSpan?
   /// For a missed `measure`, how long the event is known not to have come: the time of censoring.
   package var watched: TimeSpan?
-  /// A count, or the exit status of `verify`.
+  /// A count. For `verify`, the value that it printed, or else its exit status.
   package var value: Int?
   /// Whether it meets the rule. Nil with no rule, or when it does not count.
   package var meetsRule: Bool?
   /// How far the app got, if this sample broke its rule.
   package var stage: Stage?
-  /// Its bound straddles a limit.
+  /// Its bound straddles a limit. If the bound is wide, the sample is also `invalid`.
   package var isMarginal = false
   /// Why it is invalid or not reached, or what is odd about it.
   package var note: String?

@@ -13,7 +13,7 @@ extension Timeline {
       "log-complete-until": JSON(logCompleteUntil), "awaits-log": awaitsLog ? .bool(true) : .null,
       "stalls": stalls.isEmpty
         ? .null : .array(stalls.map { ["from": JSON($0.lowerBound), "until": JSON($0.upperBound)] }),
-      "steps-end": JSON(stepsEnd),
+      "steps-end": JSON(stepsEnd), "precautions": precautions?.json ?? .null,
       "pulled-log": pulledLog.map { ["begins": JSON($0.begins), "whole": .bool($0.isWhole)] } ?? .null,
     ])
     var text = String(head.text.dropLast()) + #","events":["#
@@ -41,6 +41,7 @@ extension Timeline {
       return from...until
     }
     stepsEnd = json["steps-end"].span
+    precautions = Precautions(json: json["precautions"])
     pulledLog = json["pulled-log"]["begins"].span.map {
       PulledLog(begins: $0, isWhole: json["pulled-log"]["whole"].bool ?? false)
     }
@@ -73,7 +74,7 @@ extension Probe {
       "kind": .string(kind.rawValue), "name": .string(name), "source": JSON(event?.source),
       "event": JSON(event?.name), "length": JSON(length), "stimulus": stimulus?.json ?? .null,
       "later-stimulus": laterStimulus?.json ?? .null, "match": match.json, "exclude": exclude.json,
-      "status": JSON(status),
+      "status": JSON(status), "value": JSON(printedValue), "names-role": namesRole ? .bool(true) : .null,
       "partial-matches": partialMatches.isEmpty ? .null : .array(partialMatches.map(\.json)),
     ])
   }
@@ -91,6 +92,8 @@ extension Probe {
     match = json["match"].facts
     exclude = json["exclude"].facts
     status = json["status"].integer
+    printedValue = json["value"].integer
+    namesRole = json["names-role"].bool ?? false
     guard let parts = json["partial-matches"] == .null ? [] : json["partial-matches"].all(PartialMatch.init)
     else { return nil }
     partialMatches = parts
@@ -102,6 +105,7 @@ extension Stimulus {
     sparse([
       "opens": JSON(opens), "start": JSON(start), "end": JSON(end), "had-peer": .bool(hadPeer),
       "held-off": isHeldOff ? .bool(true) : .null,
+      "retired": retired.isEmpty ? .null : .array(retired.map(JSON.string)),
     ])
   }
 
@@ -109,6 +113,7 @@ extension Stimulus {
     guard let start = json["start"].span, let end = json["end"].span else { return nil }
     self.init(opens: json["opens"].span, start: start, end: end, hadPeer: json["had-peer"].bool ?? true)
     isHeldOff = json["held-off"].bool ?? false
+    retired = json["retired"].array?.compactMap(\.string) ?? []
   }
 }
 

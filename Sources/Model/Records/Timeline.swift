@@ -22,6 +22,8 @@ package struct Timeline: Equatable, Sendable {
   package var awaitsLog = false
   /// The app's events were read from a file after the run.
   package var pulledLog: PulledLog?
+  /// Nil if the steps never began, or an older blerig recorded it.
+  package var precautions: Precautions?
 
   package init(start: UnixTime) { self.start = start }
 }
@@ -144,6 +146,10 @@ package struct Probe: Equatable, Sendable {
   package var partialMatches: [PartialMatch] = []
   /// The exit status of `verify`.
   package var status: Int?
+  /// The value that `verify` printed.
+  package var printedValue: Int?
+  /// Its `match` asks for a role's identity.
+  package var namesRole = false
 
   package init(kind: Kind, name: String, event: EventName?, length: TimeSpan) {
     self.kind = kind
@@ -166,6 +172,8 @@ package struct Stimulus: Equatable, Sendable {
   package var hadPeer: Bool
   /// A role that was to advertise could not, because it was connected.
   package var isHeldOff = false
+  /// The addresses that the roles gave up at this step.
+  package var retired: [String] = []
 
   package init(opens: TimeSpan? = nil, start: TimeSpan, end: TimeSpan, hadPeer: Bool = true) {
     self.opens = opens ?? start
@@ -181,6 +189,8 @@ package struct Fault: Equatable, Sendable {
     case dongle, log, phone, witness, program
     /// The computer that runs blerig.
     case host
+    /// Somebody else's device.
+    case neighbour
   }
 
   package var part: Part

@@ -30,7 +30,7 @@ import Glibc
       tcflush(STDIN_FILENO, TCIFLUSH)
       let start = Loop.now
       let prompt = "\u{7}\n>>> \(text.printable)\n>>> Press Enter when that is done. "
-      try? Files.writeAll(Bytes(prompt.utf8), to: STDERR_FILENO, action: "prompt")
+      Outbox.errors.post(prompt)
       guard try await enterIsPressed() else {
         throw RigFault("the operator did not answer within \(patience): \(text.printable)")
       }

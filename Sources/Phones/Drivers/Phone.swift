@@ -102,6 +102,9 @@ import PhoneLogs
     if spec.hasLiveLog { try await follower.prepare() }
   }
 
+  /// The log may lack what the app wrote before this time, since its program had shown no sign of life.
+  package var logMayBeginAt: Instant? { spec.hasLiveLog ? follower.mayBeginAt : nil }
+
   package func restartApp() async throws -> Bool {
     if var restart = spec.restart {
       restart.environment.merge(environment) { $1 }

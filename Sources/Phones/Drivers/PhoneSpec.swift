@@ -12,6 +12,8 @@ package struct PhoneSpec: Sendable {
   /// Known for every driver but the simulated one, even where `declared` is not.
   package var platform: Platform?
   package var isUntethered = false
+  /// No other device can reach it or its dongles.
+  package var isShielded = false
   /// The Android serial number or the UDID.
   package var identifier: String?
   /// The rig file or the serial number shows it to be an Android emulator.
@@ -38,7 +40,7 @@ package struct PhoneSpec: Sendable {
   /// False if the app's events cannot be seen during a run.
   package var hasLiveLog: Bool { !isUntethered && (driver != .command || log != nil) }
 
-  private static let sharedKeys = ["driver", "states", "leave", "restart", "park", "unpark", "untethered"]
+  private static let sharedKeys = ["driver", "states", "leave", "restart", "park", "unpark", "untethered", "shielded"]
 
   package init?(_ field: Field, simulatedKeys: [String]) {
     let errors = field.problems.errorCount
@@ -54,6 +56,7 @@ package struct PhoneSpec: Sendable {
     driver = chosen
     folder = Files.absolute(Files.folder(of: field.node.location.file))
     isUntethered = table["untethered"]?.bool() ?? false
+    isShielded = table["shielded"]?.bool() ?? false
     for (state, entry) in Self.byState(table["states"]) {
       if entry.node.text == "operator" { manualStates.append(state) } else { states[state] = entry.program() }
     }

@@ -7,6 +7,8 @@ package struct Recovery: Equatable, Sendable {
   package var drain = TimeSpan.seconds(1)
   /// For a `command` phone's log program to attach. What a plain log prints until then is history.
   package var logStart = TimeSpan.milliseconds(500)
+  /// The rig file gives `logStart`, and so vouches that the program has attached by then.
+  package var knowsLogStart = false
   /// For a log to show life, or to start again.
   package var logRestart = TimeSpan.seconds(5)
   /// For a lost dongle to come back.
@@ -19,6 +21,7 @@ package struct Recovery: Equatable, Sendable {
     guard let table = field.table(["drain", "log-start", "log-restart", "dongle"]) else { return nil }
     drain = table["drain"]?.span() ?? drain
     logStart = table["log-start"]?.positiveSpan() ?? logStart
+    knowsLogStart = table["log-start"] != nil
     logRestart = table["log-restart"]?.positiveSpan() ?? logRestart
     dongle = table["dongle"]?.positiveSpan() ?? dongle
     guard field.problems.errorCount == errors else { return nil }

@@ -25,6 +25,8 @@ final class Executor: SerialExecutor, TaskExecutor, @unchecked Sendable {
   var programTurns: Turnstile?
   /// For timers up to then, the thread polls rather than sleeps.
   var awakeUntil = Instant(sinceOrigin: .zero)
+  /// In virtual time, those who are told of a simulated stall.
+  var stallWatchers: [Lateness] = []
   private var virtualNow = Instant(sinceOrigin: .zero)
   private var jobs: [UnownedJob] = []
   private var spareJobs: [UnownedJob] = []
@@ -51,6 +53,9 @@ final class Executor: SerialExecutor, TaskExecutor, @unchecked Sendable {
 
   var now: Instant { isVirtual ? virtualNow : Self.monotonic }
   var watches: Poller { poller }
+
+  /// Moves virtual time on with nothing done, so that the timers in between fire late.
+  func skip(_ span: TimeSpan) { virtualNow += span }
 
   func enqueue(_ job: consuming ExecutorJob) { jobs.append(UnownedJob(job)) }
   func asUnownedSerialExecutor() -> UnownedSerialExecutor { UnownedSerialExecutor(ordinary: self) }

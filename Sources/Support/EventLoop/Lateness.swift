@@ -1,5 +1,6 @@
 import Basics
 import CSystem
+import Glibc
 
 /// Measures how long the host keeps the loop waiting, by how late a steady timer fires. Packets and
 /// lines wait as long before they are stamped.
@@ -20,12 +21,16 @@ import CSystem
     for part in parts { counts.merge(part.counts, uniquingKeysWith: +) }
   }
 
-  /// Virtual time is never late, so there it does nothing.
+  /// Virtual time needs no timer, since it is late only by a simulated stall.
   package func resume() {
-    if !Executor.current.isVirtual, timer == nil { tick() }
+    pause()
+    if Executor.current.isVirtual { Executor.current.stallWatchers.append(self) } else { tick() }
   }
 
-  package func pause() { timer.take()?.cancel() }
+  package func pause() {
+    timer.take()?.cancel()
+    Executor.current.stallWatchers.removeAll { $0 === self }
+  }
 
   package func add(_ lateness: TimeSpan) {
     let microseconds = Int(max(0, lateness.nanoseconds) / 1000)
@@ -55,6 +60,17 @@ import CSystem
 }
 
 extension Loop {
+  /// Holds the loop up, as a busy host would.
+  @Loop package static func simulateStall(of length: TimeSpan) {
+    guard Executor.current.isVirtual else {
+      usleep(useconds_t(clamping: length.nanoseconds / 1000))
+      return
+    }
+    let start = now
+    Executor.current.skip(length)
+    for watcher in Executor.current.stallWatchers { watcher.onTick(start...now) }
+  }
+
   /// Asks for real-time priority for this thread alone, and says whether it was allowed.
   @Loop package static func raisePriority() -> Bool {
     !Executor.current.isVirtual && blerig_raise_priority() == 0

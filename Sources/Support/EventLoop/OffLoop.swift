@@ -48,11 +48,19 @@ private final class Outcome<Value: Sendable>: Sendable {
 }
 
 private func startThread(closing descriptor: Int32, _ body: @escaping @Sendable () -> Void) throws {
-  let job = Unmanaged.passRetained(
-    Job {
+  do {
+    try startThread {
       body()
       close(descriptor)
-    })
+    }
+  } catch {
+    close(descriptor)
+    throw error
+  }
+}
+
+func startThread(_ body: @escaping @Sendable () -> Void) throws {
+  let job = Unmanaged.passRetained(Job(body))
   var thread = pthread_t()
   let code = pthread_create(
     &thread, nil,
@@ -62,7 +70,6 @@ private func startThread(closing descriptor: Int32, _ body: @escaping @Sendable 
     }, job.toOpaque())
   guard code == 0 else {
     job.release()
-    close(descriptor)
     throw SystemError("start a thread", code: code)
   }
   pthread_detach(thread)

@@ -32,8 +32,10 @@ package struct SimulatedDongle: Sendable {
   private(set) var foreigners: [Bytes] = []
   /// Nil if they are always there.
   private(set) var foreignersCome: Timing?
+  /// When the computer that it is plugged into holds blerig up.
+  private(set) var hostStalls: Timing?
 
-  private static let settings = ["sets", "replug", "foreign", "foreign-beacon", "foreign-comes"]
+  private static let settings = ["sets", "replug", "foreign", "foreign-beacon", "foreign-comes", "host-stalls"]
 
   /// From what follows `sim:`.
   package init(parsing text: String) throws(InputError) {
@@ -73,6 +75,7 @@ package struct SimulatedDongle: Sendable {
       foreigners.append(
         SimulatedPayload.flags
           + SimulatedPayload.apple([2, 21] + uuid.full + [0xFF, 0xFF, 0xFF, 0xFF, 0xC5]))
+    case "host-stalls": hostStalls = try option.timing()
     case "foreign-comes": foreignersCome = try option.timing()
     default:
       let names = Quirk.allCases.map(\.rawValue) + Mishap.allCases.map(\.rawValue) + Self.settings

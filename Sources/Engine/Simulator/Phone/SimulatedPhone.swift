@@ -15,17 +15,28 @@ package struct SimulatedPhone: Sendable {
     case leavesState = "leaves-state"
   }
 
-  package static let keys = ["platform", "os", "model", "flaws", "habits", "faults", "stumbles", "charging", "drain"]
+  package static let keys = ["platform", "os", "model", "flaws", "habits", "faults", "stumbles", "neighbours", "out-of-range", "charging", "drain"]
 
   package var details: PhoneDetails
   let isCharging: Bool
   /// In percent an hour.
   let drain: Double
-  let flaws: Set<Flaw>
+  private(set) var flaws: Set<Flaw>
   let habits: Set<Habit>
   /// The share of samples that it misses or answers far too late.
   let stumbles: Double
   let faults: [(fault: Fault, timing: Timing)]
+  /// With no timing, a neighbour is always there.
+  let neighbours: [(kind: Neighbour.Kind, timing: Timing?)]
+  /// It and the dongles cannot hear each other. Its neighbours reach both.
+  let isOutOfRange: Bool
+
+  /// The same phone with the reference app.
+  var sound: SimulatedPhone {
+    var phone = self
+    phone.flaws = []
+    return phone
+  }
 
   /// Reads its own keys of the phone's mapping.
   package init?(_ field: Field) {
@@ -42,6 +53,8 @@ package struct SimulatedPhone: Sendable {
     habits = Set(items("habits", named: "habit").compactMap { $0.choice() })
     let quirks = flaws.map(\.rawValue) + habits.map(\.rawValue)
     faults = items("faults", named: "fault").compactMap { $0.parsed(Self.fault) }
+    neighbours = items("neighbours", named: "neighbour").compactMap { $0.parsed(Self.neighbour) }
+    isOutOfRange = value("out-of-range")?.bool() ?? false
     stumbles = value("stumbles")?.percentage() ?? 0
     details = PhoneDetails(
       platform: platform, os: value("os")?.parsed(Self.version) ?? (platform == .ios ? "18.2" : "14"),
@@ -56,6 +69,15 @@ package struct SimulatedPhone: Sendable {
       throw InputError("\(text.quoted) is not a version like 18.1")
     }
     return text
+  }
+
+  private static func neighbour(_ text: String) throws -> (kind: Neighbour.Kind, timing: Timing?) {
+    let option = Option(text)
+    guard let kind = Neighbour.Kind(rawValue: option.name) else {
+      let hint = option.name.suggestion(from: Neighbour.Kind.allCases.map(\.rawValue))
+      throw InputError("unknown neighbour \(option.name.quoted)\(hint)")
+    }
+    return (kind, option.value == nil ? nil : try option.timing())
   }
 
   private static func fault(_ text: String) throws -> (fault: Fault, timing: Timing) {

@@ -26,6 +26,8 @@ import PhoneLogs
   /// Between tries to start a log.
   private static let pause = TimeSpan.milliseconds(500)
   private static let longestDrain = TimeSpan.minutes(1)
+  /// How long a log program may take to attach, as through ssh or a tunnel.
+  private static let slowestStart = TimeSpan.seconds(10)
 
   private let driver: any PhoneDriver
   private let recovery: Recovery
@@ -46,12 +48,17 @@ import PhoneLogs
   /// A log that keeps dying is left dead until the next attempt.
   private var restartsLeft = 0
   private var watchdog: Task<Void, Never>?
+  /// When the stream first printed something, or else when it must have attached.
+  private var attachedBy = Loop.now
 
   init(_ driver: any PhoneDriver, recovery: Recovery, logFile: String?) {
     self.driver = driver
     self.recovery = recovery
     raw = RawLog(path: logFile)
   }
+
+  /// A log that cannot be provoked may have lost what the app wrote before this time.
+  var mayBeginAt: Instant? { canProvoke || recovery.knowsLogStart ? nil : attachedBy }
 
   func start() async throws {
     let clock = try await ClockSync.measure(driver.readClock).map(PhoneClock.init)
@@ -197,9 +204,11 @@ import PhoneLogs
     reader.streamWillStart()
     failure = nil
     let mine = generation
+    attachedBy = Loop.now + Self.slowestStart
     stream = try await driver.followLog { [weak self] bytes, at in
       guard let self, generation == mine else { return }
       keepRaw { try $0.append(bytes) }
+      attachedBy = min(attachedBy, at)
       if reader.timer.clock == nil { reader.timer.hostClockShift = Loop.wallClockShift }
       if let cause = reader.readBytes(bytes, at: at) { fail(cause) }
       changed.signal()

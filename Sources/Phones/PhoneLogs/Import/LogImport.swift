@@ -9,6 +9,8 @@ package struct ImportedLine: Equatable, Sendable {
   package var isApp: Bool
   /// Copies of this line that the log collapsed into it.
   package var earlierCopies: EarlierCopies?
+  /// The line shows that the app has `launched`, `crashed` or `exited`.
+  package var lifecycle: String?
 }
 
 /// Android prints "identical 8 lines" in place of repeats. Only the last of them has a known time.
@@ -179,11 +181,11 @@ package struct LogImport {
       damaged.append(DamagedLine(number: number, text: text, between: between))
     }
     (previous, damage) = (at, [])
-    let isApp = tracker.classify(entry, app: owner(of: entry)).isApp
+    let (isApp, lifecycle) = tracker.classify(entry, app: owner(of: entry))
     lines += 1
     if isApp { appLines += 1 }
     var line = ImportedLine(
-      at: at, bound: bound, message: entry.message, process: entry.process, isApp: isApp)
+      at: at, bound: bound, message: entry.message, process: entry.process, isApp: isApp, lifecycle: lifecycle)
     switch notices.read(entry, isApp: isApp, at: at) {
     case .loss(let since, let cause): openGap = openGap ?? (since, cause)
     case .repeats(let original, let count, let since):

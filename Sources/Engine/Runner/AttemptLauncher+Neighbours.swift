@@ -1,0 +1,74 @@
+import Basics
+import Drivers
+import EventLoop
+import Judge
+import Plans
+import Records
+import Rigs
+import Roles
+
+extension AttemptLauncher {
+  /// A phone that could not be parked is a neighbour that is known to be there.
+  func policy(for member: PhonePool.Member, in scenario: Scenario, hasBystanders: Bool) -> Precautions.Policy {
+    if scenario.rulesOutNeighbours == false { return .ignored }
+    if member.handset.spec.isShielded, !hasBystanders { return .shielded }
+    let isWary = scenario.rulesOutNeighbours == true || hasBystanders || member.memory.suspectsNeighbour
+    return isWary ? .required : .onSign
+  }
+
+  /// Looks for evidence that whatever connected or was heard in the attempt was this phone.
+  func ruleOutNeighbours(
+    of subject: PhoneAttempt, in runner: AttemptRunner, playing scenario: Scenario, on assignment: DongleAssignment,
+    label: String, listen: (@escaping (PhoneEvent) -> Void) -> Void
+  ) async throws {
+    let (timeline, memory) = (subject.timeline, subject.memory)
+    guard subject.policy == .required else { return }
+    let contacts = Contacts(timeline)
+    guard let first = contacts.events.first, timeline.faults.allSatisfy({ $0.since >= first.at }),
+      timeline.probes.contains(where: { $0.event?.isApp != true }) || timeline.restsOnSilence
+    else { return }
+    if let way = memory.verification(of: contacts.addresses) {
+      subject.timeline.precautions?.stoppedAs = way
+      return
+    }
+    // Stopping the app would undo what a scenario with `restart: false` wants to keep.
+    guard scenario.restartsApp, let way = subject.handset.phone.wayToStop,
+      !contacts.hasConnection || memory.relaunchesUntil.map({ $0 < Loop.now }) != false
+    else { return }
+    let sources = Set(contacts.events.map(\.source))
+    let playing = zip(scenario.roles, assignment.players).filter { sources.contains($0.0.name) }
+    let start = timeline.events.last { $0.stepKind == .start && $0.at - $0.bound <= first.at }?.at ?? first.at
+    var round = 0
+    let check = StoppedPhoneCheck(
+      subject.handset.phone, stopping: way, contacts: contacts, usualRest: scenario.rest.lowerBound,
+      delay: first.at - start
+    ) { [random = runner.random] in
+      round += 1
+      let radios = AttemptRadios(
+        DongleAssignment(players: playing.map(\.1)), roles: playing.map(\.0), marks: [], advertisingPhones: 0,
+        random: random.fork("check \(round)"), label: "\(label)/check \(round)", bondFolder: nil)
+      return (radios, playing.map(\.0))
+    }
+    listen(check.notice)
+    memory.region.loseTrack()
+    let (began, since) = (Loop.now, runner.origin + first.at - .microseconds(1))
+    defer { memory.rested = Loop.now - began }
+    do {
+      switch try await check.run() {
+      case .alone:
+        subject.timeline.precautions?.stoppedAs = way.description
+        if contacts.rivals == nil { memory.verify(contacts.addresses, stoppedAs: way.description) }
+      case .neighbour(let event):
+        memory.noteSignOfNeighbour()
+        let deed = event.roleKind == .heard ? "was heard by" : "connected to"
+        subject.fault(
+          .neighbour, since: since,
+          "a device at \(event.contactAddress ?? "?") \(deed) \(event.source.quoted) while \(way), so a neighbour is near"
+        )
+      case .undecided: if way == .terminated { memory.relaunchesUntil = Loop.now + .minutes(15) }
+      }
+    } catch let fault as RigFault {
+      subject.fault(.neighbour, since: since, "neighbours could not be ruled out: \(fault)")
+    }
+  }
+}

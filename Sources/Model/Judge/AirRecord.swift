@@ -1,0 +1,59 @@
+import Basics
+import Records
+
+/// The air tests of a run's dongles, and the silences that no such test followed.
+///
+/// A silence that was followed by a good test stands, whatever becomes of the dongle. One that could not be
+/// tested stands too, unless the dongle's next test fails.
+struct AirRecord: Sendable {
+  private struct Untested {
+    let dongle: String
+    let time: UnixTime
+    let trial: Int
+    let attempt: Int
+  }
+
+  /// By dongle, in any order.
+  private var tests: [String: [(time: UnixTime, hasPassed: Bool)]] = [:]
+  private var faulty: Set<String> = []
+  /// By the cell's position.
+  private var untested: [Int: [Untested]] = [:]
+
+  mutating func add(_ attempt: Attempt, at position: Int) {
+    let time = attempt.timeline.start
+    for test in attempt.timeline.precautions?.airTests ?? [:] {
+      switch Precautions.AirTest(rawValue: test.value) {
+      case .passed: tests[test.name, default: []].append((time, true))
+      case .failed:
+        tests[test.name, default: []].append((time, false))
+        faulty.insert(test.name)
+      case .untested, nil:
+        untested[position, default: []].append(
+          Untested(dongle: test.name, time: time, trial: attempt.trial, attempt: attempt.number))
+      }
+    }
+  }
+
+  /// The cell without the silences of a dongle that was then found faulty.
+  func voidingMisses(of cell: CellRecord, at position: Int) -> CellRecord {
+    guard !faulty.isEmpty else { return cell }
+    var cell = cell
+    for silence in untested[position] ?? [] where faulty.contains(silence.dongle) {
+      let next = tests[silence.dongle]?.filter { $0.time > silence.time }.min { $0.time < $1.time }
+      guard next?.hasPassed == false else { continue }
+      let cause = "the dongle \(silence.dongle.quoted) could not be tested then, and later failed on the air"
+      for (index, measure) in cell.measures.enumerated() {
+        for (place, old) in measure.samples.enumerated()
+        where (old.trial, old.attempt) == (silence.trial, silence.attempt) && old.outcome != .invalid
+          && (old.outcome != .seen || measure.kind != .measure || old.meetsRule == false)
+        {
+          var void = Sample(trial: old.trial, attempt: old.attempt, pass: old.pass, outcome: .invalid)
+          void.note = cause
+          cell.measures[index].samples[place] = void
+          (cell.verdict, cell.reason, cell.diagnosis) = (.error, "Its misses prove nothing: \(cause).", nil)
+        }
+      }
+    }
+    return cell
+  }
+}

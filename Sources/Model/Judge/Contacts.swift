@@ -1,0 +1,111 @@
+import Basics
+import Records
+
+/// The devices that connected to the roles, or that a role heard where a step asks for it. On the air, the
+/// phone under test looks like any other, since its address is random.
+package struct Contacts {
+  /// An app's event this near a connection shows that the app had a part in it.
+  private static let nearness = TimeSpan.seconds(10)
+  /// Phones change their address every several minutes, so two changes this close are rare.
+  private static let quickChange = TimeSpan.minutes(2)
+
+  /// `connected` and `heard` events, in order.
+  package let events: [Event]
+  /// The probes for what a scanning role hears, one of each kind.
+  private let listeners: [Probe]
+  private let timeline: Timeline
+
+  package init(_ timeline: Timeline) {
+    self.timeline = timeline
+    var kinds: Set<String> = []
+    let listeners = timeline.probes.filter { probe in
+      guard let event = probe.event, !event.isApp, event.name == Event.RoleKind.heard.rawValue else { return false }
+      return probe.stimulus != nil && kinds.insert("\(event) \(probe.name) \(probe.match.text)").inserted
+    }
+    self.listeners = listeners
+    events = timeline.events.filter { event in
+      event.roleKind == .connected
+        || (event.roleKind == .heard && !event.isFromOwnRole && listeners.contains { $0.fits(event) })
+    }
+  }
+
+  package var addresses: Set<String> { Set(events.compactMap(\.contactAddress)) }
+  package var hasConnection: Bool { events.contains { $0.roleKind == .connected } }
+
+  /// Whether this event, from some other time, would have been one of them.
+  package func wouldInclude(_ event: Event) -> Bool {
+    guard event.roleKind == .heard else { return event.roleKind == .connected }
+    let own = listeners.filter { $0.event?.source == event.source }
+    return !event.isFromOwnRole && (own.isEmpty || own.contains { $0.fits(event) })
+  }
+
+  /// Two addresses that were in use at the same time, and so are two devices.
+  package var rivals: (String, String)? {
+    var linked: [String] = []
+    for event in timeline.events where event.lane == .role {
+      guard let peer = event.fields["peer"] else { continue }
+      if event.roleKind == .connected {
+        // A phone that has changed its address may connect again before its old link has timed out.
+        if let other = linked.first(where: { $0 != peer }), isActive(other, after: event.at) {
+          return (other, peer)
+        }
+        linked.append(peer)
+      } else if event.name == "disconnected", let index = linked.firstIndex(of: peer) {
+        linked.remove(at: index)
+      }
+    }
+    var (current, replaced): ([String: String], Set<[String]>) = ([:], [])
+    for event in events where event.roleKind == .heard {
+      guard let address = event.contactAddress else { continue }
+      guard let last = current.updateValue(address, forKey: event.source), last != address else { continue }
+      if replaced.contains([event.source, address]) { return (address, last) }
+      replaced.insert([event.source, last])
+    }
+    return nil
+  }
+
+  /// The link did not end by a timeout.
+  private func isActive(_ peer: String, after time: TimeSpan) -> Bool {
+    let end = timeline.events.first { $0.name == "disconnected" && $0.fields["peer"] == peer && $0.at > time }
+    return end?.fields["by"] != "timeout"
+  }
+
+  /// A connection from a new address, soon after another's, of which the app logged nothing.
+  var newcomer: Event? {
+    let lines = timeline.events.filter { $0.lane == .app || $0.phoneKind == .log }.map(\.at).sorted()
+    var last: Event?
+    for event in timeline.events {
+      if [.phone, .exec, .ask].contains(event.stepKind) { last = nil }
+      guard event.lane == .role, let peer = event.fields["peer"], !event.name.hasPrefix("stranger-") else {
+        continue
+      }
+      defer { last = event }
+      guard event.roleKind == .connected, let last, last.fields["peer"] != peer,
+        event.at - last.at < Self.quickChange
+      else { continue }
+      if !lines.hasOne(in: event.at...(event.at + Self.nearness)) { return event }
+    }
+    return nil
+  }
+
+  /// Whether each device connected at about the time of one of these events of the app's.
+  func areAllNear(_ appEvents: [Event]) -> Bool {
+    let times = appEvents.map(\.at).sorted()
+    let logged = events.filter {
+      $0.roleKind == .connected && times.hasOne(in: ($0.at - Self.nearness)...($0.at + Self.nearness))
+    }
+    return addresses.isSubset(of: logged.compactMap(\.contactAddress))
+  }
+}
+
+extension Event {
+  /// The other device of a `connected` or `heard` event.
+  package var contactAddress: String? { fields["peer"] ?? fields["address"] }
+}
+
+extension [TimeSpan] {
+  /// The times must be sorted.
+  fileprivate func hasOne(in span: ClosedRange<TimeSpan>) -> Bool {
+    dropFirst(firstIndexOfTail { $0 >= span.lowerBound }).first.map(span.contains) == true
+  }
+}

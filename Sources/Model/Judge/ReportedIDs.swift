@@ -1,0 +1,142 @@
+import Basics
+import Records
+
+/// Works out which device an app's event is about, from the `id` or `address` that the app logs.
+///
+/// Android gives apps a device's address, which can be held against the roles'. iOS gives them a UUID for
+/// each address, so a UUID that was logged for one identity cannot stand for the next. Any other id may be
+/// the app's own name for a contact, and says nothing here. The runner and the judge both use this, so that
+/// a trial waits for just the event that will count.
+package struct ReportedIDs {
+  package enum Standing: Sendable {
+    /// Its id says nothing either way.
+    case unknown
+    /// It names an address of the rig's.
+    case ours
+    /// It names an address that a role has given up.
+    case earlier
+    /// It names an address that the app had reported while the rig was silent.
+    case stranger
+    /// It seems to be about an earlier identity or another device. It answers nothing, but leaves no miss.
+    case doubtful
+
+    package var answers: Bool { self == .unknown || self == .ours }
+  }
+
+  private struct Report: Hashable {
+    let event: String
+    let id: String
+  }
+
+  /// A timeline keeps only about this many `on-air` events of a role, so later addresses are not known.
+  private static let airingLimit = 200
+
+  /// The addresses that the roles have had, in lower case.
+  package private(set) var addresses: Set<String> = []
+  /// The app's events that have been seen to carry one of those, now or in an earlier attempt.
+  package private(set) var logsAddresses: Set<String>
+  package private(set) var openLinks = 0
+  /// When the first role began to start.
+  package private(set) var firstStart: TimeSpan?
+  private let precautions: Precautions?
+  private let earlier: Set<String>
+  /// The roles' UUIDs and other values, which an app may log as an id.
+  private var roleValues: Set<String> = []
+  private var firstReports: [Report: TimeSpan] = [:]
+  private var airings = 0
+  /// A phone knows a bonded peer by one id, whatever its address.
+  private var isBonded = false
+  private var reusesAddress = false
+
+  package init(_ timeline: Timeline) {
+    precautions = timeline.precautions
+    earlier = Set(precautions?.earlierIDs ?? [])
+    logsAddresses = Set(precautions?.logsAddresses ?? [])
+    for event in timeline.events where event.lane != .app { note(event) }
+    for event in timeline.events where event.lane == .app { note(event) }
+  }
+
+  package mutating func note(_ event: Event) {
+    if let id = event.reportedID {
+      let report = Report(event: event.name, id: id)
+      firstReports[report] = min(firstReports[report] ?? event.at, event.at)
+      if isOurs(id) { logsAddresses.insert(event.name) }
+    } else if event.stepKind == .start || event.stepKind == .rotate {
+      if event.stepKind == .start { firstStart = firstStart ?? event.at - event.bound }
+      roleValues.formUnion(event.fields.map { $0.value.lowercased() })
+    } else if event.lane == .role {
+      noteRole(event)
+    }
+  }
+
+  private mutating func noteRole(_ event: Event) {
+    switch event.name {
+    case "on-air":
+      guard let address = event.fields["address"]?.lowercased() else { return }
+      addresses.insert(address)
+      airings += 1
+      reusesAddress = reusesAddress || earlier.contains(address)
+    case "connected": openLinks += 1
+    case "disconnected": openLinks -= 1
+    case "paired", "encrypted": isBonded = true
+    default: break
+    }
+  }
+
+  package func standing(of event: Event, for probe: Probe) -> Standing {
+    guard let precautions, precautions.policy != .ignored, let id = event.reportedID, !probe.asksForID,
+      let stimulus = probe.stimulus, let firstStart, stimulus.end >= firstStart
+    else { return .unknown }
+    let firstReport = firstReports[Report(event: event.name, id: id)] ?? event.at
+    let isRepeat = firstReport < stimulus.opens
+    guard Self.isAddress(id) else {
+      guard Self.isUUID(id), !precautions.keepsIDs, !isBonded, !roleValues.contains(id) else { return .unknown }
+      let wasRetired = !stimulus.retired.isEmpty && isRepeat && firstReport >= firstStart
+      return wasRetired || (earlier.contains(id) && !reusesAddress) ? .doubtful : .unknown
+    }
+    // The first line of some other kind about an old address may well be an answer, as "lost" is.
+    if isRepeat || event.planName == .detected,
+      stimulus.retired.contains(where: { ShownValue.text(id, is: $0) == true })
+    {
+      return .earlier
+    }
+    if isOurs(id) { return .ours }
+    if isBonded || airings >= Self.airingLimit { return .unknown }
+    if earlier.contains(id), logsAddresses.contains(event.name) { return .earlier }
+    guard logsAddresses.contains(event.name) else { return .unknown }
+    return firstReport < firstStart ? .stranger : .doubtful
+  }
+
+  /// Whether the event names an address that is not the rig's, though the app has not been seen to log the rig's.
+  package func mayBeStrangers(_ event: Event, for probe: Probe) -> Bool {
+    guard let id = event.reportedID, Self.isAddress(id), let firstStart else { return false }
+    return precautions?.policy != .ignored && !probe.asksForID && standing(of: event, for: probe) == .unknown
+      && firstReports[Report(event: event.name, id: id)].map { $0 < firstStart } == true
+  }
+
+  /// The ids that the app logged only once a role had started.
+  package var idsOfRoles: Set<String> {
+    let before = firstReports.filter { $0.value < firstStart ?? .longest }.keys.map(\.id)
+    return Set(firstReports.keys.map(\.id).filter { Self.isUUID($0) || isOurs($0) }).subtracting(before)
+  }
+
+  private func isOurs(_ id: String) -> Bool {
+    if addresses.contains(id) { return true }
+    return id.hasPrefix("xx:") && addresses.contains { ShownValue.text(id, is: $0) == true }
+  }
+
+  private static func isAddress(_ id: String) -> Bool {
+    id.utf8.count == 17 && id.utf8.count { $0 == UInt8(ascii: ":") } == 5
+  }
+
+  private static func isUUID(_ id: String) -> Bool { id.utf8.count == 36 && hexDigits(of: id)?.count == 32 }
+}
+
+extension Probe {
+  /// Its step says which id it wants, or does not want.
+  var asksForID: Bool {
+    ["id", "address"].contains { field in
+      match[field] ?? exclude[field] != nil || partialMatches.contains { $0.field == field }
+    }
+  }
+}

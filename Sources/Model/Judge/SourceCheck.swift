@@ -1,0 +1,146 @@
+import Basics
+import Records
+
+/// How a measure's events were shown to be the phone's answer to the rig, the weakest first.
+package enum Attribution: Comparable, Sendable {
+  case assumed, shielded, logged, silentWatch
+  case stopped(as: String)
+  case identity, nothingCame
+
+  package var text: String {
+    switch self {
+    case .assumed: "assumed: nothing ruled out a neighbour"
+    case .shielded: "the rig says that the phone is shielded"
+    case .logged: "the app logged an event within 10 s of the connection"
+    case .silentWatch: "the app did not log it while the rig was silent"
+    case .stopped(let way): "no other device answered while \(way)"
+    case .identity: "the event names the role's identity"
+    case .nothingCame: "no event came, so there was nothing to attribute"
+    }
+  }
+}
+
+/// Holds each sample against what else may have caused it: a neighbour, or an earlier trial.
+struct SourceCheck {
+  private let precautions: Precautions?
+  private let strays: Strays
+  private let contacts: Contacts
+  /// From when the roles' events cannot be told from a neighbour's, and why.
+  private var confusion: (since: TimeSpan, cause: String)?
+  /// What shows that the roles' contacts were the phone. Nil if evidence is required, and there is none.
+  private var contactEvidence: Attribution? = .assumed
+  private let awaitsLog: Bool
+  private let hasConnection: Bool
+
+  init(_ evidence: Evidence) {
+    let timeline = evidence.timeline
+    (precautions, awaitsLog) = (timeline.precautions, timeline.awaitsLog)
+    (strays, contacts) = (Strays(timeline), Contacts(timeline))
+    hasConnection = contacts.hasConnection
+    guard let precautions, precautions.policy != .ignored else { return }
+    if precautions.policy == .shielded { contactEvidence = .shielded }
+    guard precautions.policy != .shielded, let first = contacts.events.first else { return }
+    if let (one, other) = contacts.rivals {
+      confusion = (first.at, "two devices answered the roles, at \(one) and \(other), so one is a neighbour")
+    } else if precautions.policy == .required, !awaitsLog, let link = contacts.newcomer {
+      let peer = link.contactAddress ?? ""
+      confusion = (link.at, "a second device, at \(peer), connected, and the app logged nothing of it")
+    }
+    if let way = precautions.stoppedAs {
+      contactEvidence = .stopped(as: way)
+    } else if contacts.areAllNear(vouchers(in: evidence)) {
+      contactEvidence = .logged
+    } else if precautions.policy == .required {
+      contactEvidence = nil
+    }
+  }
+
+  /// The app's events that only the roles can have caused.
+  private func vouchers(in evidence: Evidence) -> [Event] {
+    let events = evidence.timeline.events.filter { $0.lane == .app && $0.at >= evidence.ids.firstStart ?? .zero }
+    let names = Set(events.compactMap(\.planName)).subtracting([.disconnected, .exited, .crashed]).filter {
+      strays.beforeFirstStimulus($0, in: evidence).isEmpty
+    }
+    return events.filter { event in
+      event.planName.map(names.contains) == true
+        || event.reportedID.map(evidence.ids.addresses.contains) == true
+    }
+  }
+
+  /// The sample, or what takes its place. Only a sample that counts has an attribution.
+  func applied(to sample: Sample, of probe: Probe, rule: Rule?, in evidence: Evidence) -> (Sample, Attribution?) {
+    guard sample.outcome.isCounted, let stimulus = probe.stimulus else { return (sample, nil) }
+    let isApp = probe.event?.isApp == true
+    let hasEvent = sample.outcome == .seen && (probe.kind != .count || sample.value != 0)
+    if isApp, let cause = doubt(aboutAppEventOf: probe, hasEvent: hasEvent, rule: rule, in: evidence) {
+      return (replacement(.invalid, cause), nil)
+    }
+    // A neighbour that connects also keeps the role from the phone, and so can cause any miss.
+    let restsOnContacts =
+      isApp ? hasConnection && !hasEvent : hasConnection || (hasEvent && !contacts.events.isEmpty)
+    if restsOnContacts {
+      let end = stimulus.end + (sample.time ?? probe.length)
+      if let confusion, confusion.since <= end, rule != nil || precautions?.policy == .required {
+        return (replacement(.invalid, confusion.cause), nil)
+      }
+      guard let contactEvidence else { return (unattributed, nil) }
+      if !isApp { return (sample, contactEvidence) }
+    }
+    if probe.event != nil, !hasEvent { return (sample, .nothingCame) }
+    if namesRole(probe, in: evidence) { return (sample, .identity) }
+    if isApp, strays.wasWatched(probe) { return (sample, .silentWatch) }
+    return (sample, precautions?.policy == .shielded ? .shielded : .assumed)
+  }
+
+  /// Whether anything in the timeline shows another device.
+  func hasSignOfNeighbour(in evidence: Evidence, ignoring measures: Set<String>) -> Bool {
+    confusion != nil
+      || evidence.timeline.probes.contains {
+        !measures.contains($0.name) && strays.stray(for: $0, in: evidence) != nil
+      }
+  }
+
+  private func doubt(aboutAppEventOf probe: Probe, hasEvent: Bool, rule: Rule?, in evidence: Evidence) -> String? {
+    guard let name = probe.event else { return nil }
+    // A stray cannot have made the app silent, unless it had already launched it or put it inside a region.
+    let comesOnce = name == .launched || name == .entered
+    if hasEvent || comesOnce || rule?.isMetBySilence != true, let stray = strays.stray(for: probe, in: evidence) {
+      let device = stray.reportedID.map { ", for \($0.quoted)" } ?? ""
+      return "\(name) also came while the rig was silent\(device); another device may be near, or the pattern too wide"
+    }
+    guard !hasEvent else { return nil }
+    if comesOnce, precautions?.isInsideRegion == true {
+      return "the phone had not left the beacon's region, so it could not enter it; another beacon may be near"
+    }
+    return evidence.doubtfulReport(for: probe).map {
+      "\(name) came only for \(($0.reportedID ?? "").quoted), which seems to be an earlier identity or another device"
+    }
+  }
+
+  private func namesRole(_ probe: Probe, in evidence: Evidence) -> Bool {
+    guard let first = evidence.answers(to: probe).first?.event else { return false }
+    return probe.namesRole || first.isFromOwnRole || evidence.ids.standing(of: first, for: probe) == .ours
+  }
+
+  private var unattributed: Sample {
+    guard !awaitsLog else { return replacement(.invalid, "the phone's log has not been read yet") }
+    return replacement(
+      .notReached,
+      "nothing shows that the device on the air was this phone; let blerig stop its app, or say 'shielded: true' in the rig"
+    )
+  }
+
+  private func replacement(_ outcome: Sample.Outcome, _ note: String) -> Sample {
+    var sample = Sample(trial: 0, outcome: outcome)
+    sample.note = note
+    return sample
+  }
+}
+
+extension Timeline {
+  /// Whether it shows another device. The events of the `unwanted` measures may well come in silence.
+  package func hasSignOfNeighbour(unwanted: Set<String>) -> Bool {
+    let evidence = Evidence(self, rules: [])
+    return SourceCheck(evidence).hasSignOfNeighbour(in: evidence, ignoring: unwanted)
+  }
+}

@@ -1,0 +1,94 @@
+import Basics
+import Records
+
+/// Finds the app's events that came while the rig was silent. Something else causes such an event, so the
+/// same event after a stimulus proves nothing.
+struct Strays {
+  /// How long the app may go on reporting a role that has fallen silent.
+  private static let grace = TimeSpan.seconds(2)
+
+  private let precautions: Precautions?
+  private let isRestarted: Bool
+  /// When the first stimulus of any kind began.
+  private var firstStimulus: TimeSpan?
+  private var firstStart: TimeSpan?
+  /// The ends of the `start` steps.
+  private var starts: Set<TimeSpan> = []
+  /// By the end of a later `start`, the stretch before it in which every role was silent.
+  private var pauses: [TimeSpan: ClosedRange<TimeSpan>] = [:]
+
+  init(_ timeline: Timeline) {
+    precautions = timeline.precautions
+    isRestarted = timeline.events.contains { $0.phoneKind == .restarted }
+    let linked = Set(timeline.events.filter { $0.roleKind == .connected }.map(\.source))
+    var playing: Set<String> = []
+    var previous: TimeSpan?
+    for step in timeline.events where step.isStimulus {
+      let (began, roles) = (step.at - step.bound, step.source.split(separator: ", ").map(String.init))
+      firstStimulus = firstStimulus ?? began
+      switch step.stepKind {
+      case .start:
+        if playing.isEmpty, let previous, began - previous > Self.grace {
+          pauses[step.at] = (previous + max(Self.grace, (began - previous) / 2))...began
+        }
+        firstStart = firstStart ?? step.at
+        starts.insert(step.at)
+        playing.formUnion(roles)
+      case .stop: playing.subtract(roles.filter { !linked.contains($0) })
+      case .vanish: playing.subtract(roles)
+      default: break
+      }
+      // What a program or a person does may take effect at any later time.
+      previous = step.stepKind == .exec || step.stepKind == .ask ? nil : step.at
+    }
+  }
+
+  /// Whether the rig watched in silence for this probe's event.
+  func wasWatched(_ probe: Probe) -> Bool { precautions?.watchEnds != nil && followsStart(probe) }
+
+  /// An event that came in silence, and would have answered the probe had it come later.
+  func stray(for probe: Probe, in evidence: Evidence) -> Event? {
+    guard let precautions, precautions.policy != .ignored, let name = probe.event, name.isApp,
+      name != .exited, let stimulus = probe.stimulus, followsStart(probe),
+      wasWatched(probe) || starts.contains(stimulus.end)
+    else { return nil }
+    let inPause = pauses[stimulus.end].map { events(name, within: $0, in: evidence) } ?? []
+    return (beforeFirstStimulus(name, in: evidence) + inPause).first {
+      probe.fits($0) && evidence.ids.standing(of: $0, for: probe).answers
+    }
+  }
+
+  /// The events of this name that the set-up does not explain.
+  func beforeFirstStimulus(_ name: EventName, in evidence: Evidence) -> [Event] {
+    guard let precautions, let firstStimulus, precautions.silenceBegins <= firstStimulus else { return [] }
+    var found = events(name, within: precautions.silenceBegins...firstStimulus, in: evidence)
+    guard name != .entered else { return found }
+    // An app has things to say of its own launch and of a change of state. Those lines name no device.
+    if isRestarted,
+      let first = found.firstIndex(where: { $0.reportedID == nil && $0.at + $0.bound >= precautions.setUpBegins })
+    {
+      found.remove(at: first)
+    }
+    let isLaunch = name == .launched || name == .restored
+    let setUp = isLaunch ? precautions.silenceBegins : precautions.watchEnds ?? precautions.setUpBegins
+    return found.filter { $0.reportedID != nil || $0.at < setUp || $0.at > .zero }
+  }
+
+  private func followsStart(_ probe: Probe) -> Bool {
+    firstStart.map { first in probe.stimulus.map { $0.end >= first } == true } == true
+  }
+
+  private func events(_ name: EventName, within span: ClosedRange<TimeSpan>, in evidence: Evidence) -> [Event] {
+    evidence.events(name, around: span).filter {
+      $0.at >= span.lowerBound && min($0.at + $0.bound, $0.arrived ?? .longest) < span.upperBound
+    }
+  }
+}
+
+extension Event {
+  /// A step that times may run from.
+  var isStimulus: Bool {
+    guard let stepKind else { return false }
+    return stepKind != .rest && stepKind != .wait && !Probe.Kind.allCases.contains { $0.stepKind == stepKind }
+  }
+}

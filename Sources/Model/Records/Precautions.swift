@@ -1,0 +1,90 @@
+import Basics
+
+/// What the runner did and knew, in one attempt, to tell the phone's events from other devices' and from
+/// those of earlier trials. docs/neighbours.md explains it.
+package struct Precautions: Equatable, Sendable {
+  package enum Policy: String, Sendable {
+    /// A connection or an advertisement counts only on evidence that it is the phone's.
+    case required
+    /// It counts while there is no sign of a neighbour.
+    case onSign = "on-sign"
+    /// The rig says that nothing else can reach the phone or the dongles.
+    case shielded
+    /// The scenario takes every event as it comes.
+    case ignored
+  }
+
+  package enum AirTest: String, Sendable {
+    case passed, failed, untested
+  }
+
+  package var policy: Policy
+  /// From here until the first stimulus, nothing that the app logs is the rig's doing.
+  package var silenceBegins = TimeSpan.zero
+  /// When the restart of the app began, or would have.
+  package var setUpBegins = TimeSpan.zero
+  /// When the silent watch ended, if there was one.
+  package var watchEnds: TimeSpan?
+  /// How the phone was stopped for a check in which no other device answered the roles.
+  package var stoppedAs: String?
+  /// The roles' addresses in the attempt before this one, and the ids that the app logged for them.
+  package var earlierIDs: [String] = []
+  /// The app's events that have been seen to carry a role's address.
+  package var logsAddresses: [String] = []
+  /// The app has logged one id for roles with different addresses.
+  package var keepsIDs = false
+  /// By its log, the phone had not left a beacon's region when the steps began.
+  package var isInsideRegion = false
+  /// The log's program had printed nothing until then, and may still have been starting.
+  package var logMayBegin: TimeSpan?
+  /// For each dongle that a silence depends on, the `AirTest` that followed the attempt.
+  package var airTests: Facts = [:]
+
+  package init(policy: Policy) { self.policy = policy }
+}
+
+extension Precautions {
+  var json: JSON {
+    func flag(_ isSet: Bool) -> JSON { isSet ? .bool(true) : .null }
+    func list(_ texts: [String]) -> JSON { texts.isEmpty ? .null : .array(texts.map(JSON.string)) }
+    let all: JSON = [
+      "policy": .string(policy.rawValue), "silence-begins": JSON(silenceBegins),
+      "set-up-begins": JSON(setUpBegins), "watch-ends": JSON(watchEnds), "stopped-as": JSON(stoppedAs),
+      "earlier-ids": list(earlierIDs), "logs-addresses": list(logsAddresses), "keeps-ids": flag(keepsIDs),
+      "inside-region": flag(isInsideRegion), "log-may-begin": JSON(logMayBegin),
+      "air-tests": airTests.isEmpty ? .null : JSON(airTests),
+    ]
+    return .object(all.members?.filter { $0.value != .null } ?? [])
+  }
+
+  init?(json: JSON) {
+    guard let policy = json["policy"].string.flatMap(Policy.init) else { return nil }
+    self.init(policy: policy)
+    silenceBegins = json["silence-begins"].span ?? .zero
+    setUpBegins = json["set-up-begins"].span ?? .zero
+    watchEnds = json["watch-ends"].span
+    stoppedAs = json["stopped-as"].string
+    earlierIDs = json["earlier-ids"].array?.compactMap(\.string) ?? []
+    logsAddresses = json["logs-addresses"].array?.compactMap(\.string) ?? []
+    keepsIDs = json["keeps-ids"].bool == true
+    isInsideRegion = json["inside-region"].bool == true
+    logMayBegin = json["log-may-begin"].span
+    for member in json["air-tests"].members ?? [] { airTests[member.key] = member.value.string }
+  }
+}
+
+extension EventName {
+  // The app's events that blerig knows by their names in the shipped plans.
+  package static let detected = EventName(source: "app", name: "detected")
+  package static let disconnected = EventName(source: "app", name: "disconnected")
+  package static let entered = EventName(source: "app", name: "entered")
+  package static let exited = EventName(source: "app", name: "exited")
+  package static let launched = EventName(source: "app", name: "launched")
+  package static let restored = EventName(source: "app", name: "restored")
+  package static let crashed = EventName(source: "app", name: "crashed")
+}
+
+extension Event {
+  /// The device that an app's event is about, if its pattern captures an `id` or an `address`. In lower case.
+  package var reportedID: String? { lane == .app ? (fields["id"] ?? fields["address"])?.lowercased() : nil }
+}

@@ -1,0 +1,38 @@
+extension Phone {
+  /// A way to keep the app off the air for a moment, so that whatever still answers is another device.
+  package enum Stop: Sendable, CustomStringConvertible {
+    case parked, forceQuit
+    /// iOS may go on with the app's Bluetooth work, and relaunch it.
+    case terminated
+
+    package var description: String {
+      switch self {
+      case .parked: "the phone was parked"
+      case .forceQuit: "the app was force-quit"
+      case .terminated: "the app was ended"
+      }
+    }
+  }
+
+  /// The surest way that needs no operator. A driver's own parking is passed over: it turns Bluetooth off,
+  /// which would give every trial a fresh Bluetooth stack.
+  package var wayToStop: Stop? {
+    if spec.parking != nil { return .parked }
+    if needsOperator(for: .foreground), spec.restart == nil { return nil }
+    if !needsOperator(for: .forceQuit) { return .forceQuit }
+    return needsOperator(for: .terminated) || needsOperator(for: .foreground) ? nil : .terminated
+  }
+
+  package func stop(_ way: Stop) async throws {
+    switch way {
+    case .parked: _ = try await setParked(true)
+    case .forceQuit: _ = try await enter(.forceQuit)
+    case .terminated: _ = try await enter(.terminated)
+    }
+  }
+
+  /// An app that was ended stays so until the next attempt launches it.
+  package func undoStop(_ way: Stop) async throws {
+    if way == .parked { _ = try await setParked(false) }
+  }
+}
