@@ -48,6 +48,7 @@ import Runner
       guard standing.isRealTime || !isLive else { return }
       say(
         "[\(standing.finishedCells)/\(standing.totalCells)] \(cell.key.description.printable): \(cell.verdict.rawValue)"
+          + (cell.verdict == .fail ? cell.diagnosis.map { ". \($0.text.printable)" } ?? "" : "")
       )
     case .warning(let text):
       say("warning: \(text.printable)")

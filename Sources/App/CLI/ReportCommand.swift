@@ -1,6 +1,11 @@
 import Basics
 import Operations
 
+private enum Options {
+  static let build = ListOption(
+    "build", "BUILD", help: "Only results from this build of the app (by default, out of all runs)")
+}
+
 extension Command {
   static let report = Command(
     name: "report",
@@ -9,7 +14,7 @@ extension Command {
     summary: "Write a run's matrix, or the newest result of each cell in several runs",
     options: [
       ReportOutput.format, ReportOutput.file, HistoryOptions.judgement, HistoryOptions.since,
-      HistoryOptions.rig, HistoryOptions.simulated, Option.results,
+      HistoryOptions.rig, HistoryOptions.simulated, Options.build, Option.results,
     ],
     examples: [
       "blerig report", "blerig report 7 --format markdown", "blerig report --output report.html",
@@ -19,7 +24,8 @@ extension Command {
     let output = try ReportOutput(arguments)
     var request = ReportRequest(results: arguments.resultsFolder, runs: .named(arguments.positionals))
     let narrowing: [any CommandOption] = [HistoryOptions.rig, HistoryOptions.simulated]
-    if arguments.has(HistoryOptions.since) {
+    request.builds = arguments[Options.build]
+    if arguments.has(HistoryOptions.since) || (!request.builds.isEmpty && arguments.positionals.isEmpty) {
       guard arguments.positionals.isEmpty else { throw InputError("give runs or --since, not both") }
       request.runs = .matching(try RunFilter(arguments))
     } else if let option = narrowing.first(where: arguments.has) {

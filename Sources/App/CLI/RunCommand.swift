@@ -5,19 +5,22 @@ import Rigs
 
 extension Command {
   static let run = Command(
-    name: "run", usage: "PLAN... --rig RIG [OPTIONS]\n       blerig run --resume RUN",
+    name: "run",
+    usage:
+      "PLAN... --rig RIG [OPTIONS]\n       blerig run --failed RUN [OPTIONS]\n       blerig run --resume RUN",
     summary: "Run plans on a rig, store the verdicts and print the matrix",
     options: RunOptions.schedulable + [RunOptions.resume, RunOptions.scheduled],
     examples: [
       "blerig run testplans/smoke.yaml --rig rigs/simulated.yaml",
       "blerig run testplans/smoke.yaml --rig rigs/simulated.yaml --only detect --trials 30 --seed 7",
-      "blerig run --resume last",
+      "blerig run --failed last", "blerig run --resume last",
     ]
   ) { arguments in
     guard arguments[RunOptions.scheduled] || !arguments.has(RunOptions.onFinish) else {
       throw InputError("--on-finish goes with --scheduled")
     }
     if let run = arguments[RunOptions.resume] { return try resume(run, arguments) }
+    if let run = arguments[RunOptions.failed] { return try repeatFailures(of: run, arguments) }
     func operation() throws -> RunOperation {
       let request = try RunRequest(
         arguments, plans: arguments.positionals, rig: arguments.required(Option.rig))
@@ -38,6 +41,22 @@ extension Command {
     var request = try RunRequest(arguments, plans: [words[0]], rig: arguments.required(Option.rig))
     request.narrowToTrigger(of: words[1])
     return try RunView.show(RunOperation(request, context: .init(arguments))).status
+  }
+
+  private static func repeatFailures(of run: String, _ arguments: Arguments) throws -> ExitStatus {
+    var request = try RunRequest(arguments, plans: arguments.positionals, rig: arguments[Option.rig])
+    let found = Result { try request.narrowToFailures(of: run, in: arguments.resultsFolder) }
+    if case .success(let id) = found, request.cells.isEmpty {
+      Console.errors.say("Run \(id) has no fail, error or inconclusive cell, so there is nothing to run.")
+      return .success
+    }
+    func operation() throws -> RunOperation {
+      _ = try found.get()
+      return try RunOperation(request, context: .init(arguments))
+    }
+    guard arguments[RunOptions.scheduled] else { return try RunView.show(operation()).status }
+    let rig = request.rig.flatMap { try? Rig.load($0) }
+    return try RunView.show(scheduled: ScheduledRun(arguments, rig: rig), operation)
   }
 
   private static func resume(_ run: String, _ arguments: Arguments) throws -> ExitStatus {

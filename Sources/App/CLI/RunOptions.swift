@@ -9,6 +9,17 @@ enum RunOptions {
   static let with = ListOption("with", "FILE", help: "Override the plans' vars and app from a file")
   static let only = ListOption("only", "SCENARIO", help: "Take only this scenario, and its controls")
   static let tag = ListOption("tag", "TAG", help: "Take only scenarios with this tag")
+  static let skipTag = ListOption("skip-tag", "TAG", help: "Leave out scenarios with this tag")
+  static let matrixValue = ListOption("where", "NAME=VALUE", help: "Take only cells with this matrix value")
+  static let failed = Option(
+    "failed", "RUN",
+    help: "Take only that run's fail, error and inconclusive cells, by default with its files")
+  static let label = ParsedOption<String>(
+    "label", "TEXT", help: "A name to keep with the run, such as a commit"
+  ) {
+    guard $0.count <= 200 else { throw InputError("--label takes at most 200 characters") }
+    return $0
+  }
   static let phone = ListOption("phone", "NAME", help: "Test only this phone")
   static let trials = ParsedOption.integer(
     "trials", in: 1...Scenario.trialLimit, help: "Use N trials a cell, whatever the plan says")
@@ -34,12 +45,13 @@ enum RunOptions {
   /// Those that change what the plans say.
   static let planning: [any CommandOption] = [set, with]
   /// Those that choose a part of the matrix.
-  static let selecting: [any CommandOption] = [only, tag, phone, trials, shard]
-  static let running: [any CommandOption] = [seed, unattended, wait, Option.results]
+  static let selecting: [any CommandOption] = [only, tag, skipTag, matrixValue, phone, trials, shard]
+  static let running: [any CommandOption] = [seed, label, unattended, wait, Option.results]
   /// What `schedule add` passes on to `run`.
-  static let schedulable = [[Option.rig], selecting, planning, running, [together, until, onFinish]].flatMap {
-    (group: [any CommandOption]) in group
-  }
+  static let schedulable = [[Option.rig], selecting, planning, running, [failed, together, until, onFinish]]
+    .flatMap {
+      (group: [any CommandOption]) in group
+    }
 }
 
 extension RunRequest {
@@ -50,6 +62,9 @@ extension RunRequest {
     settings = arguments[RunOptions.set]
     scenarios = arguments[RunOptions.only]
     tags = arguments[RunOptions.tag]
+    skippedTags = arguments[RunOptions.skipTag]
+    matrixValues = arguments[RunOptions.matrixValue]
+    label = try arguments[RunOptions.label]
     phones = arguments[RunOptions.phone]
     trials = try arguments[RunOptions.trials]
     shard = try arguments[RunOptions.shard]

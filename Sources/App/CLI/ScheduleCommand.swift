@@ -52,7 +52,11 @@ extension Command {
     // The timer starts a new process, so this one request has to be spelled as a command line.
     let line = [run.name, "--\(RunOptions.scheduled.name)"] + options + ["--"] + plans
     // A mistake is better found now than in the night.
-    let request = try RunRequest(arguments, plans: plans, rig: arguments.required(Option.rig))
+    var request = try RunRequest(arguments, plans: plans, rig: arguments[Option.rig])
+    if let failed = arguments[RunOptions.failed], plans.isEmpty || request.rig == nil {
+      _ = try request.narrowToFailures(of: failed, in: arguments.resultsFolder)
+    }
+    request.rig = try request.rig ?? arguments.required(Option.rig)
     let input = try PlanInput(request)
     let start = try TimeOfDay(parsing: arguments.required(Options.at))
     if let until = request.until, case let evening = start.next(after: .host),

@@ -32,6 +32,9 @@ package struct PlanInput: Sendable {
     selection.scenarios = request.scenarios
     selection.tags = request.tags
     selection.phones = request.phones
+    selection.skippedTags = request.skippedTags
+    selection.matrixValues = request.matrixValues
+    selection.keys = request.cells
     selection.trials = request.trials
     selection.shard = request.shard
     try selection.check(plans: plans, phones: rig?.phones.map(\.spec.name))
@@ -51,6 +54,7 @@ extension PlanScope {
     let known = platforms.isEmpty || platforms.contains(nil) ? nil : Set(platforms.compactMap(\.self))
     self.init(scenarios: request.scenarios, tags: request.tags, platforms: known)
     allowsExtraTrials = request.kind != .trigger
+    (skippedTags, matrixValues, cells) = (request.skippedTags, request.matrixValues, request.cells)
   }
 }
 

@@ -39,6 +39,8 @@ package struct ReportRequest: Sendable {
   /// Nil for the newest. It goes with one run only.
   package var judgement: Int?
   package var format = ReportFormat.text
+  /// Only results from these builds of the app. Empty means all.
+  package var builds: [String] = []
 
   package init(results: String, runs: Runs) {
     self.results = results
@@ -70,9 +72,7 @@ package struct ReportOperation {
   }
 
   package func write(to path: String) throws {
-    guard !Files.absolute(path).hasPrefix(Files.absolute(store.path)) else {
-      throw InputError("--output \(path.quoted) would overwrite the results themselves")
-    }
+    try store.refuseAsOutput(path)
     let text = try render()
     try Files.makeFolder(Files.folder(of: path))
     try Files.write(Bytes(text.utf8), to: path)
@@ -80,7 +80,7 @@ package struct ReportOperation {
 
   /// The chosen runs' cells, each compared with its last result before.
   private func gather() throws -> ResultMatrix {
-    let names =
+    var names =
       switch request.runs {
       case .named(let names): names
       case .matching(let filter): try store.ids(matching: filter).map(String.init)
@@ -88,7 +88,10 @@ package struct ReportOperation {
     let judgement = request.judgement
     guard judgement == nil || names.count <= 1 else { throw InputError("--judgement goes with one run") }
 
-    var matrix = ResultMatrix(try store.load(names.first ?? "last", judgement: judgement))
+    if !request.builds.isEmpty { names = try withBuilds(among: names.isEmpty ? ["last"] : names) }
+
+    let first = try store.load(names.first ?? "last", judgement: judgement)
+    var matrix = ResultMatrix(first, builds: request.builds)
     for name in names.dropFirst() { try matrix.add(store.load(name)) }
     var earlier: [ResultMatrix.Entry] = []
     for run in matrix.runs {
@@ -98,5 +101,20 @@ package struct ReportOperation {
     }
     if !earlier.isEmpty { matrix.changes = Comparison(before: earlier, after: matrix.entries) }
     return matrix
+  }
+
+  /// The runs in which some phone had one of the builds.
+  private func withBuilds(among names: [String]) throws -> [String] {
+    let runs = try store.list(names.map(store.id(of:))).map(\.run)
+    let phones = runs.flatMap(\.phones)
+    if let missing = request.builds.first(where: { build in !phones.contains { $0.has(build: build) } }) {
+      let known = phones.compactMap(\.appBuild).uniqued.prefix(10).map(\.quoted).joined(separator: ", ")
+      throw InputError(
+        "none of those runs has build \(missing.quoted); "
+          + (known.isEmpty ? "they name no build" : "they have \(known)"))
+    }
+    return runs.filter { $0.phones.contains { request.builds.contains(where: $0.has(build:)) } }.map {
+      "\($0.id)"
+    }
   }
 }

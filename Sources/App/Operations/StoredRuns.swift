@@ -28,6 +28,12 @@ extension Store {
     throw InputError("no run in \(folder.quoted) fits these options; 'blerig runs' lists them all")
   }
 
+  /// Throws if writing there would destroy the database.
+  func refuseAsOutput(_ output: String) throws(InputError) {
+    guard Files.absolute(output).hasPrefix(Files.absolute(path)) else { return }
+    throw InputError("--output \(output.quoted) would overwrite the results themselves")
+  }
+
   package func timelines(judgement: Int?) -> TimelineSource {
     {
       try self.timeline(

@@ -46,8 +46,17 @@ package struct Cell: Sendable {
     return proper.skipReason == nil && proper.questions.map(\.expectation) == questions.map(\.expectation)
   }
 
+  /// A row may connect in the foreground, and only then enter the state that its matrix sets.
+  private var testedState: String {
+    let values = scenario.matrix.map(\.value)
+    let states = scenario.states.map(\.rawValue)
+    return states.first { $0 == scenario.matrix["state"] } ?? states.first(where: values.contains)
+      ?? scenario.state.rawValue
+  }
+
   var spec: CellSpec {
-    var record = CellRecord(key: key, state: scenario.state.rawValue, plannedTrials: trials)
+    var record = CellRecord(key: key, state: testedState, plannedTrials: trials)
+    record.app = plan.app.id.isEmpty ? nil : plan.app.id
     record.title = scenario.title
     record.claim = scenario.claim
     record.dispute = scenario.dispute

@@ -52,6 +52,9 @@ package struct LineMatcher: Sendable {
       add(.phone, Event.PhoneKind.crashed.rawValue, [:])
     }
     if events.isEmpty, isRead { add(.phone, Event.PhoneKind.log.rawValue, [:]) }
+    if events.isEmpty, app.isNamed(inSystemLine: plain, from: process) {
+      add(.phone, Event.PhoneKind.system.rawValue, [:])
+    }
     return events
   }
 

@@ -21,7 +21,7 @@ struct PulledLogSlice {
     self.index = index
     var timeline = stored
     timeline.events.removeAll {
-      $0.lane == .app || $0.lostLine != nil || $0.phoneKind == .log
+      $0.lane == .app || $0.lostLine != nil || $0.phoneKind == .log || $0.phoneKind == .system
     }
     timeline.awaitsLog = false
     hasLiveScreenEvents = stored.events.contains { $0.phoneKind == .screen }

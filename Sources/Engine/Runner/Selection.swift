@@ -10,6 +10,11 @@ package struct Selection: Sendable {
   package var scenarios: [String] = []
   package var tags: [String] = []
   package var phones: [String] = []
+  package var skippedTags: [String] = []
+  /// Each as `NAME=VALUE`.
+  package var matrixValues: [String] = []
+  /// Single cells.
+  package var keys: [CellKey] = []
   /// Overrides each scenario's own number.
   package var trials: Int?
   package var shard: Shard?
@@ -26,20 +31,36 @@ package struct Selection: Sendable {
         "there is no \(kind) \(unknown.quoted)\(unknown.suggestion(from: choices.uniqued))"
       )
     }
-    let all = plans.flatMap(\.scenarios)
+    let readings = plans + plans.flatMap { plan in Platform.allCases.map { plan.on($0) } }
+    let all = readings.flatMap(\.scenarios)
     let qualified = plans.flatMap { plan in plan.scenarios.map { "\(plan.name)/\($0.name)" } }
     try check(scenarios, "scenario", among: all.map(\.name), also: qualified)
     try check(tags, "tag", among: all.flatMap(\.tags))
     try check(phones, "phone", among: known ?? phones)
-    guard plans.contains(where: { plan in plan.scenarios.contains { includes($0, of: plan) } }) else {
-      throw InputError("no scenario has both one of those names and one of those tags")
+    try check(skippedTags, "tag", among: all.flatMap(\.tags))
+    try check(matrixValues, "matrix value", among: all.flatMap(\.matrixValues))
+    for key in keys where scenarios.isEmpty && plans.contains(where: { $0.name == key.plan }) {
+      guard readings.contains(where: { plan in plan.scenarios.contains { $0.isRow(of: key, in: plan.name) } })
+      else {
+        throw InputError(
+          "the plan \(key.plan.quoted) no longer has \(key.row.quoted); name the scenarios to run with --only"
+        )
+      }
+    }
+    guard readings.contains(where: { plan in plan.scenarios.contains { includes($0, of: plan) } }) else {
+      throw InputError(
+        skippedTags.isEmpty && matrixValues.isEmpty && keys.isEmpty
+          ? "no scenario has both one of those names and one of those tags"
+          : "no cell fits all of those options")
     }
   }
 
   package func includes(phone: String) -> Bool { phones.isEmpty || phones.contains(phone) }
 
   private func includes(_ scenario: Scenario, of plan: Plan) -> Bool {
-    PlanScope(scenarios: scenarios, tags: tags).selects(scenario, of: plan.name)
+    var scope = PlanScope(scenarios: scenarios, tags: tags)
+    (scope.skippedTags, scope.matrixValues, scope.cells) = (skippedTags, matrixValues, keys)
+    return scope.selects(scenario, of: plan.name)
   }
 
   /// The chosen cells and their controls, in the order of the plans and then of the phones. `cabled`
@@ -58,7 +79,10 @@ package struct Selection: Sendable {
         }
       }
     }
-    var pending = all.indices.filter { includes(all[$0].scenario, of: all[$0].plan) }
+    let wanted = Set(keys)
+    var pending = all.indices.filter {
+      (wanted.isEmpty || wanted.contains(all[$0].key)) && includes(all[$0].scenario, of: all[$0].plan)
+    }
     if let shard {
       // Hosts must agree on the split, even if one of them has a phone unplugged.
       let weighed = pending.map { index in cabled[all[index].phone].map(all[index].knowingOnly) ?? all[index]

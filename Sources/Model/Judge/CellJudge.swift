@@ -23,6 +23,7 @@ package struct CellJudge: Sendable {
   /// The trials in which the log shows the app crashing.
   private(set) var crashedTrials: Set<Int> = []
   private(set) var awaitsLog = false
+  private(set) var diagnoser = Diagnoser()
   private let rules: [String: Rule]
   /// The samples that the current trial has so far.
   private var filled: Set<Slot> = []
@@ -76,6 +77,7 @@ package struct CellJudge: Sendable {
     isSpoiled = spoiler != nil
     lastFault = spoiler ?? lastFault
     cell.attempts += 1
+    diagnoser.examine(attempt, in: &cell)
     if isSpoiled { cell.spoiledAttempts += 1 }
     return isSpoiled || !unclear.isEmpty
   }

@@ -41,7 +41,7 @@ extension CellJudge {
       }
     }
     record.notes += trialNotes
-    return record
+    return diagnosed(record, wasSeen)
   }
 
   private func verdict(_ wasSeen: (EventName) -> Bool) -> (Verdict, String?) {

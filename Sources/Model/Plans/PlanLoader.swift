@@ -116,7 +116,7 @@ package struct PlanLoader {
       if chain.contains(Files.absolute(included)) {
         return field.refuse("\(included.quoted) includes itself")
       }
-      if files.count >= Self.includeLimit {
+      if files.count(where: { $0.kind == .included }) >= Self.includeLimit {
         return field.refuse("a plan may include at most \(Self.includeLimit) files")
       }
       guard let nodes = documents(included, kind: .included, chain: chain, files: &files, problems: problems)

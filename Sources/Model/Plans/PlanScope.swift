@@ -1,4 +1,6 @@
+import Basics
 import PhoneLogs
+import Records
 
 /// The part of the plans that is going to run. A scenario outside it cannot stop the run with an error.
 package struct PlanScope: Sendable {
@@ -6,6 +8,11 @@ package struct PlanScope: Sendable {
   package var scenarios: [String]
   /// Empty means all.
   package var tags: [String]
+  package var skippedTags: [String] = []
+  /// Each as `NAME=VALUE`. A scenario must have one of the values given for each name.
+  package var matrixValues: [String] = []
+  /// Only the rows of these cells. Empty means all.
+  package var cells: [CellKey] = []
   /// The platforms of the phones under test, or nil if they are not known.
   package var platforms: Set<Platform>?
   /// False for one trial by hand, whose rules are then judged without `confirm`.
@@ -17,10 +24,19 @@ package struct PlanScope: Sendable {
     self.platforms = platforms
   }
 
-  /// Whether the scenario is selected by its name and its tags.
+  /// Whether the scenario is selected by its name, its tags and its matrix values.
   package func selects(_ scenario: Scenario, of plan: String) -> Bool {
     (scenarios.isEmpty || scenarios.contains(scenario.name) || scenarios.contains("\(plan)/\(scenario.name)"))
       && (tags.isEmpty || tags.contains(where: scenario.tags.contains))
+      && !skippedTags.contains(where: scenario.tags.contains) && hasMatrixValues(scenario)
+      && (cells.isEmpty || cells.contains { scenario.isRow(of: $0, in: plan) })
+  }
+
+  private func hasMatrixValues(_ scenario: Scenario) -> Bool {
+    let own = scenario.matrixValues
+    return Dictionary(grouping: matrixValues) { $0.prefix { $0 != "=" } }.values.allSatisfy {
+      $0.contains(where: own.contains)
+    }
   }
 
   /// The positions of the selected scenarios that suit a phone under test, and of their controls.
@@ -39,5 +55,14 @@ package struct PlanScope: Sendable {
       pending += controls.filter { chosen.insert($0).inserted }
     }
     return chosen
+  }
+}
+
+extension Scenario {
+  /// Each as `NAME=VALUE`.
+  package var matrixValues: [String] { matrix.map { "\($0.name)=\($0.value)" } }
+
+  package func isRow(of cell: CellKey, in plan: String) -> Bool {
+    cell.scenario == name && cell.plan == plan && cell.matrix == matrix
   }
 }

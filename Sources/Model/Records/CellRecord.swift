@@ -3,6 +3,8 @@ import Basics
 /// In order of precedence: a cell gets the first that applies.
 package enum Verdict: String, CaseIterable, Sendable {
   case skipped, fail, error, inconclusive, known, pass, observed
+
+  package var needsAttention: Bool { self == .fail || self == .error || self == .inconclusive }
 }
 
 /// What makes a cell the same cell in another run.
@@ -31,6 +33,9 @@ package struct CellRecord: Equatable, Sendable {
   /// The documented behaviour that it tests, and where sources disagree about it.
   package var claim: String?
   package var dispute: String?
+  /// The bundle id or package of the app under test.
+  package var app: String?
+  /// The state of the phone; the one that the matrix sets, if it sets one.
   package var state: String
   package var plannedTrials: Int
   package var verdict = Verdict.inconclusive
@@ -44,6 +49,8 @@ package struct CellRecord: Equatable, Sendable {
   /// Attempts made, and those of them that a rig fault spoiled.
   package var attempts = 0
   package var spoiledAttempts = 0
+  /// How long its attempts took, rests included, on the run's own clock.
+  package var duration: TimeSpan?
 
   package init(key: CellKey, state: String, plannedTrials: Int) {
     self.key = key

@@ -19,6 +19,8 @@ extension Event {
   package enum PhoneKind: String, CaseIterable, Sendable {
     /// A line of the app's that matched no pattern.
     case log
+    /// A line of the OS that names the app.
+    case system
     /// The phone entered `fields["state"]`.
     case state
     /// The log shows that the phone `fields["became"]` locked or unlocked.

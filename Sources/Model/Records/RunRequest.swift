@@ -31,6 +31,12 @@ package struct RunRequest: Equatable, Sendable {
   package var scenarios: [String] = []
   package var tags: [String] = []
   package var phones: [String] = []
+  /// Scenarios with one of these tags are left out.
+  package var skippedTags: [String] = []
+  /// Each as `NAME=VALUE`. A cell must have one of the values given for each name.
+  package var matrixValues: [String] = []
+  /// Single cells, as `--failed` finds them.
+  package var cells: [CellKey] = []
   /// Overrides each scenario's own number.
   package var trials: Int?
   package var shard: Shard?

@@ -19,7 +19,7 @@ extension HCICommand {
   }
 
   /// The same for a set that does not exist yet (7.8.52 to 7.8.55).
-  package static func load(_ advert: Advertisement, set: UInt8) -> [Self] {
+  package static func load(_ advert: Advertisement, set: UInt8, reportingScans: Bool = false) -> [Self] {
     let properties: UInt8 =
       (advert.isConnectable ? 1 : 0) | (advert.isScannable ? 2 : 0) | (advert.phy == nil ? 0x10 : 0)
     let interval = advert.interval.slots + [0]
@@ -29,7 +29,7 @@ extension HCICommand {
     return [
       Self(
         0x2036, "LE Set Extended Advertising Parameters", [set, properties, 0], interval, interval,
-        [advert.channels, 1], noPeer, [0, power, primary, 0, secondary, set & 15, 0]),
+        [advert.channels, 1], noPeer, [0, power, primary, 0, secondary, set & 15, reportingScans ? 1 : 0]),
       Self(0x2035, "LE Set Advertising Set Random Address", [set], advert.address.wire),
     ] + fragments(0x2037, "LE Set Extended Advertising Data", set, advert.data)
       + fragments(0x2038, "LE Set Extended Scan Response Data", set, advert.scanResponse)

@@ -28,6 +28,8 @@ package enum HCIEvent: Equatable, Sendable {
   case encryption(handle: UInt16, isOn: Bool)
   case reports([AdvertisingReport])
   case setEnded(set: Int, handle: UInt16?)
+  /// A scanner asked for the scan response of a set. Only the extended commands can report this.
+  case scanRequested(set: Int, scanner: Address)
   case hardwareError(code: UInt8)
   case bufferOverflow
   case other
@@ -92,6 +94,7 @@ package enum HCIEvent: Equatable, Sendable {
     case 0x12:
       let (status, set, handle) = (try reader.byte(), try reader.byte(), try reader.handle())
       return .setEnded(set: Int(set), handle: status == 0 ? handle : nil)
+    case 0x13: return .scanRequested(set: Int(try reader.byte()), scanner: try reader.address())
     default: return .other
     }
   }

@@ -8,6 +8,8 @@ struct AdvertisingSlot {
   /// Nil while it is half loaded.
   var advert: Advertisement?
   var isOn = false
+  /// Those that have been reported since it was enabled.
+  var scanners: Set<Address> = []
 }
 
 /// One caller at a time may drive these, with slots below `capabilities.slots`.
@@ -27,10 +29,10 @@ extension Controller {
     if let set = set(for: slot) {
       // A set refuses parameters that do not suit the data that it holds.
       if wasUsed { _ = try await commands.send(.remove(set: set)) }
-      var replies: [Reply] = []
-      for command in HCICommand.load(advert, set: set) { replies.append(try await send(command)) }
+      let reply = try await create(set, for: advert)
+      for command in HCICommand.load(advert, set: set).dropFirst() { try await send(command) }
       if let power = advert.radioPower {
-        try await settlePower(power, of: set, answer: replies[0].parameters)
+        try await settlePower(power, of: set, answer: reply.parameters)
       }
     } else {
       for command in HCICommand.load(advert) { try await send(command) }
@@ -46,6 +48,7 @@ extension Controller {
       // Marked as the command leaves, since a connection can arrive along with the answer.
       return try await send(.setAdvertising(true, set: set(for: slot))) { at in
         self.slots[slot]?.isOn = true
+        self.slots[slot]?.scanners = []
         if advert.isConnectable { self.linkAddress = advert.address }
         self.onAir?(advert.address, true, at)
       }.interval
@@ -62,6 +65,26 @@ extension Controller {
     guard reply.status == 0 || !isAdvertising(slot) else { throw refusal(of: command, reply) }
     markOff(slot, at: reply.interval.end)
     return reply.interval
+  }
+
+  /// Scan requests only help to explain a failure, so a dongle that will not report them plays without.
+  private func create(_ set: UInt8, for advert: Advertisement) async throws -> Reply {
+    guard advert.isScannable, onScanRequest != nil, !refusesScanReports else {
+      return try await send(HCICommand.load(advert, set: set)[0])
+    }
+    let reply = try await commands.send(HCICommand.load(advert, set: set, reportingScans: true)[0])
+    if reply.status == 0 { return reply }
+    let plain = try await send(HCICommand.load(advert, set: set)[0])
+    refusesScanReports = true
+    return plain
+  }
+
+  /// A busy room has hundreds of scanners, and the first few say enough.
+  func noteScanRequest(to slot: Int, from scanner: Address, at: Instant) {
+    guard let advert = advert(in: slot), (slots[slot]?.scanners.count ?? 0) < 4,
+      slots[slot]?.scanners.insert(scanner).inserted == true
+    else { return }
+    onScanRequest?(advert.address, scanner, at)
   }
 
   func markOff(_ slot: Int, at: Instant) {

@@ -8,8 +8,9 @@ extension Controller {
   private static let events: UInt64 = 0x2000_8000_0204_E090
   /// The five events of 4.0, some of whose controllers refuse any other bit.
   private static let legacyEvents: UInt64 = 0x1F
-  /// Also Enhanced Connection Complete, Extended Advertising Report and Advertising Set Terminated.
-  private static let extendedEvents: UInt64 = legacyEvents | 1 << 9 | 1 << 12 | 1 << 17
+  /// Also Enhanced Connection Complete, Extended Advertising Report, Advertising Set Terminated and
+  /// Scan Request Received.
+  private static let extendedEvents: UInt64 = legacyEvents | 1 << 9 | 1 << 12 | 1 << 17 | 1 << 18
   /// While this event is masked, the controller refuses a peer's request for other timing.
   private static let parameterRequestEvent: UInt64 = 1 << 5
 

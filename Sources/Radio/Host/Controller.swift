@@ -23,7 +23,11 @@ import HCI
   /// The controller does something other than what was asked, and the report should say so.
   package var onNote: (@Loop (String) -> Void)?
 
+  /// A scanner asked for an advertiser's scan response. Each scanner is reported once for each enable.
+  package var onScanRequest: (@Loop (_ advertiser: Address, _ scanner: Address, Instant) -> Void)?
+
   var links: [Link] = []
+  var refusesScanReports = false
   var chip = ChipIdentity()
   var declaresLEHost = false
   var reportsParameterRequests = false
@@ -117,6 +121,7 @@ import HCI
       await self.transport.close()
     }
     (onFault, onLink, onAir, onInterruption, onNote) = (nil, nil, nil, nil, nil)
+    onScanRequest = nil
   }
 
   /// A refusal is a `RigFault`, but leaves the controller usable.
@@ -192,6 +197,7 @@ import HCI
     case .hardwareError(let code): fail(RigFault("the dongle reported hardware error 0x\([code].hex)"))
     case .bufferOverflow: fail(RigFault("the dongle's data buffers overflowed"))
     case .reports(let reports): for report in reports { hear(report, at: at) }
+    case .scanRequested(let set, let scanner): noteScanRequest(to: set, from: scanner, at: at)
     case .some(let event): receive(linkEvent: event, at: at)
     }
   }

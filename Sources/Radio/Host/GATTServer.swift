@@ -46,6 +46,10 @@ import EventLoop
 
   /// Must respond to each request once. Without it, the table answers.
   package var onRequest: (@Loop (Request) -> Void)?
+  /// The peer has begun to discover the services. Called once.
+  package var onDiscovery: (@Loop (Instant) -> Void)?
+  /// A request was answered with an error, other than the one that ends a search.
+  package var onError: (@Loop (ATT.Failure, Instant) -> Void)?
   /// Tells every peer that subscribes to Service Changed to drop its cache.
   package var announcesChange = false
   package var mtu: Int { bearer.mtu }
@@ -109,6 +113,7 @@ import EventLoop
   func close() {
     lateAnswer.take()?.cancel()
     (onRequest, indications) = (nil, [])
+    (onDiscovery, onError) = (nil, nil)
   }
 
   func receive(_ pdu: Bytes, at: Instant) {
@@ -119,6 +124,9 @@ import EventLoop
     }
     var reader = ByteReader(pdu.dropFirst())
     accesses = []
+    if [.readByGroup, .findByValue, .findInformation].contains(ATT.Opcode(rawValue: pdu[0])) {
+      onDiscovery.take()?(at)
+    }
     do {
       let answer = [pdu[0] &+ 1] + (try respond(to: ATT.Opcode(rawValue: pdu[0]), &reader))
       if !accesses.isEmpty { return raiseRequests(for: pdu[0], at: at, usualAnswer: answer) }
@@ -127,6 +135,9 @@ import EventLoop
       let refusal = error as? ATT.Refusal ?? ATT.Refusal(.invalidPDU)
       if Self.needsResponse(pdu[0]) {
         bearer.send(Self.refusal(of: pdu[0], refusal.handle, refusal.code.rawValue))
+        if refusal.code != .notFound {
+          onError?(ATT.Failure(opcode: pdu[0], handle: refusal.handle, code: refusal.code.rawValue), at)
+        }
       }
     }
     if owesServiceChanged {
@@ -152,7 +163,11 @@ import EventLoop
         access: access, characteristic: characteristic, at: at, needsResponse: Self.needsResponse(opcode)
       ) { [self] response, delay, then in
         switch (response, access) {
-        case (.refused(let code), _): answer = Self.refusal(of: opcode, handle, code)
+        case (.refused(let code), _):
+          answer = Self.refusal(of: opcode, handle, code)
+          if Self.needsResponse(opcode) {
+            onError?(ATT.Failure(opcode: opcode, handle: handle, code: code), at)
+          }
         case (.value(let value), .read), (.accepted, .read(let value)):
           lastRead[handle] = value
           answer = readResponse(to: opcode, handle, value)

@@ -11,9 +11,22 @@ struct Finding {
 extension ResultMatrix {
   /// The reasons for one verdict, each once. A known issue is one reason, whatever each cell scored.
   func findings(_ verdict: Verdict) -> [Finding] {
-    entries.filter { $0.cell.verdict == verdict }.grouped { $0.cell.knownIssue ?? $0.cell.reason ?? "" }
+    entries.filter { $0.cell.verdict == verdict }.grouped { $0.cell.knownIssue ?? $0.cell.explanation ?? "" }
       .map(Finding.init)
   }
+
+  /// Observed cells that may have seen nothing only because of a wrong pattern.
+  var doubts: [Finding] {
+    entries.filter { $0.cell.doubtsPattern }.grouped { $0.cell.reason ?? "" }.map(Finding.init)
+  }
+
+  /// Each way in which events were shown, or assumed, to be a phone's.
+  var attributions: [Finding] {
+    entries.flatMap { entry in entry.cell.measures.compactMap(\.attribution).uniqued.map { ($0, entry) } }
+      .grouped(by: \.0).map { Finding(text: $0, entries: $1.map(\.1)) }
+  }
+
+  var strayMisses: Int { entries.reduce(0) { $0 + $1.cell.strayMisses } }
 
   var notes: [Finding] {
     entries.flatMap { entry in entry.cell.notes.map { (text: $0, entry: entry) } }.grouped(by: \.text)

@@ -28,6 +28,9 @@ package struct ResultMatrix: Sendable {
     var first: CellRecord { entries[0].cell }
     subscript(phone: String) -> Entry? { entries.first { $0.cell.key.phone == phone } }
 
+    /// It ran on no phone, so tables fold it away.
+    var isSkipped: Bool { entries.allSatisfy { $0.cell.verdict == .skipped } }
+
     /// Those of any of its cells.
     var measureNames: [String] { entries.flatMap(\.cell.measures).map(\.name).uniqued }
   }
@@ -35,6 +38,12 @@ package struct ResultMatrix: Sendable {
   struct Plan {
     let name: String
     let rows: [Row]
+
+    /// Without the rows that ran on no phone. Nil if that leaves none.
+    var tested: Plan? {
+      let rows = rows.filter { !$0.isSkipped }
+      return rows.isEmpty ? nil : Plan(name: name, rows: rows)
+    }
   }
 
   /// The runs that the entries come from, newest first; never empty.
@@ -48,12 +57,16 @@ package struct ResultMatrix: Sendable {
   package var changes: Comparison?
   /// The order of the rows, taken from the run that has the most cells.
   private var backbone: [CellKey]
+  private let builds: [String]
 
-  package init(_ run: RunRecord) {
+  /// With `builds`, it takes only the phones that had one of those builds of the app.
+  package init(_ run: RunRecord, builds: [String] = []) {
     var header = run
     header.cells = []
     runs = [header]
+    self.builds = builds
     entries = run.cells.enumerated().map { Entry(cell: $1, run: header, position: $0) }
+    if !builds.isEmpty { entries.removeAll { !builds.contains(where: $0.phone.has(build:)) } }
     backbone = run.cells.map(\.key)
   }
 
@@ -61,7 +74,7 @@ package struct ResultMatrix: Sendable {
   /// nor does a trigger.
   package mutating func add(_ run: RunRecord) throws(InputError) {
     try newest.requireSameKind(as: run)
-    let other = ResultMatrix(run)
+    let other = ResultMatrix(run, builds: builds)
     var best = Dictionary(entries.map { ($0.cell.key, $0) }) { first, _ in first }
     let candidates = hidden + entries + other.entries
     for entry in other.entries where best[entry.cell.key]?.yields(to: entry) ?? true {
@@ -86,7 +99,7 @@ package struct ResultMatrix: Sendable {
 
   /// Those that have cells, each as its newest run found it.
   var phones: [Device] {
-    let devices = runs.flatMap(\.phones)
+    let devices = runs.flatMap(\.phones).filter { builds.isEmpty || builds.contains(where: $0.has(build:)) }
     return entries.map(\.cell.key.phone).uniqued.map { name in
       devices.first { $0.name == name } ?? Device(name: name, facts: [:])
     }

@@ -9,7 +9,8 @@ extension RunRecord {
   /// Everything but its results, in a line.
   var circumstances: String {
     let length = duration.map { ", \($0)" + (isSimulated ? " on its own clock" : "") } ?? ""
-    return "rig \(rig), \(started.minute), seed \(seed), \(status.rawValue)\(length)"
+    let label = request.label.map { "labelled \"\($0)\", " } ?? ""
+    return "\(label)rig \(rig), \(started.minute), seed \(seed), \(status.rawValue)\(length)"
   }
 
   /// What limits the trust that it deserves.
@@ -25,9 +26,10 @@ extension RunRecord {
 
 extension ResultMatrix {
   var title: String {
-    isGathered
-      ? "Newest results of \(runs.count) runs" + (isSimulated ? " (simulated)" : "")
-      : "R" + newest.name.dropFirst()
+    guard isGathered else { return "R" + newest.name.dropFirst() }
+    let others = otherBuilds.count
+    return "Newest results of \(runs.count) runs" + (isSimulated ? " (simulated)" : "")
+      + (others == 0 ? "" : ", \(others) from another build")
   }
 
   var circumstances: String {
@@ -57,6 +59,7 @@ extension RunRecord {
   var provenance: Facts {
     [
       "Run": "\(id), \(status.rawValue)" + (isSimulated ? ", simulated" : ""), "Rig": rig,
+      "Label": request.label,
       "Host": host.isEmpty ? nil : host, "Started": started.minute, "Ended": ended?.minute,
       "Length": duration.map { "\($0)" + (isSimulated ? " on its own clock" : "") }, "Seed": "\(seed)",
       "Timing": timing.isEmpty ? nil : timing.text, "Version": "blerig \(version)",

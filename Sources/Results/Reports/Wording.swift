@@ -11,8 +11,6 @@ extension Verdict {
   /// What needs attention comes first.
   static let byUrgency: [Verdict] = [.fail, .error, .inconclusive, .known, .pass, .observed, .skipped]
 
-  var needsAttention: Bool { self == .fail || self == .error || self == .inconclusive }
-
   var sign: String {
     switch self {
     case .pass: "✓"
@@ -90,6 +88,21 @@ extension TimeSummary.Quantile {
   }
 }
 
+extension CellRecord {
+  /// The diagnosis, and then the reason.
+  var explanation: String? { diagnosis.map { "\($0.text) \(reason ?? "")".trimmed } ?? reason }
+
+  /// Samples that broke a rule, but too rarely to count against the cell.
+  var strayMisses: Int {
+    guard verdict == .pass else { return 0 }
+    return measures.filter { $0.rule?.confirms == true }.flatMap(\.samples).count { $0.meetsRule == false }
+  }
+}
+
+extension Int {
+  var asStrayMisses: String { "\(self) stray miss\(self == 1 ? "" : "es")" }
+}
+
 extension MeasureRecord {
   var counted: Int { samples.count(where: \.outcome.isCounted) }
   var seen: Int { samples.count { $0.outcome == .seen } }
@@ -116,6 +129,7 @@ extension MeasureRecord {
   /// The median, where there is one to give.
   var middle: String? {
     if let medianCount { return "×\(medianCount)" }
+    if kind == .verify { return counted == 0 ? nil : seen == counted ? "ok" : "not ok" }
     guard let median = summary?.median else { return nil }
     return seen == 0 ? "none" : median.value?.figure ?? ">\(median.floor.figure)"
   }
@@ -147,7 +161,8 @@ extension Sample {
   }
 
   var remarks: [String] {
-    [meetsRule == false ? "breaks the rule" : nil, isMarginal ? "marginal" : nil, note].compactMap(\.self)
+    let broken = "breaks the rule" + (stage.map { $0 == .other ? "" : " (\($0.rawValue))" } ?? "")
+    return [meetsRule == false ? broken : nil, isMarginal ? "marginal" : nil, note].compactMap(\.self)
   }
 }
 
@@ -169,9 +184,11 @@ extension Device {
     return [platform, facts["os"]].compactMap(\.self).joined(separator: " ")
   }
 
+  package var appBuild: String? { facts["app-build"] }
+
   /// `iPhone 16, iOS 18.0, app build 412`
   var details: String {
-    [facts["model"] ?? "", system, facts["app-build"].map { "app build \($0)" } ?? ""].filter { !$0.isEmpty }
+    [facts["model"] ?? "", system, appBuild.map { "app build \($0)" } ?? ""].filter { !$0.isEmpty }
       .joined(separator: ", ")
   }
 }

@@ -21,10 +21,14 @@ extension CellRecord {
     text(of: [
       "stage": JSON(diagnosis?.stage.rawValue),
       "diagnosis": JSON(diagnosis?.text),
+      "app": JSON(app),
+      "duration-ns": JSON(duration.map { Int($0.nanoseconds) }),
     ])
   }
 
   mutating func restore(details: JSON) {
+    app = details["app"].string
+    duration = details["duration-ns"].integer.map { TimeSpan(nanoseconds: Int64($0)) }
     diagnosis = details["diagnosis"].string.map {
       CellDiagnosis(stage: details["stage"].string.flatMap(Stage.init) ?? .other, text: $0)
     }

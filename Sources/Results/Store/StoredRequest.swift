@@ -13,6 +13,14 @@ extension RunRequest {
       "tags": list(tags), "phones": list(phones), "trials": JSON(trials), "shard": JSON(shard?.description),
       "seed": JSON(seed), "together": JSON(together), "unattended": JSON(isUnattended),
       "until": JSON(until?.description),
+      "skipped-tags": list(skippedTags), "matrix-values": list(matrixValues),
+      "cells": .array(
+        cells.map {
+          [
+            "plan": JSON($0.plan), "scenario": JSON($0.scenario), "matrix": JSON($0.matrix),
+            "phone": JSON($0.phone),
+          ]
+        }),
       "label": JSON(label),
     ]
     return json.text
@@ -30,6 +38,13 @@ extension RunRequest {
     (scenarios, tags, phones) = (list("scenarios"), list("tags"), list("phones"))
     (trials, seed) = (json["trials"].integer, json["seed"].integer)
     (together, isUnattended) = (json["together"].bool == true, json["unattended"].bool == true)
+    (skippedTags, matrixValues) = (list("skipped-tags"), list("matrix-values"))
+    cells = (json["cells"].array ?? []).map { cell in
+      CellKey(
+        plan: cell["plan"].string ?? "", scenario: cell["scenario"].string ?? "",
+        matrix: (cell["matrix"].members ?? []).reduce(into: Facts()) { $0[$1.key] = $1.value.string },
+        phone: cell["phone"].string ?? "")
+    }
     label = json["label"].string
     do {
       shard = try json["shard"].string.map(Shard.init(parsing:))

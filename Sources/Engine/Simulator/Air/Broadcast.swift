@@ -14,6 +14,8 @@ import EventLoop
   var isCoded = false
   /// Takes a central's link, and gives the peripheral's end of it. Nil if it is not connectable.
   var accept: (@Loop (SimulatedLink) -> any LinkEnd)?
+  /// Told the address of a scanner that asks for the scan response.
+  var onScanRequest: (@Loop (Address) -> Void)?
 
   private let start = Loop.now
   private let delays: UInt64

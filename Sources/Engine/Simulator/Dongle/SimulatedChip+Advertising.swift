@@ -10,6 +10,7 @@ import EventLoop
   var isScannable = true
   var usesLegacyPDUs = true
   var isCoded = false
+  var reportsScanRequests = false
   var interval = TimeSpan.slots(0x800)
   var ownAddressType: UInt8 = 0
   var randomAddress: Address?
@@ -66,6 +67,8 @@ extension SimulatedChip {
     let (channels, ownAddressType) = (try input.byte(), try input.byte())
     try input.skip(8)
     let (power, phy) = (try input.byte(), try input.byte())
+    try input.skip(3)
+    let reportsScanRequests = try input.byte() == 1
     let existing = try? set(handle)
     let set = existing ?? AdvertisingSet(handle: handle)
     let isLegacy = properties & 0x10 != 0
@@ -84,6 +87,7 @@ extension SimulatedChip {
     (set.isConnectable, set.isScannable) = (properties & 1 != 0, properties & 2 != 0)
     (set.usesLegacyPDUs, set.isCoded) = (isLegacy, phy == 3)
     (set.interval, set.ownAddressType) = (.slots(least), ownAddressType)
+    set.reportsScanRequests = reportsScanRequests
     if existing == nil { state.sets.append(set) }
     return [power == 0x7F ? 0 : power]
   }
@@ -162,6 +166,11 @@ extension SimulatedChip {
       broadcast.accept = { [self] link in
         stop(set)
         return connected(link, as: .peripheral, set: state.family == .extended ? set.handle : nil)
+      }
+    }
+    if set.reportsScanRequests, set.isScannable, !isDeaf {
+      broadcast.onScanRequest = { [self, handle = set.handle] in
+        leEvent(0x13, [handle, $0.isRandom ? 1 : 0] + $0.wire)
       }
     }
     set.broadcast = broadcast

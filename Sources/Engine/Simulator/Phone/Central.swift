@@ -161,6 +161,7 @@ struct Sighting {
   }
 
   private func discovered(_ broadcast: Broadcast) {
+    broadcast.onScanRequest?(phone.peripheral.address)
     if phone.behaviour.isIOS { reported[broadcast.address] = broadcast.data }
     let sighting = Sighting(
       address: broadcast.address, payload: broadcast.payload, isConnectable: broadcast.isConnectable)

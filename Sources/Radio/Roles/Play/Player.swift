@@ -39,6 +39,10 @@ import Host
       self?.connections.admit(link, at: at)
       self?.updateRadioSoon()
     }
+    controller.onScanRequest = { [weak self] advertiser, scanner, at in
+      guard let self, advertiser == role.identity?.address else { return }
+      connections.emit(clue: .scanRequest, from: scanner, at: at)
+    }
     controller.onNote = { context.note($0) }
     controller.onInterruption = { [weak self] in self?.updateRadioSoon() }
     connections.onLeft = { [weak self] in self?.updateRadioSoon() }

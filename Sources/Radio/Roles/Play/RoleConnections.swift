@@ -85,6 +85,8 @@ import Host
     open.append(connection)
     peer.server.announcesChange = spec.link.announcesChange
     peer.server.onRequest = { self.serve($0, on: connection) }
+    peer.server.onDiscovery = { self.emit(clue: .serviceDiscovery, from: link.peer, at: $0) }
+    peer.server.onError = { self.emit(clue: .attError, $0.facts, from: link.peer, at: $1) }
     followPairing(on: connection)
     offerChannel(on: connection)
     link.onUpdate = { self.emit(.updated, link.parameters.facts, on: connection, at: $0) }
@@ -114,6 +116,14 @@ import Host
     drops += 1
     connection.isDoomed = true
     onDrop?(connection.link, drop)
+  }
+
+  func emit(clue: RoleEvent.Clue, _ details: Facts = [:], from peer: Address, at: Instant) {
+    // A step that waits for the program's event of that name must not be answered by ours.
+    guard !isMuted, !spec.emits.contains(clue.rawValue) else { return }
+    var fields = details
+    fields["peer"] = peer.description
+    context.emit(RoleEvent(at: at, emitted: clue.rawValue, fields: fields))
   }
 
   /// The fields of a write, whichever side made it.

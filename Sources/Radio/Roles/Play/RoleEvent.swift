@@ -34,6 +34,13 @@ package struct RoleEvent: Equatable, Sendable {
     }
   }
 
+  /// Events that only explain a result. No step can wait for one, and a program may use these names itself.
+  package enum Clue: String, CaseIterable, Sendable {
+    case scanRequest = "scan-request"
+    case serviceDiscovery = "service-discovery"
+    case attError = "att-error"
+  }
+
   package var at: Instant
   package let name: String
   package var fields: Facts
@@ -47,7 +54,7 @@ package struct RoleEvent: Equatable, Sendable {
     (self.at, self.name, self.fields) = (at, name, fields)
   }
 
-  /// Nil for an event of the role's program.
+  /// Nil for a clue, or an event of the role's program.
   package var kind: Kind? { Kind(rawValue: name) }
 }
 

@@ -5,11 +5,13 @@ import Records
 package enum CSVReport {
   private static let header = """
     run,date,rig,simulated,plan,scenario,matrix,title,state,phone,model,platform,os,app_build,verdict,\
-    measure,trial,attempt,pass,outcome,seconds,bound,watched,value,meets_rule,marginal,note
+    measure,trial,attempt,pass,outcome,seconds,bound,watched,value,meets_rule,marginal,note,\
+    stage,diagnosis,attribution,app,other_build,label
     """
 
   package static func render(_ matrix: ResultMatrix) -> String {
     var output = header + "\r\n"
+    let otherBuilds = matrix.otherBuilds
     for entry in matrix.entries {
       let (run, cell, facts) = (entry.run, entry.cell, entry.phone.facts)
       let texts: [String?] = [
@@ -21,13 +23,17 @@ package enum CSVReport {
         .joined(separator: ",")
       for measure in cell.measures {
         let name = field(measure.name)
+        let tail = [
+          field(cell.diagnosis?.text), field(measure.attribution), field(cell.app),
+          "\(otherBuilds[cell.key] != nil)", field(run.request.label),
+        ]
         for sample in measure.samples {
           var fields = [
             shared, name, "\(sample.trial)", "\(sample.attempt)", "\(sample.pass)", sample.outcome.rawValue,
           ]
           fields += [sample.time, sample.bound, sample.watched].map { $0?.seconds.trimmed(places: 9) ?? "" }
           fields += [sample.value.map(String.init) ?? "", sample.meetsRule.map(String.init) ?? ""]
-          fields += ["\(sample.isMarginal)", field(sample.note)]
+          fields += ["\(sample.isMarginal)", field(sample.note), sample.stage?.rawValue ?? ""] + tail
           output += fields.joined(separator: ",") + "\r\n"
         }
       }

@@ -7,19 +7,26 @@ package enum JSONReport {
 
   package static func render(_ matrix: ResultMatrix) -> String {
     let pairs = matrix.changes?.byCell ?? [:]
+    let otherBuilds = matrix.otherBuilds
+    let cells = matrix.entries.map {
+      json($0, pair: pairs[$0.cell.key], isOtherBuild: otherBuilds[$0.cell.key] != nil)
+    }
     let report: JSON = [
       "format": .integer(format), "run": matrix.newest.json,
       "older-runs": .array(matrix.runs.dropFirst().map(\.json)), "remarks": JSON(matrix.remarks),
       "verdicts": matrix.counts.json,
-      "cells": .array(matrix.entries.map { json($0, pair: pairs[$0.cell.key]) }),
+      "cells": .array(cells),
     ]
     return report.text(brokenTo: 3) + "\n"
   }
 
-  private static func json(_ entry: ResultMatrix.Entry, pair: Comparison.Pair?) -> JSON {
+  private static func json(_ entry: ResultMatrix.Entry, pair: Comparison.Pair?, isOtherBuild: Bool) -> JSON {
     let cell = entry.cell
     return cell.key.json.merging([
-      "verdict": .string(cell.verdict.rawValue), "reason": JSON(cell.reason), "run": .integer(entry.run.id),
+      "verdict": .string(cell.verdict.rawValue), "diagnosis": cell.diagnosis?.json ?? .null,
+      "reason": JSON(cell.reason), "run": .integer(entry.run.id), "app": JSON(cell.app),
+      "app-build": JSON(entry.phone.appBuild), "other-build": .bool(isOtherBuild),
+      "duration": JSON(cell.duration), "stray-misses": .integer(cell.strayMisses),
       "date": .string(entry.run.started.iso8601), "title": JSON(cell.title), "claim": JSON(cell.claim),
       "dispute": JSON(cell.dispute), "state": .string(cell.state), "notes": JSON(cell.notes),
       "planned-trials": .integer(cell.plannedTrials), "attempts": .integer(cell.attempts),
@@ -39,6 +46,10 @@ extension [Verdict: Int] {
   var json: JSON { .object(Verdict.byUrgency.map { JSON.Member($0.rawValue, .integer(self[$0] ?? 0)) }) }
 }
 
+extension CellDiagnosis {
+  var json: JSON { ["stage": .string(stage.rawValue), "text": .string(text)] }
+}
+
 extension CellKey {
   var json: JSON {
     ["plan": .string(plan), "scenario": .string(scenario), "phone": .string(phone), "matrix": JSON(matrix)]
@@ -50,6 +61,7 @@ extension RunRecord {
     [
       "id": .integer(id), "rig": .string(rig), "seed": .integer(seed), "simulated": .bool(isSimulated),
       "status": .string(status.rawValue), "started": .string(started.iso8601), "ended": JSON(ended?.iso8601),
+      "label": JSON(request.label),
     ]
   }
 
@@ -96,7 +108,7 @@ extension MeasureRecord {
     }
     return [
       "kind": .string(kind.rawValue), "event": JSON(event?.description), "rule": rule?.json ?? .null,
-      "counted": .integer(counted), "seen": .integer(seen),
+      "counted": .integer(counted), "seen": .integer(seen), "attribution": JSON(attribution),
       "summary": quantiles.isEmpty ? .null : .object(quantiles), "samples": .array(samples.map(\.json)),
     ]
   }
@@ -119,6 +131,7 @@ extension Sample {
       "bound": JSON(bound),
       "attempt": .integer(attempt), "pass": .integer(pass), "watched": JSON(watched), "value": JSON(value),
       "meets-rule": JSON(meetsRule), "marginal": .bool(isMarginal), "note": JSON(note),
+      "stage": JSON(stage?.rawValue),
     ]
   }
 }

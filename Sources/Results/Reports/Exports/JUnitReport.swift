@@ -2,19 +2,32 @@ import Basics
 import Records
 
 /// A suite for each plan, and a case for each cell.
+///
+/// GitLab shows only the text inside `<failure>`, `<error>` or `<skipped>`. Jenkins also shows their
+/// `message`, and `<system-out>`. So that text repeats all that a reader needs, the run's warnings too.
 package enum JUnitReport {
+  private static let sampleLimit = 20
+  private static let warningLimit = 10
+
   package static func render(_ matrix: ResultMatrix) -> String {
     let label = matrix.isSimulated ? " (simulated)" : ""
+    let otherBuilds = matrix.otherBuilds
+    let warnings = ((matrix.isSimulated ? [simulatedNotice] : []) + matrix.cautions).map { "Warning: \($0)" }
     let suites: [Markup] = matrix.entries.grouped(by: \.cell.key.plan).map { plan, entries in
       let properties =
         [("simulated", "\(matrix.isSimulated)")] + matrix.runs.map { ("run \($0.id)", $0.circumstances) }
         + matrix.phones.map { ("phone \($0.name)", $0.details) }
+        + (matrix.subject.map { [("app", $0)] } ?? [])
+      let cases = entries.map {
+        testCase($0, label: label, otherBuild: otherBuilds[$0.cell.key], warnings: warnings)
+      }
       return """
           <testsuite name="\(plan + label)" \(totals(entries)) \
         timestamp="\(matrix.newest.started.formatted("%Y-%m-%dT%H:%M:%S", local: false))" hostname="\(matrix.newest.host)">
             <properties>
         \(properties.map { "      <property name=\"\($0)\" value=\"\($1)\"/>\n" as Markup })    </properties>
-        \(entries.map { testCase($0, label: label) })  </testsuite>
+        \(cases)    <system-err>\(text(warnings))</system-err>
+          </testsuite>
 
         """
     }
@@ -39,26 +52,67 @@ package enum JUnitReport {
   private static func totals(_ entries: [ResultMatrix.Entry]) -> Markup {
     func count(_ name: String) -> Int { entries.count { element(for: $0.cell.verdict) == name } }
     return """
-      tests="\(entries.count)" failures="\(count("failure"))" errors="\(count("error"))" skipped="\(count("skipped"))"
+      tests="\(entries.count)" failures="\(count("failure"))" errors="\(count("error"))" skipped="\(count("skipped"))" \
+      time="\(seconds(of: entries))"
       """
   }
 
-  private static func testCase(_ entry: ResultMatrix.Entry, label: String) -> Markup {
+  private static func seconds(of entries: [ResultMatrix.Entry]) -> String {
+    entries.compactMap(\.cell.duration).reduce(0) { $0 + $1.seconds }.fixed(places: 3)
+  }
+
+  private static func text(_ lines: [String]) -> [Markup] { lines.map { "\($0)\n" } }
+
+  private static func testCase(
+    _ entry: ResultMatrix.Entry, label: String, otherBuild: String?, warnings: [String]
+  ) -> Markup {
     let cell = entry.cell
     let verdict = cell.verdict.rawValue
-    let result: Markup? = element(for: cell.verdict).map {
-      "      <\($0) type=\"\(verdict)\" message=\"\(verdict): \(cell.reason ?? cell.verdict.meaning)\"/>\n"
-    }
-    var lines = [cell.title?.prose, "\(verdict) in \(entry.run.name), \(entry.run.started.minute)"]
-      .compactMap(\.self)
-    lines += cell.measures.map {
-      "\($0.name): \($0.result ?? "no samples")" + ($0.expectation.map { "; expected \($0)" } ?? "")
+    let lines = account(of: entry, otherBuild: otherBuild)
+    let result: Markup? = element(for: cell.verdict).map { name in
+      let more = warnings.count - warningLimit
+      let tail = warnings.prefix(warningLimit) + (more > 0 ? ["And \(more.counted("more warning"))."] : [])
+      let body = cell.verdict == .skipped ? lines : lines + tail + ["In a terminal: \(entry.showCommand)"]
+      return """
+              <\(name) type="\(verdict)" message="\(verdict): \(cell.explanation ?? cell.verdict.meaning)">\
+        \(text(body))</\(name)>
+
+        """
     }
     return """
-          <testcase classname="\(cell.key.plan).\(cell.key.scenario)" name="\(cell.key.description + label)">
-      \(result)      <system-out>\((lines + cell.notes).map { "\($0)\n" as Markup })</system-out>
+          <testcase classname="\(cell.key.plan).\(cell.key.scenario)" name="\(cell.key.description + label)" \
+      time="\(seconds(of: [entry]))">
+      \(result)      <system-out>\(text(lines))</system-out>
           </testcase>
 
       """
+  }
+
+  private static func account(of entry: ResultMatrix.Entry, otherBuild: String?) -> [String] {
+    let cell = entry.cell
+    var lines = [
+      cell.diagnosis?.text, cell.reason, cell.title?.prose,
+      "\(cell.verdict.rawValue) in \(entry.run.name), \(entry.run.started.minute)",
+      otherBuild.map { "This result is from another build: \($0)." },
+      cell.attempts == 0
+        ? nil : [cell.app, entry.phone.details].compactMap(\.self).joined(separator: " on "),
+    ].compactMap(\.self)
+    for measure in cell.measures {
+      let rule = measure.expectation.map { "; expected \($0)" } ?? ""
+      lines.append("\(measure.name): \(measure.result ?? "no samples")\(rule)")
+      if let attribution = measure.attribution { lines.append("  attribution: \(attribution)") }
+      // Where there are too many, those that broke the rule come first.
+      let samples =
+        measure.samples.count <= sampleLimit
+        ? measure.samples
+        : measure.samples.filter { $0.meetsRule == false } + measure.samples.filter { $0.meetsRule != false }
+      let hasPasses = samples.contains { $0.pass > 1 }
+      lines += samples.prefix(sampleLimit).map {
+        "  trial \($0.trial)\(hasPasses ? ", pass \($0.pass)" : ""): "
+          + ([$0.text(as: measure.kind)] + $0.remarks).joined(separator: "; ")
+      }
+      if samples.count > sampleLimit { lines.append("  and \(samples.count - sampleLimit) more") }
+    }
+    return lines + cell.notes
   }
 }

@@ -7,6 +7,7 @@ package enum MarkdownReport {
     var blocks = ["# \(matrix.title)"]
     if matrix.isSimulated { blocks.append("> **\(simulatedNotice)**") }
     blocks.append("**\(matrix.counts.text)** · \(escape(matrix.circumstances))")
+    if let subject = matrix.subject { blocks.append("App: \(escape(subject))") }
 
     for verdict in [Verdict.fail, .error, .inconclusive] { blocks += section(verdict, of: matrix) }
     if let changes = matrix.changes {
@@ -16,11 +17,19 @@ package enum MarkdownReport {
       }
     }
     let pairs = matrix.changes?.byCell ?? [:]
-    for plan in matrix.plans { blocks += ["## \(escape(plan.name))", table(plan, of: matrix, pairs: pairs)] }
+    for plan in matrix.plans.compactMap(\.tested) {
+      blocks += ["## \(escape(plan.name))", table(plan, of: matrix, pairs: pairs)]
+    }
     blocks.append("Each cell has its median time and the share of samples in which the event was seen.")
     blocks += list(matrix.cautions.map(escape), titled: "Warnings")
-    blocks += section(.known, of: matrix) + section(.skipped, of: matrix)
+    blocks += section(.known, of: matrix)
+    blocks += list(matrix.doubts.map { item($0, of: matrix) }, titled: "Saw nothing")
     blocks += list(matrix.notes.map { item($0, of: matrix) }, titled: "Notes")
+    blocks += list(matrix.attributions.map { item($0, of: matrix) }, titled: "Attribution")
+    if let count = matrix.counts[.skipped] {
+      blocks.append("<details><summary>\(count.counted("skipped cell"))</summary>")
+      blocks += list(matrix.findings(.skipped).map { item($0, of: matrix) }) + ["</details>"]
+    }
     let disputes = matrix.disputes.map { "**\(escape($1))**: \(escape($0))" }
     blocks += list(disputes, titled: "Where sources disagree")
     blocks += list(matrix.phones.map { "**\(escape($0.name))**: \(escape($0.details))" }, titled: "Phones")
@@ -32,7 +41,7 @@ package enum MarkdownReport {
   )
     -> String
   {
-    let phones = matrix.phones(in: plan)
+    let (phones, otherBuilds) = (matrix.phones(in: plan), matrix.otherBuilds)
     let head = ["Scenario", "Expected"] + phones.map { lines([$0.name, $0.system]) } + ["Verdict"]
     let rows = plan.rows.map { row in
       let names = row.measureNames
@@ -48,10 +57,10 @@ package enum MarkdownReport {
           measure.result.map { prefix(measure.name) + $0 + (measure.score.map { " (\($0))" } ?? "") }
         }
         let date = matrix.isGathered && entry.cell.attempts > 0 ? entry.run.started.day : ""
-        return mark(entry.cell.verdict)
-          + [lines(results + [pairs[entry.cell.key]?.badge ?? "", date])].filter { !$0.isEmpty }.map {
-            "<br>" + $0
-          }.joined()
+        let strays = entry.cell.strayMisses > 0 ? entry.cell.strayMisses.asStrayMisses : nil
+        let remarks = [strays, pairs[entry.cell.key]?.badge, date, otherBuilds[entry.cell.key]]
+        let details = lines(results + remarks.compactMap(\.self))
+        return mark(entry.cell.verdict) + (details.isEmpty ? "" : "<br>" + details)
       }
       return [lines([row.first.key.row, row.first.title?.prose ?? ""]), lines(expected)] + cells + [
         mark(row.verdict)
@@ -86,7 +95,7 @@ package enum MarkdownReport {
   }
 
   /// Goes by scalar, since a combining mark would hide a `<` inside a larger character.
-  private static func escape(_ text: String) -> String {
+  static func escape(_ text: String) -> String {
     var escaped = ""
     for scalar in text.printable.trimmed.unicodeScalars {
       switch scalar {

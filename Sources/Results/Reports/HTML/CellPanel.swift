@@ -27,18 +27,19 @@ struct CellPanel {
     let spoiled = cell.spoiledAttempts > 0 ? ", \(cell.spoiledAttempts) spoiled by the rig" : ""
     let facts: Facts = [
       "Claim": cell.claim?.prose, "Dispute": cell.dispute?.prose,
-      "Phone": entry.phone.details, "State": cell.state,
+      "App": cell.app, "Phone": entry.phone.details, "State": cell.state,
       "Trials": cell.attempts == 0
         ? nil : "\(cell.plannedTrials) planned; \(cell.attempts.counted("attempt"))\(spoiled)",
       "Change": change, "Notes": cell.notes.isEmpty ? nil : cell.notes.joined(separator: " "),
     ]
     let title: Markup? = cell.title.map { "<p class=\"title\">\($0.prose)</p>" }
+    let diagnosis: Markup? = cell.diagnosis.map { "<strong>\($0.text)</strong> " }
     top = """
       <section class="panel\(cell.verdict.needsAttention ? " printed" : "")" id="\(id)" tabindex="-1">\
       <a class="shade" href="#_" tabindex="-1" aria-hidden="true"></a><article><a class="close" href="#_">Close</a>
       <p class="brand">\(cell.key.plan) · \(entry.run.name) · \(entry.run.started.minute)</p>
       <h2>\(cell.key.row) <span>on</span> \(cell.key.phone)</h2>\(title)
-      <p class="reason \(cell.verdict.rawValue)">\(cell.verdict.pill) \(cell.reason ?? "Every rule holds.")</p>
+      <p class="reason \(cell.verdict.rawValue)">\(cell.verdict.pill) \(diagnosis)\(cell.reason ?? "Every rule holds.")</p>
       \(Markup.terms(facts))\(cell.measures.map { Self.section(for: $0, before: pair?.before.cell.measure($0.name)) })
       """
   }
@@ -115,9 +116,10 @@ struct CellPanel {
       figures.insert(
         (measure.kind == .verify ? "succeeded" : "seen", "\(measure.seen) of \(measure.counted)", ""), at: 0)
     }
+    let attribution: Markup? = measure.attribution.map { "<p><small>Attribution: \($0)</small></p>" }
     let tiles: [Markup] = figures.map { "<li>\($0)<b>\($1)</b>\($2)</li>" }
     return """
-      <h3>\(measure.name) <small>\(event)</small></h3><p>\(rule)</p>\
+      <h3>\(measure.name) <small>\(event)</small></h3><p>\(rule)</p>\(attribution)\
       <ul class="figures">\(tiles)</ul>\
       \(measure.kind == .measure && measure.seen > 0 ? "<small>Under each quantile is its 95% interval.</small>" : nil as Markup?)\(Plot(measure, before: before)?.markup)
       """

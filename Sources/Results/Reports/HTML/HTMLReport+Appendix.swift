@@ -7,14 +7,22 @@ extension HTMLReport {
     func placed(_ findings: [Finding]) -> [(text: String, place: String)] {
       findings.map { ($0.text, matrix.places(of: $0.entries, limit: 12)) }
     }
+    func list(_ findings: [(text: String, place: String)]) -> Markup {
+      "<ul class=\"findings\">\(findings.map { "<li>\($0.prose)<small>\($1)</small></li>" as Markup })</ul>"
+    }
     func section(_ title: String, _ findings: [(text: String, place: String)]) -> Markup? {
-      let items: [Markup] = findings.map { "<li>\($0.prose)<small>\($1)</small></li>" }
-      return items.isEmpty
-        ? nil : "<section><h2>\(title)</h2><ul class=\"findings\">\(items)</ul></section>\n"
+      findings.isEmpty ? nil : "<section><h2>\(title)</h2>\(list(findings))</section>\n"
+    }
+    let skipped: Markup? = matrix.counts[.skipped].map {
+      """
+      <section><h2>Skipped</h2><details><summary>Why \($0.counted("cell")) did not run</summary>\
+      \(list(placed(matrix.findings(.skipped))))</details></section>
+
+      """
     }
     return """
       \(section("Known issues that showed", placed(matrix.findings(.known))))\(section("Where sources disagree", matrix.disputes))\
-      \(section("Notes", placed(matrix.notes)))\(section("Skipped", placed(matrix.findings(.skipped))))
+      \(section("Notes", placed(matrix.notes)))\(section("Attribution", placed(matrix.attributions)))\(skipped)
       """
   }
 

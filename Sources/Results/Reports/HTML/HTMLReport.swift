@@ -51,12 +51,13 @@ package struct HTMLReport {
 
   private var header: Markup {
     let notice: Markup? = matrix.isSimulated ? "<p class=\"simulated\">\(simulatedNotice)</p>" : nil
+    let subject: Markup? = matrix.subject.map { "<p class=\"subject\">\($0)</p>" }
     let unfinished = matrix.runs.filter { $0.status != .finished }.map {
       "Run \($0.id) is \($0.status.rawValue)."
     }
     return """
       <header><p class="brand"><b>blerig</b> \(matrix.title) · \(matrix.circumstances)</p>
-      <h1>\(headline)</h1>\(notice)\((unfinished + matrix.remarks).map { "<p class=\"remark\">\($0)</p>" as Markup })
+      <h1>\(headline)</h1>\(subject)\(notice)\((unfinished + matrix.remarks).map { "<p class=\"remark\">\($0)</p>" as Markup })
       \(attention)</header>
 
       """
@@ -87,16 +88,26 @@ package struct HTMLReport {
     if let count = counts[.known], parts.count == 1, counts[.fail] == nil {
       parts.append("<small>Known issues showed in \(count.counted("cell")).</small>")
     }
+    if case let count = matrix.otherBuilds.count, count > 0 {
+      parts.append(
+        " <small class=\"inconclusive\">\(count.counted("result")) \(count == 1 ? "is" : "are") from another build.</small>"
+      )
+    }
+    if matrix.strayMisses > 0 { parts.append(" <small>\(matrix.strayMisses.asStrayMisses).</small>") }
     return "\(parts)"
   }
 
   private var attention: Markup? {
+    let otherBuilds = matrix.otherBuilds
     func item(_ entry: ResultMatrix.Entry) -> Markup {
       let pair = pairs[entry.cell.key]
       let reason =
         entry.cell.verdict.needsAttention ? entry.cell.reason : pair?.descriptions.joined(separator: "; ")
+      let text: Markup =
+        entry.cell.diagnosis.map { "\($0.text) <small>\(reason ?? "")</small>" } ?? "\(reason ?? "")"
+      let build = Markup.badge(otherBuilds[entry.cell.key])
       return
-        "<li>\(entry.cell.verdict.pill)<p>\(link(to: entry)) \(badge(pair))</p><p>\(reason ?? "")</p></li>\n"
+        "<li>\(entry.cell.verdict.pill)<p>\(link(to: entry)) \(badge(pair))\(build)</p><p>\(text)</p></li>\n"
     }
     func rank(_ entry: ResultMatrix.Entry) -> Int {
       let isRegression = pairs[entry.cell.key]?.isRegression == true
@@ -149,7 +160,8 @@ package struct HTMLReport {
   }
 
   private func table(_ plan: ResultMatrix.Plan) -> Markup {
-    let phones = matrix.phones(in: plan)
+    let (phones, otherBuilds) = (matrix.phones(in: plan), matrix.otherBuilds)
+    func folding(_ isSkipped: Bool) -> String { isSkipped ? " folded" : "" }
     let heads: [Markup] = phones.map {
       """
       <th scope="col" data-phone="\($0.name)">\($0.name)<small>\($0.facts["model"] ?? "")</small><small>\($0.system)</small></th>
@@ -166,21 +178,27 @@ package struct HTMLReport {
       let key = row.first.key
       let values: Markup? = key.matrix.isEmpty ? nil : " <code>\(key.matrix.text)</code>"
       let title: Markup? = row.first.title.map { "<small>\($0.prose)</small>" }
+      let cells = phones.map { phone in
+        let entry = row[phone.name]
+        return cell(entry, on: phone, measures: names, otherBuild: entry.flatMap { otherBuilds[$0.cell.key] })
+      }
       return """
-        <tr><th scope="row"><div><b>\(key.scenario)\(values)</b>\(title)<p>\(rules)</p></div></th>\
-        \(phones.map { cell(row[$0.name], on: $0, measures: names) })</tr>
+        <tr class="row\(folding(row.isSkipped))"><th scope="row"><div><b>\(key.scenario)\(values)</b>\(title)<p>\(rules)</p></div></th>\
+        \(cells)</tr>
 
         """
     }
     return """
-      <table class="matrix" style="--phones:\(phones.count)"><thead><tr><th scope="col"><h2>\(plan.name)</h2></th>\(heads)</tr></thead>
+      <table class="matrix\(folding(plan.tested == nil))" style="--phones:\(phones.count)"><thead><tr><th scope="col"><h2>\(plan.name)</h2></th>\(heads)</tr></thead>
       <tbody>\(rows)</tbody></table>
 
       """
   }
 
   /// It ends with a line for each of the row's measures, level with their names in the row's heading.
-  private func cell(_ entry: ResultMatrix.Entry?, on phone: Device, measures names: [String]) -> Markup {
+  private func cell(
+    _ entry: ResultMatrix.Entry?, on phone: Device, measures names: [String], otherBuild: String?
+  ) -> Markup {
     guard let entry else { return "<td data-phone=\"\(phone.name)\"></td>" }
     let (cell, pair) = (entry.cell, pairs[entry.cell.key])
     let figures: [Markup] = (cell.attempts == 0 ? [] : names).map { name in
@@ -191,23 +209,37 @@ package struct HTMLReport {
         """
     }
     let score: Markup? = cell.measures.lazy.compactMap(\.score).first.map { "<i>\($0)</i>" }
+    let strays = Markup.badge(cell.strayMisses > 0 ? cell.strayMisses.asStrayMisses : nil)
+    let doubt: Markup? = cell.doubtsPattern ? "<i>pattern may be wrong</i>" : nil
     let system = entry.phone.system == phone.system ? "" : ", \(entry.phone.system)"
     let date: Markup? =
       matrix.isGathered && cell.attempts > 0 ? "<i>\(entry.run.started.day + system)</i>" : nil
     return """
       <td data-phone="\(phone.name)"><a class="cell \(cell.verdict.rawValue)\(pair?.isChanged == true ? " changed" : "")" \
       href="#\(id(of: entry))"><b>\(cell.verdict.sign) \(cell.verdict.rawValue)</b>\
-      \(badge(pair))\(score)\(date)<p>\(figures)</p></a></td>
+      \(badge(pair))\(strays)\(score)\(doubt)\(date)\(Markup.badge(otherBuild))<p>\(figures)</p></a></td>
       """
   }
 
   private var key: Markup {
-    """
-    <div class="key"><p>A cell gives each measure's median time and the share of samples seen; ×3 is a median \
-    count. Open one for its plot and its trials.</p>
-    <ul>\(Verdict.byUrgency.map { "<li>\($0.pill) \($0.meaning)</li>" as Markup })</ul></div>
+    let folded = matrix.plans.flatMap(\.rows).count(where: \.isSkipped)
+    let hint: Markup? =
+      folded == 0
+      ? nil
+      : "<p class=\"folding\">Folded away: \(folded.counted("row")) that ran on no phone. The filter “skipped” shows them.</p>"
+    return """
+      <div class="key">\(hint)<p>A cell gives each measure's median time and the share of samples seen; ×3 is a median \
+      count. Open one for its plot and its trials.</p>
+      <ul>\(Verdict.byUrgency.map { "<li>\($0.pill) \($0.meaning)</li>" as Markup })</ul></div>
 
-    """
+      """
+  }
+}
+
+extension Markup {
+  /// A word of caution on a result.
+  fileprivate static func badge(_ text: String?) -> Markup? {
+    text.map { "<em class=\"badge caution\">\($0)</em>" }
   }
 }
 

@@ -58,6 +58,9 @@ extension Markup {
     .pill.fail, .cell.fail { background: var(--ink); color: var(--page) }
     .badge { border: 1px solid; border-radius: 9px; padding: 0 6px; font-size: 11px; font-weight: 600; white-space: nowrap }
     .badge.worse { color: var(--page); background: var(--red); border-color: var(--red) }
+    .badge.caution { color: var(--amber); white-space: normal }
+    .subject { margin: -8px 0 14px; color: var(--soft) }
+    .attention p small { display: block }
     .attention { border: 1px solid var(--line); border-radius: 8px; font-size: 14px }
     .attention li { display: grid; grid-template-columns: 118px minmax(0, 2fr) minmax(0, 3.4fr); gap: 3px 12px;
       justify-items: start; align-items: baseline;
@@ -123,6 +126,8 @@ extension Markup {
     .cell.inconclusive b { font-size: 12px }
     .cell.skipped { background: none }
     .cell.skipped b { font-weight: 400 }
+    main:not(:has([name=show][value=skipped]:checked, .search input:not(:placeholder-shown))) .folded,
+    main:has([name=show][value=skipped]:checked) .folding { display: none }
 
     """
 

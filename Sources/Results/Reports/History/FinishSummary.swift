@@ -12,14 +12,18 @@ package enum FinishSummary {
       matrix.counts[verdict].map { (name: verdict.rawValue, count: $0) }
     }
     let headline =
-      "Run \(run.id) on \(run.rig)\(run.isSimulated ? " (simulated)" : ""), \(run.status.rawValue): "
+      "Run \(run.id)\(run.request.label.map { " (\($0))" } ?? "") on \(run.rig)\(run.isSimulated ? " (simulated)" : ""), \(run.status.rawValue): "
       + counts.map { "\($0.count) \($0.name)" }.joined(separator: ", ")
       + "; \(regressions.count.counted("regression"))."
     let lines = regressions.prefix(20).map {
       "\($0.after.cell.key): \($0.descriptions.joined(separator: "; "))"
+        + ($0.after.cell.diagnosis.map { ". \($0.text)" } ?? "")
     }
     func describe(_ cell: CellRecord) -> JSON {
-      cell.key.json.merging(["verdict": .string(cell.verdict.rawValue), "reason": JSON(cell.reason)])
+      cell.key.json.merging([
+        "verdict": .string(cell.verdict.rawValue), "diagnosis": cell.diagnosis?.json ?? .null,
+        "reason": JSON(cell.reason),
+      ])
     }
     return summary(
       text: ([headline] + lines).joined(separator: "\n"), status: status,
@@ -27,6 +31,7 @@ package enum FinishSummary {
         "run": [
           "id": .integer(run.id), "rig": .string(run.rig), "seed": .integer(run.seed),
           "simulated": .bool(run.isSimulated), "status": .string(run.status.rawValue),
+          "label": JSON(run.request.label),
         ],
         "verdicts": .object(counts.map { JSON.Member($0.name, .integer($0.count)) }),
         "problems": .array(run.cells.filter(\.verdict.needsAttention).map(describe)),

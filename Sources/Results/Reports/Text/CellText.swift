@@ -63,21 +63,28 @@ package struct CellText {
     page.heading(
       Piece("\(cell.key.plan): \(cell.key)", .bold), "  ",
       Piece("\(cell.verdict.sign) \(cell.verdict.rawValue)", cell.verdict.ink))
+    if let diagnosis = cell.diagnosis { page.paragraph([Piece(diagnosis.text, .bold)], indent: 2) }
     if let reason = cell.reason { page.paragraph([Piece(reason, cell.verdict.ink)], indent: 2) }
     if cell.verdict == .skipped { return }
     let facts: Facts = [
       "Title": cell.title?.prose, "Claim": cell.claim?.prose, "Dispute": cell.dispute?.prose,
-      "Phone": "\(entry.phone.details); \(cell.state)",
+      "App": cell.app, "Phone": "\(entry.phone.details); \(cell.state)",
       "Notes": cell.notes.isEmpty ? nil : cell.notes.joined(separator: " "),
     ]
     for fact in facts { page.paragraph([Piece("\(fact.name): ", .dim), Piece(fact.value)], indent: 2) }
     for measure in cell.measures {
       page.line()
       let rule = measure.expectation.map { "expected \($0)" } ?? "no rule"
-      let parts = [measure.event?.description, rule, measure.kind == .count ? nil : "seen \(measure.share)"]
+      let parts = [
+        measure.event?.description, rule,
+        measure.kind == .count ? nil : "\(measure.kind == .verify ? "succeeded" : "seen") \(measure.share)",
+      ]
       page.paragraph(
         [Piece(measure.name, .bold), Piece(": " + parts.compactMap(\.self).joined(separator: "; "))],
         indent: 2)
+      if let attribution = measure.attribution {
+        page.paragraph([Piece("Attribution: ", .dim), Piece(attribution)], indent: 4)
+      }
       let figures = measure.quantiles.map { name, quantile in
         [
           Piece(name, .dim), Piece(quantile.text),

@@ -84,6 +84,7 @@ struct Grid {
   ) {
     self.form = form
     title = Piece(plan.name, .bold)
+    let otherBuilds = matrix.otherBuilds
     for (scenario, rows) in plan.rows.grouped(by: \.first.key.scenario) {
       // In a pipe every line names its row in full, for grep.
       let isNested = limit != nil && !rows[0].first.key.matrix.isEmpty
@@ -94,7 +95,9 @@ struct Grid {
           isNested
           ? "  " + (key.matrix.count > 1 ? key.matrix.map(\.value).joined(separator: ", ") : key.matrix.text)
           : key.row
-        add(row, label: Piece(label), indent: isNested ? 4 : 2, phones: phones, isDated: matrix.isGathered)
+        let margin = isNested ? "    " : "  "
+        add(row, label: Piece(label), margin: margin, phones: phones)
+        if matrix.isGathered { addOrigins(of: row, margin: margin, phones: phones, otherBuilds: otherBuilds) }
       }
     }
     let filled = lines.filter { !$0.cells.isEmpty }
@@ -113,12 +116,13 @@ struct Grid {
     }
   }
 
-  private mutating func add(
-    _ row: ResultMatrix.Row, label: Piece, indent: Int, phones: [Device], isDated: Bool
-  ) {
+  private mutating func add(_ row: ResultMatrix.Row, label: Piece, margin: String, phones: [Device]) {
     let entries = phones.map { row[$0.name] }
-    let names = row.verdict == .skipped || row.measureNames.isEmpty ? [""] : row.measureNames
-    let margin = String(repeating: " ", count: indent)
+    var names = row.measureNames
+    // A verdict gets a line of its own where the first measure's figures would seem to contradict it.
+    if names.first.map({ name in row.entries.contains { $0.cell.isBelied(by: name) } }) ?? true {
+      names.insert("", at: 0)
+    }
     for (index, name) in names.enumerated() {
       var line = Line(label: [index == 0 ? label : Piece(form.hasMeasures ? "" : "\(margin)+ \(name)", .dim)])
       let rules = row.expectations(of: name).map(\.rule)
@@ -126,12 +130,21 @@ struct Grid {
       line.cells = entries.map { $0.map { pieces(for: $0.cell, measure: name, isFirst: index == 0) } ?? [] }
       lines.append(line)
     }
-    guard isDated, row.verdict != .skipped else { return }
+  }
+
+  private mutating func addOrigins(
+    of row: ResultMatrix.Row, margin: String, phones: [Device], otherBuilds: [CellKey: String]
+  ) {
+    let entries = phones.map { row[$0.name] }
     let dates = entries.map { entry in
       entry.map { $0.cell.attempts == 0 ? [] : [Piece($0.run.started.formatted("%m-%d", local: true), .dim)] }
         ?? []
     }
     lines.append(Line(label: [Piece("\(margin)tested on", .dim)], cells: dates))
+    let builds = entries.map { $0.flatMap { otherBuilds[$0.cell.key] }.map { [Piece($0, .yellow)] } ?? [] }
+    if builds.contains(where: { !$0.isEmpty }) {
+      lines.append(Line(label: [Piece("\(margin)another build", .yellow)], cells: builds))
+    }
   }
 
   private func pieces(for cell: CellRecord, measure name: String, isFirst: Bool) -> [Piece] {
@@ -142,7 +155,8 @@ struct Grid {
     let figure = Piece(
       measure.map(form.figures.text) ?? "", isBlamed ? verdict.ink : .plain)
     guard figure.width > 0 else { return isFirst ? [mark] : [] }
-    return [isFirst ? mark : .spaces(mark.width), " ", figure]
+    let blame = isBlamed ? [Piece(verdict.sign, verdict.ink)] : []
+    return (isFirst ? [mark] : blame.padded(to: mark.width)) + [" ", figure]
   }
 
   /// Breaks at dashes, underscores and spaces.
@@ -185,5 +199,13 @@ struct Grid {
       pieces += Array(line.notes.dropFirst(column).prefix(1)).padded(to: width + form.gap)
     }
     page.line(pieces + zip(line.cells, columnWidths).flatMap { $0.padded(to: $1 + form.gap) })
+  }
+}
+
+extension CellRecord {
+  fileprivate func isBelied(by name: String) -> Bool {
+    guard let measure = measure(name), measures.count > 1 else { return false }
+    if verdict == .pass { return measure.rule == nil && measure.shortfall != nil }
+    return (verdict == .fail || verdict == .known) && !measure.isBrokenBySomeSample
   }
 }

@@ -13,7 +13,10 @@ package struct RunList {
 
   package func text(color: Bool) -> String {
     var page = Page(color: color, width: nil)
-    let head = ["Run", "Started", "Took", "Rig", "Kind", "Status", "Plans", "Cells"].map { Piece($0, .bold) }
+    let hasLabels = items.contains { $0.run.request.label != nil }
+    let head = [
+      "Run", "Started", "Took", "Rig", "Kind", "Status", "Plans", "Cells", hasLabels ? "Label" : "",
+    ].map { Piece($0, .bold) }
     let rows = items.map { run, plans, verdicts in
       [
         Piece("\(run.id)"), Piece(run.started.formatted("%Y-%m-%d %H:%M", local: true)),
@@ -24,6 +27,7 @@ package struct RunList {
         Piece(
           verdicts.text,
           verdicts.listed.first.map { $0.verdict.needsAttention ? $0.verdict.ink : .plain } ?? .plain),
+        Piece(run.request.label ?? ""),
       ]
     }
     page.table([head] + rows)

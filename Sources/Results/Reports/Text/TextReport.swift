@@ -11,9 +11,10 @@ package enum TextReport {
   package static func render(_ matrix: ResultMatrix, color: Bool, width: Int?) -> String {
     var page = Page(color: color, width: width)
     page.heading(Piece(matrix.title, .bold), Piece(": \(matrix.circumstances)"))
+    if let subject = matrix.subject { page.paragraph([Piece("App: "), Piece(subject)], indent: 2) }
     page.table(matrix.phones.map { [Piece($0.name), Piece($0.details, .dim)] }, indent: 2)
 
-    let grids = matrix.plans.flatMap {
+    let grids = matrix.plans.compactMap(\.tested).flatMap {
       Grid.fitting($0, of: matrix, phones: matrix.phones(in: $0), width: page.width)
     }
     for grid in grids { grid.write(to: &page) }
@@ -30,6 +31,8 @@ package enum TextReport {
 
     let limit = width == nil ? 12 : 6
     page.list(matrix.findings(.skipped), of: matrix, titled: Piece("Skipped", .bold), limit: limit / 2)
+    page.list(matrix.attributions, of: matrix, titled: Piece("Attribution", .bold), limit: limit / 2)
+    page.list(matrix.doubts, of: matrix, titled: Piece("Saw nothing", .bold), limit: limit / 2)
     page.list(matrix.notes, of: matrix, titled: Piece("Notes", .bold), limit: limit / 2)
     for verdict in [Verdict.known, .inconclusive, .error, .fail] {
       let title = Piece("\(verdict.sign) \(verdict.rawValue): \(verdict.meaning)", verdict.ink)
@@ -49,6 +52,11 @@ package enum TextReport {
     if cautions.count > limit {
       page.paragraph([
         Piece("'blerig show RUN' has \((cautions.count - limit).counted("more warning")).", .yellow)
+      ])
+    }
+    if matrix.strayMisses > 0 {
+      page.paragraph([
+        Piece("Cells that passed had \(matrix.strayMisses.asStrayMisses); see the notes.", .yellow)
       ])
     }
     page.paragraph(

@@ -1,0 +1,30 @@
+import Basics
+import Records
+import Store
+
+extension RunRequest {
+  /// Narrows it to the cells of a stored run that need attention, and takes from that run what it leaves open.
+  /// Gives the run's id. If `cells` is then empty, there is nothing to run.
+  package mutating func narrowToFailures(of run: String, in results: String) throws -> Int {
+    let stored = try Store(folder: results, create: false).load(run)
+    guard stored.status != .running else { throw InputError("run \(stored.id) is still running") }
+    let earlier = stored.request
+    if plans.isEmpty { plans = earlier.plans }
+    // Other plans may lack the variables that were set.
+    if Set(earlier.plans).isSubset(of: plans.map(Files.rooted)) { settings = earlier.settings + settings }
+    if overlays.isEmpty { overlays = earlier.overlays }
+    rig = rig ?? earlier.rig
+    trials = trials ?? earlier.trials
+    cells = stored.cells.filter(\.verdict.needsAttention).map(\.key)
+    guard !cells.isEmpty else { return stored.id }
+    if phones.isEmpty { phones = cells.map(\.phone).uniqued }
+    let chosen = phones
+    cells.removeAll { !chosen.contains($0.phone) }
+    guard !cells.isEmpty else {
+      throw InputError(
+        "run \(stored.id) has no fail, error or inconclusive cell on \(phones.map(\.quoted).joined(separator: " or "))"
+      )
+    }
+    return stored.id
+  }
+}

@@ -1,0 +1,122 @@
+import Basics
+import Records
+
+/// Gives each sample that broke its rule a stage, and keeps count of the explanations. It changes no verdict.
+struct Diagnoser: Sendable {
+  private struct Item {
+    let measure: String
+    let explanation: Explanation
+    var count = 0
+    var slowest: TimeSpan?
+  }
+
+  /// A line of the OS can make each explanation differ. Past this many, a new one counts toward its stage.
+  private static let itemLimit = 100
+
+  private var items: [Item] = []
+
+  /// Call it once the attempt's samples are in the cell.
+  mutating func examine(_ attempt: Attempt, in cell: inout CellRecord) {
+    cell.duration = (cell.duration ?? .zero) + attempt.timeline.span.length
+    var story: TrialStory?
+    for index in cell.measures.indices {
+      let (name, rule) = (cell.measures[index].name, cell.measures[index].rule)
+      let broken = cell.measures[index].brokenSamples(of: attempt)
+      guard let rule, !broken.isEmpty else { continue }
+      let told = story ?? TrialStory(attempt.timeline)
+      story = told
+      let probes = attempt.timeline.probes.filter { $0.kind != .precondition && $0.name == name }
+      for place in broken {
+        let sample = cell.measures[index].samples[place]
+        guard let probe = probes.dropFirst(sample.pass - 1).first else { continue }
+        let explanation = Explainer(story: told, probe: probe, sample: sample, rule: rule).explanation
+        cell.measures[index].samples[place].stage = explanation.stage
+        count(explanation, of: name, time: sample.time)
+      }
+    }
+  }
+
+  private mutating func count(_ explanation: Explanation, of measure: String, time: TimeSpan?) {
+    var place = items.firstIndex { $0.measure == measure && $0.explanation == explanation }
+    if place == nil, items.count >= Self.itemLimit {
+      place = items.lastIndex { $0.measure == measure && $0.explanation.stage == explanation.stage }
+    }
+    if place == nil { items.append(Item(measure: measure, explanation: explanation)) }
+    let index = place ?? items.count - 1
+    items[index].count += 1
+    items[index].slowest = [items[index].slowest, time].compactMap(\.self).max()
+  }
+
+  /// The commonest explanation of the commonest stage, or the earliest of equals. Nil if no sample broke a rule.
+  func diagnosis(of cell: CellRecord) -> CellDiagnosis? {
+    // A known issue in one measure must not hide why another fails.
+    let deciding = items.filter { item in
+      cell.verdict == (cell.measures.first { $0.name == item.measure }?.rule?.known == nil ? .fail : .known)
+    }
+    let all = deciding.isEmpty ? items : deciding
+    let counts = Dictionary(all.map { ($0.explanation.stage, $0.count) }, uniquingKeysWith: +)
+    guard
+      let stage = all.first(where: { counts[$0.explanation.stage] == counts.values.max() })?.explanation.stage
+    else { return nil }
+    let alike = all.filter { $0.explanation.stage == stage }
+    guard let item = alike.max(by: { $0.count < $1.count }) else { return nil }
+    var explanation = item.explanation
+    if stage == .late, let limit = cell.measures.first(where: { $0.name == item.measure })?.rule?.within,
+      let slowest = alike.filter({ $0.measure == item.measure }).compactMap(\.slowest).max()
+    {
+      explanation.finding += ", after up to \(slowest) where the limit is \(limit)"
+    }
+    return explanation.diagnosis
+  }
+}
+
+extension CellJudge {
+  /// Adds the diagnosis to a cell that has its verdict, or the doubt about an observed cell's pattern.
+  func diagnosed(_ judged: CellRecord, _ wasSeen: (EventName) -> Bool) -> CellRecord {
+    var record = judged
+    if record.verdict == .fail || record.verdict == .known {
+      let otherwise =
+        crashedTrials.isEmpty
+        ? Explanation(
+          .other, "No sample here broke a rule", "look at the cell's control, which its reason names")
+        : Explanation.crash
+      record.diagnosis = diagnoser.diagnosis(of: record) ?? otherwise.diagnosis
+    } else if record.verdict == .observed {
+      let unseen = record.measures.compactMap(\.event).filter { $0.isApp && !wasSeen($0) }.uniqued
+      guard !unseen.isEmpty else { return record }
+      let names = unseen.map(\.description).joined(separator: " or ")
+      let doubt = "No line on this phone ever matched \(names), \(patternDoubt)"
+      record.reason = [record.reason, doubt].compactMap(\.self).joined(separator: " ")
+    }
+    return record
+  }
+}
+
+private let patternDoubt = "so its pattern may be wrong."
+
+extension CellRecord {
+  /// It is `observed`, and an event that it looked for never came on its phone.
+  package var doubtsPattern: Bool { verdict == .observed && reason?.hasSuffix(patternDoubt) == true }
+}
+
+extension MeasureRecord {
+  /// Their places. An attempt's samples are the last ones.
+  fileprivate func brokenSamples(of attempt: Attempt) -> [Int] {
+    samples.indices.reversed().prefix {
+      (samples[$0].trial, samples[$0].attempt) == (attempt.trial, attempt.number)
+    }
+    .filter { samples[$0].meetsRule == false }.reversed()
+  }
+}
+
+extension Timeline {
+  /// From the start of the rest to the end of the steps.
+  package var span: ClosedRange<TimeSpan> {
+    let steps = events.lazy.filter { $0.lane == .step }.map(\.at)
+    return min(steps.first ?? .zero, .zero)...max(stepsEnd ?? steps.max() ?? .zero, .zero)
+  }
+}
+
+extension ClosedRange<TimeSpan> {
+  fileprivate var length: TimeSpan { upperBound - lowerBound }
+}
