@@ -40,7 +40,10 @@ private let large = run(
   #expect(text.has("  link-loss on ios-18.0: Why it is fail.\n"))
   #expect(text.has("  scan-cutoff (quiet=12min) on every phone: Why it is known.\n"))
   #expect(text.has("  write-flow on every phone: Why it is skipped.\n"))
-  #expect(text.hasSuffix("40 cells: 1 fail, 8 known, 23 pass, 8 skipped\n\(simulatedNotice)\n"))
+  #expect(
+    text.hasSuffix(
+      "40 cells: 1 fail, 8 known, 23 pass, 8 skipped\nSimulated: this shows that the plan and the harness work, and nothing about a real phone.\n"
+    ))
   #expect(!text.has("\u{1b}"))
 }
 

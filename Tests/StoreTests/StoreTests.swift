@@ -173,7 +173,7 @@ import Testing
     #expect(earlier.map(\.id) == [1, 2])
     #expect(try store.results(before: run, of: run.cells.map(\.key), evenUndecided: true).map(\.id) == [2])
     #expect(earlier.map(\.cells) == [[run.cells[0]], [run.cells[1]]])
-    #expect(try store.ids(rig: "bench", isSimulated: false, limit: 3) == [6, 5, 2])
+    #expect(try store.ids(rig: "bench", realism: Realism.all[0], limit: 3) == [6, 5, 2])
     #expect(try store.ids(since: run.started) == [6, 5])
   }
 }

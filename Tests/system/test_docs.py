@@ -102,7 +102,7 @@ def test_yaml_examples_are_accepted(blerig):
                 blerig("check", SMOKE, "--rig", blerig.write("rig.yaml", text))
             elif key == "dongles":
                 blerig("check", SMOKE, "--rig", blerig.write("rig.yaml", "rig: r\n" + text))
-            elif key in ("phones", "on-finish", "labgrid"):
+            elif key in ("phones", "on-start", "on-finish", "labgrid"):
                 blerig("check", SMOKE, "--rig", blerig.write("rig.yaml", rig + text))
             elif key == "plan":
                 blerig("check", blerig.write("plan.yaml", text))

@@ -42,6 +42,7 @@ extension Command {
     // A bench opens nothing until it is asked to.
     let bench = try input.rig.map { try WiredRig($0, seed: 0, folder: nil, person: nil) }
     defer { bench?.close() }
+    if let bench { cells = cells.paced(on: bench) }
     for (index, cell) in cells.enumerated() where cell.skipReason == nil {
       cells[index].skipReason =
         bench?.obstacle(to: cell.scenario, of: cell.plan, on: cell.phone)
@@ -75,6 +76,9 @@ extension Command {
     if rig.phones.isEmpty { lines.append("It has no phone yet; a run needs one under 'phones'.") }
     if rig.bays.contains(where: { $0.witness == nil }) {
       lines.append("It has no witness, so the air will not be confirmed.")
+    }
+    if rig.phones.contains(where: \.spec.isEmulator) {
+      lines.append("It has an Android emulator, whose runs are labelled emulated.")
     }
     if rig.isSimulated {
       lines.append("This rig is simulated. The durations are what real hardware would need.")

@@ -8,6 +8,7 @@ enum HistoryOptions {
   static let since = ParsedOption.age("since", help: "Only runs begun in this time, such as 7d or 12h")
   static let rig = Option("rig", "NAME", help: "Only runs on the rig of this name")
   static let simulated = Flag("simulated", help: "Take simulated runs (default: real ones, if there are any)")
+  static let emulated = Flag("emulated", help: "Take runs on an Android emulator")
   static let judgement = ParsedOption.integer(
     "judgement", in: 1...1_000_000, help: "An earlier judgement; 1 is the run's own (default: the newest)")
 }
@@ -18,6 +19,7 @@ extension RunFilter {
       since: try arguments[HistoryOptions.since].map { UnixTime.host - $0 },
       rig: arguments[HistoryOptions.rig],
       onlySimulated: arguments[HistoryOptions.simulated])
+    onlyEmulated = arguments[HistoryOptions.emulated]
   }
 }
 

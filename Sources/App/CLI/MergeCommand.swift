@@ -24,8 +24,8 @@ extension Command {
 
 private func describe(_ update: MergeOperation.Update) -> String {
   switch update {
-  case .simulatedRunsLeftOut:
-    return "The simulated runs were merged too, but are left out of the matrix."
+  case .leftOut(let realism):
+    return "The \(realism) runs were merged too, but are left out of the matrix."
   case .merged(let source, let outcomes):
     let wording: KeyValuePairs<Store.Merged.Outcome, String> = [
       .added: "added", .updated: "updated", .unchanged: "here already", .running: "still running, and left",

@@ -31,7 +31,7 @@ import Runner
       let length = estimate.map { ", about \($0.rounded)" } ?? ""
       let done = standing.finishedCells > 0 ? " (\(standing.finishedCells) done before)" : ""
       say(
-        "Run \(run.id) on \(run.rig.printable)\(run.isSimulated ? " (simulated)" : ""): "
+        "Run \(run.id) on \(run.rig.printable)\(run.realism.suffix): "
           + "\(standing.totalCells.counted("cell"))\(done), seed \(run.seed)\(length)")
     case .trialBegan(let standing) where showsTimeline:
       say("\n" + (standing.trial?.cells ?? []).map(\.description.printable).joined(separator: ", "))

@@ -14,7 +14,7 @@ extension Command {
     summary: "Write a run's matrix, or the newest result of each cell in several runs",
     options: [
       ReportOutput.format, ReportOutput.file, HistoryOptions.judgement, HistoryOptions.since,
-      HistoryOptions.rig, HistoryOptions.simulated, Options.build, Option.results,
+      HistoryOptions.rig, HistoryOptions.simulated, HistoryOptions.emulated, Options.build, Option.results,
     ],
     examples: [
       "blerig report", "blerig report 7 --format markdown", "blerig report --output report.html",
@@ -23,7 +23,7 @@ extension Command {
   ) { arguments in
     let output = try ReportOutput(arguments)
     var request = ReportRequest(results: arguments.resultsFolder, runs: .named(arguments.positionals))
-    let narrowing: [any CommandOption] = [HistoryOptions.rig, HistoryOptions.simulated]
+    let narrowing: [any CommandOption] = [HistoryOptions.rig, HistoryOptions.simulated, HistoryOptions.emulated]
     request.builds = arguments[Options.build]
     if arguments.has(HistoryOptions.since) || (!request.builds.isEmpty && arguments.positionals.isEmpty) {
       guard arguments.positionals.isEmpty else { throw InputError("give runs or --since, not both") }

@@ -1,4 +1,5 @@
 import Basics
+import Drivers
 import Operations
 import Plans
 import Records
@@ -35,6 +36,8 @@ enum RunOptions {
   static let until = ParsedOption(
     "until", "HH:MM", help: "Start no cell that might not end by then; those run least recently go first"
   ) { try TimeOfDay(parsing: $0) }
+  static let install = ListOption(
+    "install", "FILE", help: "First put this .apk or .ipa on each phone of its platform")
   static let onFinish = Option(
     "on-finish", "PROGRAM", help: "With --scheduled: run this, not the rig's on-finish")
   static let resume = Option(
@@ -48,10 +51,9 @@ enum RunOptions {
   static let selecting: [any CommandOption] = [only, tag, skipTag, matrixValue, phone, trials, shard]
   static let running: [any CommandOption] = [seed, label, unattended, wait, Option.results]
   /// What `schedule add` passes on to `run`.
-  static let schedulable = [[Option.rig], selecting, planning, running, [failed, together, until, onFinish]]
-    .flatMap {
-      (group: [any CommandOption]) in group
-    }
+  static let schedulable = [
+    [Option.rig], selecting, planning, running, [failed, install, together, until, onFinish],
+  ].flatMap { (group: [any CommandOption]) in group }
 }
 
 extension RunRequest {
@@ -69,6 +71,7 @@ extension RunRequest {
     trials = try arguments[RunOptions.trials]
     shard = try arguments[RunOptions.shard]
     seed = try arguments[RunOptions.seed]
+    installs = try arguments[RunOptions.install].map { try AppPackage(path: $0).path }
     together = arguments[RunOptions.together]
     isUnattended = arguments[RunOptions.unattended]
     until = try arguments[RunOptions.until]

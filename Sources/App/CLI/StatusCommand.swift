@@ -25,8 +25,9 @@ private func describe(_ notice: Notice) -> String {
   let facts = notice.facts
   let rig = facts["rig"].map { " on \($0)" } ?? ""
   let what = notice.isWaiting ? "Waiting" : facts["run"].map { "Run \($0) is running" } ?? "Running"
+  let labels = ["simulated", "emulated"].filter { facts[$0] != nil }.map { " (\($0))" }.joined()
   let lines = [
-    "\(what)\(rig)\(facts["simulated"] == nil ? "" : " (simulated)"), for \(notice.user) (pid \(notice.pid)), since \(notice.since.formatted("%b %d %H:%M", local: true))",
+    "\(what)\(rig)\(labels), for \(notice.user) (pid \(notice.pid)), since \(notice.since.formatted("%b %d %H:%M", local: true))",
     "  \(notice.command)", facts["results"].map { "  results in \($0)" },
     facts["cells"].map { "  \($0) cells done, about \(facts["left"] ?? "?") left" },
     facts["cell"].map { "  now trial \(facts["trial"] ?? "?") of \($0)" },

@@ -14,7 +14,8 @@ extension Command {
     name: "trends", usage: "[SCENARIO] [--phone NAME] [--last N]",
     summary: "Follow each cell across runs, and list the flaky ones",
     options: CellChoice.options + [
-      Options.last, HistoryOptions.since, HistoryOptions.rig, HistoryOptions.simulated, ListFormat.option,
+      Options.last, HistoryOptions.since, HistoryOptions.rig, HistoryOptions.simulated,
+      HistoryOptions.emulated, ListFormat.option,
       Option.results,
     ],
     examples: ["blerig trends", "blerig trends background-scan --phone iphone-16 --since 90d"]

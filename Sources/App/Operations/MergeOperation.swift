@@ -1,4 +1,5 @@
 import Basics
+import Records
 import Store
 
 package struct MergeRequest: Sendable {
@@ -18,8 +19,8 @@ package enum MergeOperation {
   package enum Update: Equatable, Sendable {
     /// What became of each run of one source.
     case merged(source: String, outcomes: [Store.Merged.Outcome])
-    /// The sources hold real and simulated runs, and one matrix never shows both.
-    case simulatedRunsLeftOut
+    /// The sources also hold runs that are more real, and one matrix never shows both.
+    case leftOut(Realism)
   }
 
   /// Gives the ids, in the merged folder, of the runs that make up the sources' common matrix.
@@ -36,8 +37,9 @@ package enum MergeOperation {
       updates(.merged(source: source.folder, outcomes: merged.map(\.outcome)))
     }
     guard !ids.isEmpty else { throw InputError("there is no finished or interrupted run to merge") }
-    let real = try store.ids(isSimulated: false).filter(ids.contains)
-    if !real.isEmpty, real.count < ids.count { updates(.simulatedRunsLeftOut) }
-    return (real.isEmpty ? Array(ids) : real).sorted()
+    let groups = try Realism.all.map { (realism: $0, ids: try store.ids(realism: $0).filter(ids.contains)) }
+      .filter { !$0.ids.isEmpty }
+    for group in groups.dropFirst() { updates(.leftOut(group.realism)) }
+    return groups.first?.ids.sorted() ?? []
   }
 }

@@ -1,5 +1,6 @@
 import Basics
 import Drivers
+import EventLoop
 import Plans
 import Records
 import Rigs
@@ -13,6 +14,16 @@ extension PlanInput {
     return selection.cells(
       of: plans, on: phones.isEmpty ? [("phone", nil)] : phones.map { ($0.spec.name, $0.details) },
       cabled: rig?.phones.map(\.spec).cabled ?? [:])
+  }
+
+  /// The same, with the time that their drivers' commands usually take. It opens no device.
+  package func pacedCells() throws -> [Cell] {
+    guard let rig else { return plannedCells }
+    return try Loop.run(.virtual) {
+      let bench = try WiredRig(rig, seed: 0, folder: nil, person: nil)
+      defer { bench.close() }
+      return plannedCells.paced(on: bench)
+    }
   }
 }
 

@@ -64,6 +64,7 @@ extension RunRequest {
     var request = self
     request.plans = plans.map(Files.rooted)
     request.overlays = overlays.map(Files.rooted)
+    request.installs = installs.map(Files.rooted)
     request.rig = rig.map(Files.rooted)
     return request
   }

@@ -96,6 +96,7 @@ import Store
     }
     record.dongles = run.dongleDevices.map(filed)
     record.phones = run.phoneDevices.map(filed)
+    record.isEmulated = record.isEmulated || run.isEmulated
     record.warnings = run.warnings
     record.cells = run.scoreboard.records
     record.duration = earlier + (Loop.now - start)

@@ -47,6 +47,8 @@ package struct RunOperation: Sendable {
 
   package init(_ request: RunRequest, context: Context) throws {
     try self.init(request, input: PlanInput(request), context: context, resumed: nil)
+    // Better now than after hours in the queue. But `on-start` may yet fetch the files.
+    for package in try packages where rig.onStart == nil { try package.checkFile() }
   }
 
   init(_ request: RunRequest, input: PlanInput, context: Context, resumed: RunRecord?) throws {
@@ -95,6 +97,7 @@ package struct RunOperation: Sendable {
     connect(run, to: keeper, tracker: tracker, updates: updates)
 
     let outcome = await Result(running: {
+      try await prepare(run, on: bench, isResumed: resumed != nil)
       try await run.open()
       try keeper.begin(run)
       if let until = request.until, let end { try limit(run, to: until, at: end, lastRun: keeper.lastRuns()) }

@@ -52,6 +52,7 @@ package struct RunStanding: Sendable {
     standing.finishedCells = standing.totalCells - openCells
     lock.publish([
       "run": String(run.id), "results": Files.absolute(results), "simulated": run.isSimulated ? "true" : nil,
+      "emulated": run.isEmulated ? "true" : nil,
     ])
   }
 

@@ -3,13 +3,13 @@ import Records
 import Reports
 import Store
 
-/// Chooses among stored runs. It takes real runs or simulated ones, never both.
+/// Chooses among stored runs. It takes runs of one `Realism`: the most real that it may take, and that has any.
 package struct RunFilter: Sendable {
   package var since: UnixTime?
   /// The rig's name.
   package var rig: String?
-  /// Otherwise simulated runs are taken only if no real one fits.
   package var onlySimulated: Bool
+  package var onlyEmulated = false
 
   package init(since: UnixTime? = nil, rig: String? = nil, onlySimulated: Bool = false) {
     self.since = since
@@ -21,8 +21,9 @@ package struct RunFilter: Sendable {
 extension Store {
   /// Newest first. Throws if there is none.
   package func ids(matching filter: RunFilter) throws -> [Int] {
-    for isSimulated in filter.onlySimulated ? [true] : [false, true] {
-      let ids = try ids(since: filter.since, rig: filter.rig, isSimulated: isSimulated)
+    for realism in Realism.all
+    where (realism.isSimulated || !filter.onlySimulated) && (realism.isEmulated || !filter.onlyEmulated) {
+      let ids = try ids(since: filter.since, rig: filter.rig, realism: realism)
       if !ids.isEmpty { return ids }
     }
     throw InputError("no run in \(folder.quoted) fits these options; 'blerig runs' lists them all")

@@ -17,6 +17,8 @@ package struct Rig: Sendable {
   package var bays: [Bay] = []
   package var recovery = Recovery()
   package var place: LabgridPlace?
+  /// Runs before each run opens the dongles and phones.
+  package var onStart: Program?
   /// Told of each scheduled run's end.
   package var onFinish: Program?
   package var file: SourceFile
@@ -41,6 +43,10 @@ package struct DongleSpec: Sendable {
     }
 
     package var isSimulated: Bool { if case .simulated = self { true } else { false } }
+
+    package var isPluggedIn: Bool {
+      if case .port(let address) = self { address.device != nil } else { false }
+    }
 
     /// What it can do, where that is known without opening it.
     package var capabilities: Capabilities? {
@@ -91,7 +97,7 @@ extension Rig {
       Node(parsing: file.text, file: file.path, problems: problems), name: "the rig", problems: problems)
     guard
       let table = root.table([
-        "rig", "dongles", "witness", "phones", "bays", "recovery", "labgrid", "on-finish",
+        "rig", "dongles", "witness", "phones", "bays", "recovery", "labgrid", "on-start", "on-finish",
       ])
     else { return nil }
     self.init(name: table.required("rig")?.text() ?? "", file: file)
@@ -115,6 +121,7 @@ extension Rig {
     bays = reader.read(table)
     recovery = table["recovery"].flatMap(Recovery.init) ?? recovery
     place = table["labgrid"].flatMap(LabgridPlace.init)
+    onStart = table["on-start"]?.program()
     onFinish = table["on-finish"]?.program()
   }
 }

@@ -117,6 +117,7 @@ import Transports
   /// Why this phone cannot take part in the scenario, if it cannot.
   package func obstacle(to scenario: Scenario, of plan: Plan, on phone: String) -> String? {
     builtInApp(for: plan, on: phone)?.obstacle(to: scenario)
+      ?? handsets.first { $0.spec.name == phone }?.obstacle(to: scenario)
   }
 
   private func builtInApp(for plan: Plan, on phone: String) -> BuiltInApp? {

@@ -92,7 +92,7 @@ extension AttemptRunner {
     var stimulus = step.from.flatMap { marks[$0] } ?? self.stimulus
     if let mark = step.since.flatMap({ marks[$0] }) { stimulus.opens = mark.opens }
     let now = Loop.now - origin
-    let startsNow = probe.kind == .verify || (probe.kind == .count && !isFresh)
+    let startsNow = probe.kind == .verify || probe.kind == .battery || (probe.kind == .count && !isFresh)
     probe.stimulus = startsNow ? Stimulus(start: now, end: now) : stimulus
     if stimulus != self.stimulus { probe.laterStimulus = self.stimulus }
     for match in step.matches {
@@ -111,6 +111,7 @@ extension AttemptRunner {
       + probe.partialMatches.map(\.description)
     note(probe.kind.stepKind, text: about.joined(separator: " "))
     if let program = step.program { return try await verify(asked, with: program, timeout: probe.length) }
+    if probe.kind == .battery { return try await watchBatteries(of: asked, for: probe.length) }
 
     if probe.kind == .count {
       try await changed.wait(until: origin + (probe.deadline ?? now)) { isOver }

@@ -1,4 +1,5 @@
 import Basics
+import Drivers
 import Judge
 import PhoneLogs
 import Plans
@@ -13,6 +14,8 @@ package struct Cell: Sendable {
   package let questions: [MeasureSpec]
   /// Why it is not run, if it is not.
   package var skipReason: String?
+  /// Only for estimates. It differs from host to host and from night to night, so nothing else may rest on it.
+  package var pace = PhonePace()
 
   /// With no `details`, every `only` is taken to fit, and no `when`.
   package init(plan: Plan, scenario: Scenario, phone: String, details: PhoneDetails?, trials: Int?) {
@@ -70,7 +73,9 @@ package struct Cell: Sendable {
 
   /// Confirming a miss may take about an hour. Even the slowest row gets three more trials.
   private var extraTrials: Int {
-    let trial = max(1, Estimate(trialOf: self).typical.seconds)
+    var unpaced = self
+    unpaced.pace = PhonePace()
+    let trial = max(1, Estimate(trialOf: unpaced).typical.seconds)
     return min(40, max(3, Int(3600 / trial)))
   }
 

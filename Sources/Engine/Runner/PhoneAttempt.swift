@@ -118,6 +118,11 @@ import Rigs
     }
   }
 
+  /// Nil after a fault.
+  func readBattery() async throws -> BatteryReading? {
+    try await guarded(.phone, since: Loop.now) { try await handset.phone.readBattery() }
+  }
+
   /// Waits for late lines, and records how far the log is known to be complete.
   func drain() async throws {
     guard isListening, !timeline.awaitsLog else { return }

@@ -121,7 +121,9 @@ import Rigs
     do {
       let details = try await member.handset.phone.open(app: plan.app.id, environment: plan.app.environment)
       if var earlier = member.recalled?.facts {
-        if member.recalled?.app != plan.app.id { earlier["app-build"] = nil }
+        if member.recalled?.app != plan.app.id {
+          for fact in ["app-build", "app-install"] { earlier[fact] = nil }
+        }
         if let change = details.facts.change(since: earlier) { throw RigFault("\(change); start a new run") }
       }
       // Plans may be for different apps, and a resumed run compares what it finds with the first.

@@ -56,6 +56,7 @@ extension Facts {
       guard let old = earlier[fact], let new = self[fact], old != new else { continue }
       return "the \(name) was \(old.quoted) and is now \(new.quoted)"
     }
-    return nil
+    guard let old = earlier["app-install"], let new = self["app-install"], old != new else { return nil }
+    return "the app has been installed again, so it may be another build"
   }
 }

@@ -75,7 +75,7 @@ import Rigs
     tested.map { $0.device.placed(in: rig.rig.bay(ofPhone: $0.name), isDongle: false) }
   }
   /// In the rig file's order.
-  private var tested: [PhonePool.Member] {
+  var tested: [PhonePool.Member] {
     rig.handsets.map(\.spec.name).filter(options.selection.includes(phone:)).compactMap(phone)
   }
 
@@ -92,12 +92,14 @@ import Rigs
       try await $0.dongles.open()
       try await $0.phones.open(for: first)
     }
+    try checkEmulators()
     for device in options.earlierPhones { phone(device.name)?.recall(device, for: first) }
     var cells = options.selection.cells(
       of: plans, on: tested.map { ($0.name, $0.details) }, cabled: tested.map(\.handset.spec).cabled)
     for index in cells.indices where cells[index].skipReason == nil {
       cells[index].skipReason = obstacle(to: cells[index])
     }
+    cells = cells.paced(on: rig)
     for bay in bays { bay.take(cells) }
     try checkBaysOpened()
     for trouble in bays.flatMap({ $0.phones.members.compactMap(\.trouble) }) {

@@ -56,6 +56,7 @@ struct PairingWaits {
     let stands: Bool
     switch probe.kind {
     case .verify: stands = sample.outcome == .seen || isFinished
+    case .battery: stands = true
     case .count:
       let count = sample.value ?? 0
       stands = isSlight || (rule?.atMost.map { count > $0 } ?? rule?.atLeast.map { count >= $0 } ?? false)

@@ -4,6 +4,7 @@ import Records
 extension Rule {
   func isMet(by sample: Sample) -> Bool {
     if never { return sample.outcome == .missed }
+    if let drainLimit { return sample.drain.map { $0.rate <= drainLimit } == true }
     if atLeast != nil || atMost != nil {
       return sample.outcome == .seen && sample.value.map { $0 >= atLeast ?? .min && $0 <= atMost ?? .max } == true
     }

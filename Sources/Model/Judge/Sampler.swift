@@ -103,6 +103,12 @@ private struct Sampler {
     case .precondition, .measure: return timed(from: stimulus)
     case .count: return counted(from: stimulus)
     case .verify: return verified(at: stimulus.end)
+    case .battery:
+      guard let use = probe.battery, isSilenceTrusted(until: stimulus.end + use.duration) else {
+        return invalid()
+      }
+      let crash = evidence.crash(during: stimulus.opens...(stimulus.end + use.duration))
+      return Sample(use, limit: rule?.drainLimit, hasCrashed: crash != nil)
     }
   }
 

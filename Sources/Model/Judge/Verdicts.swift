@@ -143,7 +143,7 @@ extension CellJudge.Ruled {
   /// `app.detected came within 2 s in 7 of 10 'detect' samples; 90% are needed`
   fileprivate var score: String {
     let samples = (tally.met + tally.broken).counted("\(question.name.quoted) sample")
-    let event = question.event?.description ?? "The check"
+    let event = question.event?.description ?? (question.kind == .battery ? "The phone" : "The check")
     if rule.never, rule.rate == 1 {
       return "\(event) came in \(tally.broken) of \(samples); it must never come"
     }
@@ -157,6 +157,7 @@ extension Rule {
   /// What happened in a sample that met the rule: `came within 2 s`, `came at least once`.
   fileprivate var asDeed: String {
     func times(_ count: Int) -> String { count == 1 ? "once" : "\(count) times" }
+    if let drainLimit { return "used at most \(Drain.text(drainLimit))" }
     if never || atMost == 0 { return "stayed away" }
     if let atLeast, let atMost {
       return atLeast == atMost ? "came exactly \(times(atMost))" : "came \(atLeast) to \(atMost) times"

@@ -47,7 +47,11 @@ struct ExpectReader {
     rule.never =
       table["never"].flatMap { $0.bool() == false ? $0.refuse("'never' can only be true") : true } ?? false
     rule.atLeast = table["at-least"]?.integer(in: 0...1_000_000)
-    rule.atMost = table["at-most"]?.integer(in: 0...1_000_000)
+    if probes.first?.kind == .battery {
+      rule.drainLimit = table["at-most"]?.parsed(Self.drain)
+    } else if !probes.isEmpty {
+      rule.atMost = table["at-most"]?.integer(in: 0...1_000_000)
+    }
     rule.rate = table["rate"]?.percentage() ?? 1
     rule.confidence = table["confidence"]?.percentage()
     // So that a variable can switch it off.
@@ -63,8 +67,21 @@ struct ExpectReader {
     return expectation
   }
 
+  private static func drain(_ text: String) throws(InputError) -> Double {
+    let number = text.prefix { "0123456789.".contains($0) }
+    guard ["", "%", "%/h"].contains(text.dropFirst(number.count).trimmed), let rate = Double(number),
+      rate > 0,
+      rate <= 100
+    else {
+      throw InputError("\(text.quoted) is not a use in percent an hour, above 0 and up to 100, like 2.5%")
+    }
+    return rate
+  }
+
   private func checkLimits(_ rule: Rule, _ table: Table, kind: Probe.Kind, timeout: TimeSpan) {
-    let allowed = kind == .measure ? ["within", "not-before", "never"] : ["at-least", "at-most"]
+    let allowed =
+      kind == .measure
+      ? ["within", "not-before", "never"] : kind == .battery ? ["at-most"] : ["at-least", "at-most"]
     let given = table.fields.filter { Self.limits.contains($0.name) }
     let choices = allowed.joined(separator: ", ")
     for field in given where !allowed.contains(field.name) {

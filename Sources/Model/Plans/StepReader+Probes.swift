@@ -3,13 +3,14 @@ import Records
 import Roles
 import YAML
 
-/// The steps that ask a question: `await`, `measure`, `count` and `verify`.
+/// The steps that ask a question: `await`, `measure`, `count`, `verify` and `battery`.
 extension StepReader {
   func probe(_ field: Field, kind: Probe.Kind) -> ProbeStep? {
-    let (eventKey, lengthKey) = kind == .count ? ("of", "for") : ("until", "timeout")
+    let (eventKey, lengthKey) = kind == .count || kind == .battery ? ("of", "for") : ("until", "timeout")
     let keys =
       (kind == .precondition ? [] : ["name"])
-      + (kind == .verify ? ["run", lengthKey] : [eventKey, lengthKey, "match"])
+      + (kind == .verify
+        ? ["run", lengthKey] : kind == .battery ? [lengthKey] : [eventKey, lengthKey, "match"])
       + (kind == .measure || kind == .precondition ? ["from", "since"] : [])
     guard let table = field.table(keys) else { return nil }
     let name = kind == .precondition ? "" : table.required("name")?.text()
@@ -21,6 +22,9 @@ extension StepReader {
     if kind == .verify {
       step.probe.length = table[lengthKey]?.positiveSpan() ?? Self.programTimeout
       step.program = table.required("run")?.program()
+    } else if kind == .battery {
+      guard let length = table.required(lengthKey)?.positiveSpan() else { return nil }
+      step.probe.length = length
     } else {
       let length = table.required(lengthKey)?.positiveSpan()
       guard let (event, fields) = table.required(eventKey).flatMap(event), let length else { return nil }

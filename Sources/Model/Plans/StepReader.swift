@@ -106,6 +106,7 @@ final class StepReader {
     case .measure: probe(field, kind: .measure).map(Step.probe)
     case .count: probe(field, kind: .count).map(Step.probe)
     case .verify: probe(field, kind: .verify).map(Step.probe)
+    case .battery: probe(field, kind: .battery).map(Step.probe)
     case .loop: nil
     }
   }

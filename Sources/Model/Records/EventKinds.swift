@@ -11,7 +11,7 @@ extension Event {
     case phone, exec, ask
     case send
     case precondition = "await"
-    case measure, count, verify
+    case measure, count, verify, battery
     case tell
   }
 
@@ -66,6 +66,7 @@ extension Probe.Kind {
     case .measure: .measure
     case .count: .count
     case .verify: .verify
+    case .battery: .battery
     }
   }
 }

@@ -7,6 +7,8 @@ package struct Rule: Equatable, Sendable, CustomStringConvertible {
   package var never = false
   package var atLeast: Int?
   package var atMost: Int?
+  /// The `at-most` of a `battery` step, in percent an hour.
+  package var drainLimit: Double?
   /// The share of samples that must meet it.
   package var rate = 1.0
   package var confidence: Double?
@@ -24,6 +26,7 @@ package struct Rule: Equatable, Sendable, CustomStringConvertible {
     let limits = [
       never ? "never" : nil, notBefore.map { "not before \($0)" }, within.map { "within \($0)" },
       atLeast.map { "at least \($0)" }, atMost.map { "at most \($0)" },
+      drainLimit.map { "at most \(Drain.text($0))" },
     ].compactMap(\.self)
     return limits.isEmpty ? "succeeds" : limits.joined(separator: " and ")
   }

@@ -44,6 +44,9 @@ package struct RunRequest: Equatable, Sendable {
   /// The user's name for the run, such as a commit.
   package var label: String?
 
+  /// The `.apk` and `.ipa` files to put on the phones first. A resumed run does not install them again.
+  package var installs: [String] = []
+
   /// Nil asks for a new one. `RunRecord.seed` has the seed that was used.
   package var seed: Int?
   /// Advertise-only scenarios run on all phones at once.

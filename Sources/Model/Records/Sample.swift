@@ -22,6 +22,8 @@ package struct Sample: Equatable, Sendable {
   package var watched: TimeSpan?
   /// A count. For `verify`, the value that it printed, or else its exit status.
   package var value: Int?
+  /// For `battery`.
+  package var drain: Drain?
   /// Whether it meets the rule. Nil with no rule, or when it does not count.
   package var meetsRule: Bool?
   /// How far the app got, if this sample broke its rule.

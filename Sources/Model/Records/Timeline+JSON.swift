@@ -75,6 +75,7 @@ extension Probe {
       "event": JSON(event?.name), "length": JSON(length), "stimulus": stimulus?.json ?? .null,
       "later-stimulus": laterStimulus?.json ?? .null, "match": match.json, "exclude": exclude.json,
       "status": JSON(status), "value": JSON(printedValue), "names-role": namesRole ? .bool(true) : .null,
+      "battery": battery?.json ?? .null,
       "partial-matches": partialMatches.isEmpty ? .null : .array(partialMatches.map(\.json)),
     ])
   }
@@ -94,6 +95,7 @@ extension Probe {
     status = json["status"].integer
     printedValue = json["value"].integer
     namesRole = json["names-role"].bool ?? false
+    battery = BatteryUse(json: json["battery"])
     guard let parts = json["partial-matches"] == .null ? [] : json["partial-matches"].all(PartialMatch.init)
     else { return nil }
     partialMatches = parts

@@ -124,13 +124,13 @@ package struct EventName: Hashable, Sendable, CustomStringConvertible {
 package struct Probe: Equatable, Sendable {
   package enum Kind: String, CaseIterable, Sendable {
     case precondition = "await"
-    case measure, count, verify
+    case measure, count, verify, battery
   }
 
   package var kind: Kind
   /// Empty for an `await`.
   package var name: String
-  /// Nil for `verify`.
+  /// Nil for `verify` and `battery`.
   package var event: EventName?
   /// The timeout, or how long a count lasts.
   package var length: TimeSpan
@@ -150,6 +150,8 @@ package struct Probe: Equatable, Sendable {
   package var printedValue: Int?
   /// Its `match` asks for a role's identity.
   package var namesRole = false
+  /// What `battery` read.
+  package var battery: BatteryUse?
 
   package init(kind: Kind, name: String, event: EventName?, length: TimeSpan) {
     self.kind = kind

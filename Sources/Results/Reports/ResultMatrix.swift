@@ -94,7 +94,7 @@ package struct ResultMatrix: Sendable {
   }
 
   package var newest: RunRecord { runs[0] }
-  package var isSimulated: Bool { newest.isSimulated }
+  package var realism: Realism { newest.realism }
   var isGathered: Bool { runs.count > 1 }
 
   /// Those that have cells, each as its newest run found it.
@@ -129,9 +129,11 @@ extension RunRecord {
   fileprivate var origin: [String?] { [rig, request.shard?.description] }
 
   func requireSameKind(as other: RunRecord) throws(InputError) {
-    guard isSimulated != other.isSimulated else { return }
-    let (simulated, real) = isSimulated ? (id, other.id) : (other.id, id)
-    throw InputError("run \(simulated) is simulated and run \(real) is real, and the two are never mixed")
+    guard realism != other.realism else { return }
+    let (first, second) = realism.isReal ? (other, self) : (self, other)
+    throw InputError(
+      "run \(first.id) is \(first.realism) and run \(second.id) is \(second.realism), and the two are never mixed"
+    )
   }
 }
 

@@ -4,7 +4,7 @@ import Records
 // What the formats say of a run as a whole.
 
 extension RunRecord {
-  var name: String { "run \(id)" + (isSimulated ? " (simulated)" : "") }
+  var name: String { "run \(id)" + realism.suffix }
 
   /// Everything but its results, in a line.
   var circumstances: String {
@@ -28,7 +28,7 @@ extension ResultMatrix {
   var title: String {
     guard isGathered else { return "R" + newest.name.dropFirst() }
     let others = otherBuilds.count
-    return "Newest results of \(runs.count) runs" + (isSimulated ? " (simulated)" : "")
+    return "Newest results of \(runs.count) runs" + realism.suffix
       + (others == 0 ? "" : ", \(others) from another build")
   }
 
@@ -58,7 +58,7 @@ extension ResultMatrix {
 extension RunRecord {
   var provenance: Facts {
     [
-      "Run": "\(id), \(status.rawValue)" + (isSimulated ? ", simulated" : ""), "Rig": rig,
+      "Run": "\(id), \(status.rawValue)" + (realism.isReal ? "" : ", \(realism)"), "Rig": rig,
       "Label": request.label,
       "Host": host.isEmpty ? nil : host, "Started": started.minute, "Ended": ended?.minute,
       "Length": duration.map { "\($0)" + (isSimulated ? " on its own clock" : "") }, "Seed": "\(seed)",

@@ -4,9 +4,6 @@ import Records
 
 // The words and figures that every format shares. Nothing here is escaped yet.
 
-let simulatedNotice =
-  "Simulated: this shows that the plan and the harness work, and nothing about a real phone."
-
 extension Verdict {
   /// What needs attention comes first.
   static let byUrgency: [Verdict] = [.fail, .error, .inconclusive, .known, .pass, .observed, .skipped]
@@ -126,8 +123,17 @@ extension MeasureRecord {
     return counts.isEmpty ? nil : counts[(counts.count - 1) / 2]
   }
 
+  var medianDrain: Drain? {
+    let drains = samples.filter(\.outcome.isCounted).compactMap(\.drain).sorted { $0.rate < $1.rate }
+    return drains.isEmpty ? nil : drains[(drains.count - 1) / 2]
+  }
+
+  /// A count and a battery figure are never missed, so they have no share that was seen.
+  var hasShare: Bool { kind != .count && kind != .battery }
+
   /// The median, where there is one to give.
   var middle: String? {
+    if let medianDrain { return Drain.text(medianDrain.rate) }
     if let medianCount { return "×\(medianCount)" }
     if kind == .verify { return counted == 0 ? nil : seen == counted ? "ok" : "not ok" }
     guard let median = summary?.median else { return nil }
@@ -136,7 +142,7 @@ extension MeasureRecord {
 
   /// The median and the share seen: `1.20 s, 9/10`.
   var result: String? {
-    counted == 0 ? nil : [middle, kind == .count ? nil : share].compactMap(\.self).joined(separator: ", ")
+    counted == 0 ? nil : [middle, hasShare ? share : nil].compactMap(\.self).joined(separator: ", ")
   }
 
   /// How many samples met the rule, or with no rule were seen. Nil if all did.
@@ -155,6 +161,7 @@ extension Sample {
   /// `1.204 s ± 2.1 ms`, `missed after 90 s`.
   func text(as kind: Probe.Kind) -> String {
     guard outcome.isCounted else { return outcome.rawValue }
+    if let drain { return drain.description }
     if let value { return kind == .verify ? "exit status \(value)" : "counted \(value)" }
     guard let time else { return outcome.rawValue + (watched.map { " after \($0)" } ?? "") }
     return "\(time.seconds.fixed(places: 3)) s" + (bound.map { " ± \($0)" } ?? "")

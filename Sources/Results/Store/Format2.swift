@@ -16,6 +16,8 @@ enum Format2 {
       ALTER TABLE raw_cell ADD COLUMN details TEXT;
       ALTER TABLE raw_measure ADD COLUMN details TEXT;
       ALTER TABLE raw_sample ADD COLUMN details TEXT;
+      DROP VIEW samples; DROP VIEW measures; DROP VIEW cells; DROP VIEW phones; DROP VIEW runs;
+      \(Schema.views(format: 2))
       """,
     preview: """
       CREATE TEMP VIEW raw_run AS SELECT

@@ -1,7 +1,7 @@
 /// The database's format. A released migration never changes; a new format is a new one at the end.
 /// Tables are private to blerig. The views are documented in docs/results.md, and only gain columns.
 enum Schema {
-  static let migrations = [Migration(script: tables + views), Format2.migration]
+  static let migrations = [Migration(script: tables + views(format: 1)), Format2.migration]
 
   private static let tables = """
     CREATE TABLE raw_run (
@@ -126,53 +126,66 @@ enum Schema {
 
     """
 
-  private static let views = """
-    CREATE VIEW runs AS SELECT
-      id AS run, uuid, rig, host, simulated, status, seed, version, judgement,
-      strftime('%Y-%m-%dT%H:%M:%SZ', started_ns / 1000000000, 'unixepoch') AS started,
-      started_ns / 1000000000 AS time, duration_ns / 1e9 AS duration
-    FROM raw_run;
+  /// 1 or 0, from a run's `details` column.
+  static func isEmulated(_ details: String) -> String { "(\(member("emulated", of: details)) IS 1)" }
 
-    CREATE VIEW phones AS SELECT
-      run, name AS phone,
-      (SELECT json_extract(value, '$[1]') FROM json_each(facts)
-        WHERE json_extract(value, '$[0]') = 'platform') AS platform,
-      (SELECT json_extract(value, '$[1]') FROM json_each(facts)
-        WHERE json_extract(value, '$[0]') = 'os') AS os,
-      (SELECT json_extract(value, '$[1]') FROM json_each(facts)
-        WHERE json_extract(value, '$[0]') = 'model') AS model,
-      (SELECT json_extract(value, '$[1]') FROM json_each(facts)
-        WHERE json_extract(value, '$[0]') = 'app-build') AS app_build
-    FROM raw_device WHERE kind = 'phone';
+  /// A damaged row is reported when it is read, and must not fail a query about other rows.
+  private static func member(_ key: String, of details: String) -> String {
+    "iif(json_valid(\(details)), json_extract(\(details), '$.\"\(key)\"'), NULL)"
+  }
 
-    CREATE VIEW cells AS SELECT
-      c.id AS cell, r.run, r.time, r.rig, r.simulated,
-      c.plan, c.scenario, c.matrix_text AS matrix, c.phone, c.state, c.title, c.verdict, c.reason,
-      c.planned_trials, c.attempts, c.spoiled_attempts
-    FROM runs r JOIN raw_cell c ON c.run = r.run AND c.judgement = r.judgement;
+  static func views(format: Int) -> String {
+    func since2(_ columns: String) -> String { format >= 2 ? ", \(columns)" : "" }
+    let drain =
+      "\(member("drain", of: "s.details")) AS drain, \(member("drain-bound", of: "s.details")) AS drain_bound"
+    return """
+      CREATE VIEW runs AS SELECT
+        id AS run, uuid, rig, host, simulated, status, seed, version, judgement,
+        strftime('%Y-%m-%dT%H:%M:%SZ', started_ns / 1000000000, 'unixepoch') AS started,
+        started_ns / 1000000000 AS time, duration_ns / 1e9 AS duration\(since2(isEmulated("details") + " AS emulated"))
+      FROM raw_run;
 
-    CREATE VIEW measures AS SELECT
-      c.cell, c.run, c.time, c.rig, c.simulated, c.plan, c.scenario, c.matrix, c.phone, c.verdict,
-      m.name AS measure, m.kind, m.within_ns / 1e9 AS within, m.rate,
-      (SELECT count(*) FROM raw_sample WHERE cell = m.cell AND measure = m.position
-        AND outcome IN ('seen', 'missed')) AS counted,
-      (SELECT count(*) FROM raw_sample WHERE cell = m.cell AND measure = m.position
-        AND outcome = 'seen') AS seen,
-      (SELECT sum(meets_rule) FROM raw_sample WHERE cell = m.cell AND measure = m.position
-        AND outcome IN ('seen', 'missed')) AS met,
-      (SELECT CASE outcome WHEN 'seen' THEN time_ns / 1e9 END FROM (
-          SELECT outcome, time_ns, count(*) OVER () AS counted,
-            row_number() OVER (ORDER BY outcome = 'missed', time_ns) AS place
-          FROM raw_sample WHERE cell = m.cell AND measure = m.position AND outcome IN ('seen', 'missed'))
-        WHERE place = (counted + 1) / 2) AS median
-    FROM cells c JOIN raw_measure m ON m.cell = c.cell;
+      CREATE VIEW phones AS SELECT
+        run, name AS phone,
+        (SELECT json_extract(value, '$[1]') FROM json_each(facts)
+          WHERE json_extract(value, '$[0]') = 'platform') AS platform,
+        (SELECT json_extract(value, '$[1]') FROM json_each(facts)
+          WHERE json_extract(value, '$[0]') = 'os') AS os,
+        (SELECT json_extract(value, '$[1]') FROM json_each(facts)
+          WHERE json_extract(value, '$[0]') = 'model') AS model,
+        (SELECT json_extract(value, '$[1]') FROM json_each(facts)
+          WHERE json_extract(value, '$[0]') = 'app-build') AS app_build
+      FROM raw_device WHERE kind = 'phone';
 
-    CREATE VIEW samples AS SELECT
-      c.cell, c.run, c.time, c.rig, c.simulated, c.plan, c.scenario, c.matrix, c.phone,
-      m.name AS measure, s.trial, s.attempt, s.pass, s.outcome,
-      s.time_ns / 1e9 AS seconds, s.bound_ns / 1e9 AS bound, s.watched_ns / 1e9 AS watched,
-      s.value, s.meets_rule, s.marginal, s.note
-    FROM cells c JOIN raw_measure m ON m.cell = c.cell
-      JOIN raw_sample s ON s.cell = m.cell AND s.measure = m.position;
-    """
+      CREATE VIEW cells AS SELECT
+        c.id AS cell, r.run, r.time, r.rig, r.simulated,
+        c.plan, c.scenario, c.matrix_text AS matrix, c.phone, c.state, c.title, c.verdict, c.reason,
+        c.planned_trials, c.attempts, c.spoiled_attempts\(since2("r.emulated"))
+      FROM runs r JOIN raw_cell c ON c.run = r.run AND c.judgement = r.judgement;
+
+      CREATE VIEW measures AS SELECT
+        c.cell, c.run, c.time, c.rig, c.simulated, c.plan, c.scenario, c.matrix, c.phone, c.verdict,
+        m.name AS measure, m.kind, m.within_ns / 1e9 AS within, m.rate,
+        (SELECT count(*) FROM raw_sample WHERE cell = m.cell AND measure = m.position
+          AND outcome IN ('seen', 'missed')) AS counted,
+        (SELECT count(*) FROM raw_sample WHERE cell = m.cell AND measure = m.position
+          AND outcome = 'seen') AS seen,
+        (SELECT sum(meets_rule) FROM raw_sample WHERE cell = m.cell AND measure = m.position
+          AND outcome IN ('seen', 'missed')) AS met,
+        (SELECT CASE outcome WHEN 'seen' THEN time_ns / 1e9 END FROM (
+            SELECT outcome, time_ns, count(*) OVER () AS counted,
+              row_number() OVER (ORDER BY outcome = 'missed', time_ns) AS place
+            FROM raw_sample WHERE cell = m.cell AND measure = m.position AND outcome IN ('seen', 'missed'))
+          WHERE place = (counted + 1) / 2) AS median\(since2("c.emulated"))
+      FROM cells c JOIN raw_measure m ON m.cell = c.cell;
+
+      CREATE VIEW samples AS SELECT
+        c.cell, c.run, c.time, c.rig, c.simulated, c.plan, c.scenario, c.matrix, c.phone,
+        m.name AS measure, s.trial, s.attempt, s.pass, s.outcome,
+        s.time_ns / 1e9 AS seconds, s.bound_ns / 1e9 AS bound, s.watched_ns / 1e9 AS watched,
+        s.value, s.meets_rule, s.marginal, s.note\(since2("c.emulated, " + drain))
+      FROM cells c JOIN raw_measure m ON m.cell = c.cell
+        JOIN raw_sample s ON s.cell = m.cell AND s.measure = m.position;
+      """
+  }
 }

@@ -12,14 +12,15 @@ extension Store {
   }
 
   /// The runs that meet every condition given, newest first.
-  package func ids(since: UnixTime? = nil, rig: String? = nil, isSimulated: Bool? = nil, limit: Int = .max)
+  package func ids(since: UnixTime? = nil, rig: String? = nil, realism: Realism? = nil, limit: Int = .max)
     throws -> [Int]
   {
     try database.rows(
       """
       SELECT id FROM raw_run WHERE started_ns >= ifnull(?, started_ns) AND rig = ifnull(?, rig)
-        AND simulated = ifnull(?, simulated) ORDER BY started_ns DESC, id DESC LIMIT ?
-      """, since?.sinceEpoch, rig, isSimulated, limit
+        AND simulated = ifnull(?, simulated) AND \(Schema.isEmulated("details")) IS NOT ?
+      ORDER BY started_ns DESC, id DESC LIMIT ?
+      """, since?.sinceEpoch, rig, realism?.isSimulated, realism.map { !$0.isEmulated }, limit
     ) { $0.integer() }
   }
 
@@ -49,8 +50,8 @@ extension Store {
     }
   }
 
-  /// For each of `keys`, the cell's last result before `run` on the same rig, with simulated and real
-  /// runs kept apart. Undecided results are passed over unless asked for, or one night of rig
+  /// For each of `keys`, the cell's last result before `run` on the same rig, with runs of another
+  /// `Realism` kept apart. Undecided results are passed over unless asked for, or one night of rig
   /// trouble would hide a regression. So are triggers. Each run given holds only those cells.
   package func results(before run: RunRecord, of keys: [CellKey], evenUndecided: Bool = false) throws
     -> [RunRecord]
@@ -64,10 +65,10 @@ extension Store {
           WHERE c.scenario = ? AND c.phone = ? AND c.plan = ? AND c.matrix = ?
             AND c.attempts > 0 AND (? OR c.verdict IN ('pass', 'fail', 'known', 'observed'))
             AND r.rig = ? AND r.simulated = ? AND (r.started_ns, r.id) < (?, ?)
-            AND NOT r.is_trigger
+            AND NOT r.is_trigger AND \(Schema.isEmulated("r.details")) = ?
           ORDER BY r.started_ns DESC, r.id DESC LIMIT 1
           """, key.scenario, key.phone, key.plan, key.matrix, evenUndecided, run.rig, run.isSimulated,
-          run.started.sinceEpoch, run.id
+          run.started.sinceEpoch, run.id, run.isEmulated
         ) { (run: $0.integer(), cell: $0.integer()) }
         if let (id, cell) = found.first, let cell = try database.cell(id: cell) {
           cells[id, default: []].append(cell)

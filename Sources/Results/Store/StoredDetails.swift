@@ -39,12 +39,14 @@ extension MeasureRecord {
   var storedDetails: String? {
     text(of: [
       "attribution": JSON(attribution),
+      "drain-limit": JSON(rule?.drainLimit),
       "confirm": rule?.confirms == true ? .bool(true) : .null,
     ])
   }
 
   mutating func restore(details: JSON) {
     attribution = details["attribution"].string
+    rule?.drainLimit = details["drain-limit"].number
     rule?.confirms = details["confirm"].bool == true
   }
 }
@@ -52,12 +54,14 @@ extension MeasureRecord {
 extension Sample {
   var storedDetails: String? {
     text(of: [
-      "stage": JSON(stage?.rawValue)
+      "drain": JSON(drain?.rate), "drain-bound": JSON(drain?.bound),
+      "stage": JSON(stage?.rawValue),
     ])
   }
 
   mutating func restore(details: JSON) {
     stage = details["stage"].string.flatMap(Stage.init)
+    drain = details["drain"].number.map { Drain(rate: $0, bound: details["drain-bound"].number ?? 0) }
   }
 }
 

@@ -21,7 +21,7 @@ extension RunRequest {
             "phone": JSON($0.phone),
           ]
         }),
-      "label": JSON(label),
+      "label": JSON(label), "installs": list(installs),
     ]
     return json.text
   }
@@ -46,6 +46,7 @@ extension RunRequest {
         phone: cell["phone"].string ?? "")
     }
     label = json["label"].string
+    installs = list("installs")
     do {
       shard = try json["shard"].string.map(Shard.init(parsing:))
       until = try json["until"].string.map(TimeOfDay.init(parsing:))

@@ -6,7 +6,7 @@ package enum CSVReport {
   private static let header = """
     run,date,rig,simulated,plan,scenario,matrix,title,state,phone,model,platform,os,app_build,verdict,\
     measure,trial,attempt,pass,outcome,seconds,bound,watched,value,meets_rule,marginal,note,\
-    stage,diagnosis,attribution,app,other_build,label
+    stage,diagnosis,attribution,app,other_build,label,drain,drain_bound,emulated
     """
 
   package static func render(_ matrix: ResultMatrix) -> String {
@@ -34,6 +34,8 @@ package enum CSVReport {
           fields += [sample.time, sample.bound, sample.watched].map { $0?.seconds.trimmed(places: 9) ?? "" }
           fields += [sample.value.map(String.init) ?? "", sample.meetsRule.map(String.init) ?? ""]
           fields += ["\(sample.isMarginal)", field(sample.note), sample.stage?.rawValue ?? ""] + tail
+          fields += [sample.drain?.rate, sample.drain?.bound].map { $0?.trimmed(places: 3) ?? "" }
+          fields.append("\(run.isEmulated)")
           output += fields.joined(separator: ",") + "\r\n"
         }
       }

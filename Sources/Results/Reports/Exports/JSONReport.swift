@@ -60,6 +60,7 @@ extension RunRecord {
   var identity: JSON {
     [
       "id": .integer(id), "rig": .string(rig), "seed": .integer(seed), "simulated": .bool(isSimulated),
+      "emulated": .bool(isEmulated),
       "status": .string(status.rawValue), "started": .string(started.iso8601), "ended": JSON(ended?.iso8601),
       "label": JSON(request.label),
     ]
@@ -118,7 +119,8 @@ extension Rule {
   fileprivate var json: JSON {
     [
       "within": JSON(within), "not-before": JSON(notBefore), "never": .bool(never), "at-least": JSON(atLeast),
-      "at-most": JSON(atMost), "rate": .number(rate), "confidence": JSON(confidence), "known": JSON(known),
+      "at-most": drainLimit.map(JSON.number) ?? JSON(atMost), "rate": .number(rate),
+      "confidence": JSON(confidence), "known": JSON(known),
       "control": JSON(control), "confirm": .bool(confirms),
     ]
   }
@@ -132,6 +134,7 @@ extension Sample {
       "attempt": .integer(attempt), "pass": .integer(pass), "watched": JSON(watched), "value": JSON(value),
       "meets-rule": JSON(meetsRule), "marginal": .bool(isMarginal), "note": JSON(note),
       "stage": JSON(stage?.rawValue),
+      "drain": JSON(drain?.rate), "drain-bound": JSON(drain?.bound),
     ]
   }
 }

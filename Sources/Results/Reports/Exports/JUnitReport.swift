@@ -10,12 +10,13 @@ package enum JUnitReport {
   private static let warningLimit = 10
 
   package static func render(_ matrix: ResultMatrix) -> String {
-    let label = matrix.isSimulated ? " (simulated)" : ""
+    let label = matrix.realism.suffix
     let otherBuilds = matrix.otherBuilds
-    let warnings = ((matrix.isSimulated ? [simulatedNotice] : []) + matrix.cautions).map { "Warning: \($0)" }
+    let warnings = ([matrix.realism.notice].compactMap(\.self) + matrix.cautions).map { "Warning: \($0)" }
     let suites: [Markup] = matrix.entries.grouped(by: \.cell.key.plan).map { plan, entries in
       let properties =
-        [("simulated", "\(matrix.isSimulated)")] + matrix.runs.map { ("run \($0.id)", $0.circumstances) }
+        [("simulated", "\(matrix.realism.isSimulated)"), ("emulated", "\(matrix.realism.isEmulated)")]
+        + matrix.runs.map { ("run \($0.id)", $0.circumstances) }
         + matrix.phones.map { ("phone \($0.name)", $0.details) }
         + (matrix.subject.map { [("app", $0)] } ?? [])
       let cases = entries.map {

@@ -5,7 +5,7 @@ import Records
 package enum MarkdownReport {
   package static func render(_ matrix: ResultMatrix) -> String {
     var blocks = ["# \(matrix.title)"]
-    if matrix.isSimulated { blocks.append("> **\(simulatedNotice)**") }
+    if let notice = matrix.realism.notice { blocks.append("> **\(notice)**") }
     blocks.append("**\(matrix.counts.text)** · \(escape(matrix.circumstances))")
     if let subject = matrix.subject { blocks.append("App: \(escape(subject))") }
 

@@ -103,7 +103,7 @@ struct CellPanel {
   private static func section(for measure: MeasureRecord, before: MeasureRecord?) -> Markup {
     let event =
       measure.event.map { (measure.kind == .count ? "how many of " : "time to ") + "\($0)" }
-      ?? "the plan's own check"
+      ?? (measure.kind == .battery ? "the charge that the phone used" : "the plan's own check")
     let control = measure.rule?.control.map { "; its control is \($0)" } ?? ""
     let met =
       measure.rule == nil || measure.counted == 0
@@ -112,7 +112,8 @@ struct CellPanel {
     var figures =
       measure.seen == 0 ? [] : measure.quantiles.map { ($0, $1.text, $0 == "maximum" ? "" : $1.interval) }
     if let count = measure.medianCount { figures.append(("median", "\(count)", "")) }
-    if measure.kind != .count, measure.counted > 0 {
+    if let drain = measure.medianDrain { figures.append(("median", "\(drain)", "")) }
+    if measure.hasShare, measure.counted > 0 {
       figures.insert(
         (measure.kind == .verify ? "succeeded" : "seen", "\(measure.seen) of \(measure.counted)", ""), at: 0)
     }

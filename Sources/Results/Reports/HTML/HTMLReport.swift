@@ -50,7 +50,7 @@ package struct HTMLReport {
   }
 
   private var header: Markup {
-    let notice: Markup? = matrix.isSimulated ? "<p class=\"simulated\">\(simulatedNotice)</p>" : nil
+    let notice: Markup? = matrix.realism.notice.map { "<p class=\"simulated\">\($0)</p>" }
     let subject: Markup? = matrix.subject.map { "<p class=\"subject\">\($0)</p>" }
     let unfinished = matrix.runs.filter { $0.status != .finished }.map {
       "Run \($0.id) is \($0.status.rawValue)."
@@ -205,7 +205,7 @@ package struct HTMLReport {
       guard let measure = cell.measure(name), measure.counted > 0 else { return "<span>–</span>" }
       let label: Markup? = names.count > 1 ? "<i>\(name) </i>" : nil
       return """
-        <span>\(label)\(measure.middle ?? "") <small>\(measure.kind == .count ? "" : measure.share)</small></span>
+        <span>\(label)\(measure.middle ?? "") <small>\(measure.hasShare ? measure.share : "")</small></span>
         """
     }
     let score: Markup? = cell.measures.lazy.compactMap(\.score).first.map { "<i>\($0)</i>" }

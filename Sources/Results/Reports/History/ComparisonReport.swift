@@ -55,7 +55,7 @@ package struct ComparisonReport {
         + (failing > 0 ? "; of those, \(failing) failed in run \(after.id)." : ".")
       page.paragraph([Piece(text, .yellow)])
     }
-    if after.isSimulated { page.paragraph([Piece(simulatedNotice, .yellow)]) }
+    if let notice = after.realism.notice { page.paragraph([Piece(notice, .yellow)]) }
     return page.text
   }
 

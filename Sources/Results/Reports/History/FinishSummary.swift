@@ -12,7 +12,7 @@ package enum FinishSummary {
       matrix.counts[verdict].map { (name: verdict.rawValue, count: $0) }
     }
     let headline =
-      "Run \(run.id)\(run.request.label.map { " (\($0))" } ?? "") on \(run.rig)\(run.isSimulated ? " (simulated)" : ""), \(run.status.rawValue): "
+      "Run \(run.id)\(run.request.label.map { " (\($0))" } ?? "") on \(run.rig)\(run.realism.suffix), \(run.status.rawValue): "
       + counts.map { "\($0.count) \($0.name)" }.joined(separator: ", ")
       + "; \(regressions.count.counted("regression"))."
     let lines = regressions.prefix(20).map {
@@ -30,8 +30,8 @@ package enum FinishSummary {
       [
         "run": [
           "id": .integer(run.id), "rig": .string(run.rig), "seed": .integer(run.seed),
-          "simulated": .bool(run.isSimulated), "status": .string(run.status.rawValue),
-          "label": JSON(run.request.label),
+          "simulated": .bool(run.isSimulated), "emulated": .bool(run.isEmulated),
+          "status": .string(run.status.rawValue), "label": JSON(run.request.label),
         ],
         "verdicts": .object(counts.map { JSON.Member($0.name, .integer($0.count)) }),
         "problems": .array(run.cells.filter(\.verdict.needsAttention).map(describe)),

@@ -7,7 +7,8 @@ extension Trends {
     var page = Page(color: color, width: width)
     guard let first = runs.first, let last = runs.last else { return "" }
     page.heading(
-      Piece("Trends over \(runs.count.counted(first.isSimulated ? "simulated run" : "run"))", .bold),
+      Piece(
+        "Trends over \(runs.count.counted(first.realism.isReal ? "run" : "\(first.realism) run"))", .bold),
       Piece(": \(first.started.day) to \(last.started.day), oldest first"))
     for (_, group) in series.grouped(by: { [$0.rig, $0.key.phone] }) { write(group, to: &page) }
 
@@ -26,7 +27,7 @@ extension Trends {
       let story = ": \(counts.text); it changed \(flips(of: item)) times with the same OS and app build"
       page.paragraph([Piece("\(item.key)", .bold), Piece(story)], indent: 2)
     }
-    if first.isSimulated { page.paragraph([Piece(simulatedNotice, .yellow)]) }
+    if let notice = first.realism.notice { page.paragraph([Piece(notice, .yellow)]) }
     return page.text
   }
 

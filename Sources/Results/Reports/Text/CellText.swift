@@ -75,10 +75,8 @@ package struct CellText {
     for measure in cell.measures {
       page.line()
       let rule = measure.expectation.map { "expected \($0)" } ?? "no rule"
-      let parts = [
-        measure.event?.description, rule,
-        measure.kind == .count ? nil : "\(measure.kind == .verify ? "succeeded" : "seen") \(measure.share)",
-      ]
+      let share = "\(measure.kind == .verify ? "succeeded" : "seen") \(measure.share)"
+      let parts = [measure.event?.description, rule, measure.hasShare ? share : nil]
       page.paragraph(
         [Piece(measure.name, .bold), Piece(": " + parts.compactMap(\.self).joined(separator: "; "))],
         indent: 2)
@@ -133,7 +131,7 @@ package struct CellText {
         files.isEmpty ? "The run kept no captures or logs." : "Captures and logs",
         files.isEmpty ? .dim : .bold))
     page.table(files, indent: 2)
-    let cautions = matrix.cautions + (matrix.isSimulated ? [simulatedNotice] : [])
+    let cautions = matrix.cautions + [matrix.realism.notice].compactMap(\.self)
     if !cautions.isEmpty { page.line() }
     for caution in cautions { page.paragraph([Piece(caution, .yellow)]) }
     return page.text

@@ -21,7 +21,7 @@ package struct RunList {
       [
         Piece("\(run.id)"), Piece(run.started.formatted("%Y-%m-%d %H:%M", local: true)),
         Piece(run.ended.map { "\($0 - run.started)" } ?? ""), Piece(run.rig),
-        run.isSimulated ? Piece("simulated", .yellow) : "real",
+        run.realism.isReal ? "real" : Piece("\(run.realism)", .yellow),
         Piece(run.status.rawValue, run.status == .finished ? .plain : .yellow),
         Piece(plans.joined(separator: ", ") + (run.isTrigger ? " (trigger)" : "")),
         Piece(

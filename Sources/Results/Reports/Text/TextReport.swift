@@ -61,7 +61,7 @@ package enum TextReport {
     }
     page.paragraph(
       [Piece("\(matrix.entries.count.counted("cell")): ", .bold)] + Page.pieces(for: matrix.counts))
-    if matrix.isSimulated { page.paragraph([Piece(simulatedNotice, .yellow)]) }
+    if let notice = matrix.realism.notice { page.paragraph([Piece(notice, .yellow)]) }
     return page.text
   }
 
