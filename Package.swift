@@ -17,7 +17,7 @@ func tests(_ name: String, imports: [Target.Dependency]) -> Target {
 func name(of path: String) -> String { String(path.drop { $0 != "/" }.dropFirst()) }
 
 let systemLibraries: [Target] = [
-  "CYAML", "CSQLite", "CPCRE2", "CCrypto", "CUSB", "CBluetooth", "CPcap", "CICU", "CArchive",
+  "CYAML", "CSQLite", "CPCRE2", "CCrypto", "CUSB", "CBluetooth", "CPcap", "CICU", "CArchive", "CExpat",
 ].map {
   .systemLibrary(name: $0, path: "Sources/Support/\($0)")
 }
@@ -39,7 +39,7 @@ let libraries: [Target] = [
     "Radio/Roles", imports: ["Adverts", "Basics", "Captures", "EventLoop", "HCI", "Host", "Patterns", "YAML"]),
 
   library("Phones/PhoneLogs", imports: ["Basics", "CArchive", "TextDecoding"]),
-  library("Phones/Drivers", imports: ["Basics", "EventLoop", "PhoneLogs", "YAML"]),
+  library("Phones/Drivers", imports: ["Basics", "CExpat", "EventLoop", "PhoneLogs", "YAML"]),
 
   library("Model/Records", imports: ["Basics", "Patterns"]),
   library("Model/Judge", imports: ["Basics", "Drivers", "Patterns", "Records"]),

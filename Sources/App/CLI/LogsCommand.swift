@@ -92,6 +92,7 @@ extension Command {
     case .line(let line): show(line)
     case .lifecycle(let at, let what): print(at, "-- the app \(what)")
     case .warning(let text): Console.errors.say("warning: \(text.printable)")
+    case .screenUsed: break
     case .unreadable(let line): Console.errors.say("not in the log's format: \(line.quoted)")
     case .errorLine(let line): Console.errors.say("on standard error, so not read: \(line.quoted)")
     case .gap(let since, let cause):

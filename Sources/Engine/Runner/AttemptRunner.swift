@@ -53,6 +53,9 @@ import Roles
     if let person = subjects.first?.handset.person {
       radios.pairingHelp.askOperator = { _ = try await person.ask($0) }
     }
+    if subjects.count == 1, let screen = subjects[0].handset.phone.screenControl {
+      radios.pairingHelp.answerOnScreen = { try await screen.answer(PairingRequest(number: $0, isOver: $1)) }
+    }
     radios.onFault = { [weak self] in self?.fault($0, since: $1, $2) }
   }
 

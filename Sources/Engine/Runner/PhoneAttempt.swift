@@ -179,6 +179,8 @@ import Rigs
     case .unreadable(let line): lose(line, as: .damaged)
     case .errorLine(let line): lose(line, as: .misdirected)
     case .lifecycle(let at, let name): add(Event(at: at - origin, lane: .phone, source: "", name: name))
+    case .screenUsed(let use, let facts):
+      add(Event(at: use.end - origin, bound: use.end - use.start, phone: .tapped, fields: facts))
     case .warning: break
     }
   }

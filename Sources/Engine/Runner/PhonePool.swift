@@ -27,6 +27,7 @@ import Rigs
       details = handset.declared
       facts = [
         "driver": handset.spec.driver.rawValue, "untethered": handset.spec.isUntethered ? "true" : nil,
+        "wda": handset.spec.wdaUse,
       ]
     }
 
@@ -136,7 +137,7 @@ import Rigs
   }
 
   private func park(_ member: Member) async throws {
-    var cause = "give it 'park' and 'unpark' commands"
+    var cause = "give it 'park' and 'unpark' commands" + (member.handset.spec.driver == .ios ? ", or 'wda'" : "")
     do {
       member.isParked = try await member.handset.phone.setParked(true)
     } catch {

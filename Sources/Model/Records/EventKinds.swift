@@ -25,6 +25,8 @@ extension Event {
     case state
     /// The log shows that the phone `fields["became"]` locked or unlocked.
     case screen
+    /// blerig worked the screen with `fields["tool"]`, for as long as the event's bound.
+    case tapped
     /// blerig restarted the app.
     case restarted
     /// Lines may be missing from here on.

@@ -28,13 +28,13 @@ package enum DriverKind: String, CaseIterable, Sendable {
         makeDriver: { spec in spec.declared.map { CommandDriver(spec, details: $0) } })
     case .android:
       Traits(
-        keys: ["serial", "os", "model", "install", "battery", "emulated"], platform: .android,
+        keys: ["serial", "screen", "os", "model", "install", "battery", "emulated"], platform: .android,
         identifierKey: "serial",
         findPhones: { try await ADB.findPhones() },
         makeDriver: { spec in spec.identifier.map { AndroidDriver(spec, adb: ADB(serial: $0)) } })
     case .ios:
       Traits(
-        keys: ["udid", "os", "model", "install", "battery", "process", "tunneld"], platform: .ios,
+        keys: ["udid", "os", "model", "install", "battery", "process", "tunneld", "wda", "screen"], platform: .ios,
         identifierKey: "udid",
         findPhones: { try await IOSTools.findPhones() },
         makeDriver: { spec in

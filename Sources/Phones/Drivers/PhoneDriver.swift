@@ -9,7 +9,7 @@ import PhoneLogs
   func connect(app: String) async throws
   /// Gives the app these values at every later launch. Called after `connect`.
   func setLaunchEnvironment(_ environment: [String: String]) throws
-  /// What would keep the phone from being used, for `blerig doctor`. Changes nothing on the phone.
+  /// What would keep the phone from being used, for `blerig doctor`. Leaves the phone as it was.
   func findings(app: String?) async throws -> [Finding]
   func details() async throws -> PhoneDetails
 
@@ -38,6 +38,9 @@ import PhoneLogs
   func readBattery() async throws -> BatteryReading
   /// How long its own commands take: as measured by `connect`, and until then as is usual.
   var pace: PhonePace { get }
+
+  /// Nil if this driver cannot work the phone's screen.
+  var screenControl: (any ScreenControl)? { get }
 
   /// Nil if this driver cannot read the phone's clock.
   func readClock() async throws -> ClockReading?
@@ -76,6 +79,7 @@ extension PhoneDriver {
     throw RigFault("its driver cannot read the battery", fix: "give the phone a 'battery' command")
   }
   package var pace: PhonePace { PhonePace() }
+  package var screenControl: (any ScreenControl)? { nil }
   package var logZone: LogZone { .utc }
   package func notice(_ line: LogLine) {}
   package func takeWarnings() -> [String] { [] }

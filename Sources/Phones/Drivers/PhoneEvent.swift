@@ -32,5 +32,7 @@ package enum PhoneEvent: Equatable, Sendable {
   case errorLine(String)
   /// The app has `launched`, `crashed` or `exited`.
   case lifecycle(Instant, String)
+  /// blerig worked the screen, through WebDriverAgent or uiautomator.
+  case screenUsed(Interval, Facts)
   case warning(String)
 }

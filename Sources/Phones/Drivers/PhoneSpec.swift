@@ -34,6 +34,8 @@ package struct PhoneSpec: Sendable {
   var model: String?
   var process: String?
   var usesTunneld = false
+  var wda: WDASpec?
+  var androidScreen = ScreenNames<AndroidScreenName>()
   /// The rig file's, which tells this phone from one of the same name in another rig.
   var folder: String
 
@@ -87,6 +89,7 @@ package struct PhoneSpec: Sendable {
       identifier = table.required(identifierKey)?.parsed(Self.identifier)
       process = table["process"]?.text()
       usesTunneld = table["tunneld"]?.bool() ?? false
+      readScreenKeys(table)
       if let platform, let os, let model { declared = PhoneDetails(platform: platform, os: os, model: model) }
       return
     }

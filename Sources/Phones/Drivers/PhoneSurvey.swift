@@ -11,7 +11,7 @@ package struct AttachedPhone: Sendable {
   package var rigLine: String
 }
 
-/// Finds phones and what is wrong with them. Changes nothing on any.
+/// Finds phones and what is wrong with them. Leaves each as it was.
 @Loop package enum PhoneSurvey {
   package static func attached() async -> [AttachedPhone] {
     var taken: Set<String> = []

@@ -4,9 +4,10 @@ import os
 import sys
 import time
 
+import android_screen
 from device import HOME, Device, append, attached
 
-COMMANDS = "am cmd date dumpsys getprop input log monkey pidof pm ps run-as settings svc wm"
+COMMANDS = "am cmd date dumpsys getprop input log monkey pidof pm ps run-as settings svc wm " + android_screen.COMMANDS
 
 PACKAGE = """Packages:
     versionCode=42 minSdk=26 targetSdk=34
@@ -120,6 +121,8 @@ def query(phone, words):
             return WINDOWS.format(stale=text(not phone["locked"]), locked=text(phone["locked"]))
         case ("dumpsys", "activity", "activities"):
             top = f"{app}/.Main" if phone["front"] else "com.android.launcher3/.Launcher"
+            if android_screen.is_asking_for_permission(phone):
+                top = "com.google.android.permissioncontroller/.permission.ui.GrantPermissionsActivity"
             return f"    topResumedActivity=ActivityRecord{{1a2b3c u0 {top} t84}}"
         case ("dumpsys", "deviceidle", "get", "deep"):
             return "IDLE" if phone["idle"] else "ACTIVE"
@@ -189,7 +192,8 @@ def main():
     with Device(os.environ["SERIAL"]) as phone:
         if words == ("shell-variable",):
             return print(f"{phone.clock():.6f}")
-        answer = query(phone, words)
+        answer = android_screen.answer(phone, words)
+        answer = query(phone, words) if answer is None else answer
         answer = act(phone, words) if answer is None else answer
     if answer is not None:
         print(answer)

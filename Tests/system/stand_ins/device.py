@@ -10,6 +10,7 @@ import sys
 import time
 
 HOME = os.environ.get("STAND_INS", "")
+RUNNER = "com.example.WebDriverAgentRunner.xctrunner"
 
 
 class Device:
@@ -104,6 +105,8 @@ def see(delay):
             for fault in ("stall", "die"):
                 if phone.fails(fault):
                     phone.log(phone["streams"], fault, "")
+            if phone.fails("charged"):
+                phone["low_power"] = False
             if phone.fails("step"):
                 phone["offset"] -= 40
             phone.log(555, "Other", "didDiscover: another-app \udcff", due - float(delay) / 2)

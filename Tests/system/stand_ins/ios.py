@@ -7,7 +7,7 @@ import shlex
 import sys
 import time
 
-from device import HOME, Device, append, attached
+from device import HOME, RUNNER, Device, append, attached
 
 VALUES = {"ProductType": "iPhone17,3", "ProductVersion": "18.10", "DeviceName": "Lab iPhone"}
 BATTERY = {"BatteryCurrentCapacity": 64, "BatteryIsCharging": True, "ExternalConnected": True}
@@ -42,6 +42,7 @@ def announce(phone, state, delay=0.0):
 def launch(phone, bundle, afresh):
     if phone["locked"] or phone.fails("launch"):
         complain("Unable to launch because the device was not, or could not be, unlocked")
+    phone["page"] = None
     if bundle != "com.apple.calculator":
         assert bundle == phone["app"], bundle
         if afresh or not phone["pid"]:
@@ -83,7 +84,10 @@ def develop(phone, words):
             own = {"pid": phone["pid"], "bundleIdentifier": phone["app"], "name": "Tag Finder"}
             other = {"pid": 401, "bundleIdentifier": "com.apple.calculator"}
             (own if phone["front"] else other)["foregroundRunning"] = True
-            return [{"pid": 1, "name": "launchd"}, other] + ([own] if phone["pid"] else [])
+            runner = [{"pid": 7000, "bundleIdentifier": RUNNER}] if phone.state.get("runner") else []
+            return [{"pid": 1, "name": "launchd"}, other] + ([own] if phone["pid"] else []) + runner
+        case ("dvt", "kill", "7000"):
+            phone["runner"] = None
         case ("dvt", "kill", pid) if int(pid) == phone["pid"]:
             if not phone.fails("kill"):
                 phone["pid"] = None
@@ -149,6 +153,12 @@ def pymobiledevice3(words):
         complain(f"Device not found: {udid}")
     if words == ["syslog", "live", "--format", "json"]:
         return Device(udid).follow(json_line)
+    if "xcuitest" in words or "forward" in words:
+        import wda  # Slow to load, and seldom needed.
+
+        if "forward" in words:
+            return wda.server(udid, int(words[-2])).serve_forever()
+        sys.exit(wda.start_runner(udid, words[-1]))
     with Device(udid) as phone:
         return answer(phone, tuple(words))
 

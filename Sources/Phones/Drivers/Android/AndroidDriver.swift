@@ -12,6 +12,7 @@ import PhoneLogs
   private let spec: PhoneSpec
   private var adb: ADB
   private let settings: AndroidSettings
+  private let dialogs: AndroidDialogs
   private var app = ""
   private var activity: String?
   /// `app.env`, as arguments of `am start`.
@@ -35,7 +36,10 @@ import PhoneLogs
     self.spec = spec
     self.adb = adb
     settings = AndroidSettings(adb)
+    dialogs = AndroidDialogs(phone: spec.name, names: spec.androidScreen) { try await ADB.run(adb.script($0)) }
   }
+
+  var screenControl: (any ScreenControl)? { dialogs }
 
   /// The first thing that keeps the phone from being used. Changes nothing.
   func obstacle(app: String?) async throws -> Finding? {
@@ -121,6 +125,7 @@ import PhoneLogs
   func enter(_ state: PhoneState) async throws {
     lastChange = nil
     try await settings.undoStates(but: state)
+    dialogs.deniesPermissions = state == .noPermission
     switch state {
     case .foreground: try await launch()
     case .background, .suspended: try await goHome()
@@ -199,6 +204,7 @@ import PhoneLogs
   }
 
   func restartApp() async throws -> Bool {
+    dialogs.deniesPermissions = false
     try await settings.undoStates(but: nil)
     try await forceStop()
     guard try await poll(upTo: .seconds(5), { try await checkApp(.forceQuit) == .confirmed }) else {
@@ -299,6 +305,7 @@ extension AndroidDriver {
         try await adb.shell("monkey", "-p", app, "-c", Self.launcher, "1")
       }
     }
+    try await dialogs.answerPermissionRequests()
     pids = try await adb.pids(of: app)
   }
 
@@ -390,7 +397,10 @@ extension AndroidDriver {
     case .foreground:
       // An app that has crashed on launch is the app's affair, and its trial goes ahead.
       if try await adb.pid(of: app) == nil { return .unknown }
-      return StateCheck(try await adb.isInFront(app), is: true, else: "the app is not in front")
+      let isInFront = try await adb.isInFront(app)
+      // Its request for a permission may have come a moment after the launch.
+      if isInFront == false { try await dialogs.answerPermissionRequests() }
+      return StateCheck(isInFront, is: true, else: "the app is not in front")
     // An app without its permissions may be behind the dialog that asks for them.
     case .locked, .lockedLit, .doze, .rebooted, .noPermission: return .confirmed
     default: return StateCheck(try await adb.isInFront(app), is: false, else: "the app is in front")

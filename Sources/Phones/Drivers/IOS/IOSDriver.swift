@@ -2,10 +2,11 @@ import Basics
 import EventLoop
 import PhoneLogs
 
-/// An iPhone. It changes no setting, so it has nothing to undo.
+/// An iPhone. What has no command is done by `screen`, if the rig gives it `wda`.
 @Loop final class IOSDriver: PhoneDriver {
   private let spec: PhoneSpec
   private let tools: IOSTools
+  private let screen: IOSScreenControl?
   private var app = ""
   private var executable = ""
   private var environment: [String: String] = [:]
@@ -25,11 +26,15 @@ import PhoneLogs
   init(_ spec: PhoneSpec, tools: IOSTools) {
     self.spec = spec
     self.tools = tools
+    screen = spec.wda.map { IOSScreenControl($0, phone: spec.name, tools: tools) }
   }
+
+  var screenControl: (any ScreenControl)? { screen }
 
   /// The first thing that keeps the phone from being used. Changes nothing on it.
   func obstacle(app: String?) async throws -> Finding? {
     guard IOSTools.isAvailable else { return IOSTools.missing }
+    if let missing = screen?.missingTool { return missing }
     if !tools.isFallback {
       let version = try await IOSTools.version()
       if let finding = try await IOSTools.finding(forVersion: version) { return finding }
@@ -62,25 +67,36 @@ import PhoneLogs
       return ("\(app.quoted) is not installed on \(spec.name)", "install it, or correct the plan's app id")
     }
     executable = spec.process ?? installed.executable
+    screen?.use(app: app, named: installed.name)
     found?.appBuild = installed.build
     found?.appInstall = installed.folder
     return nil
   }
 
-  func findings(app: String?) async throws -> [Finding] { try await obstacle(app: app).map { [$0] } ?? [] }
+  func findings(app: String?) async throws -> [Finding] {
+    if let finding = try await obstacle(app: app) { return [finding] }
+    guard let screen else { return [] }
+    try await readyDeveloperServices()
+    return try await screen.tryRecipes()
+  }
 
   func connect(app: String) async throws {
     if let finding = try await obstacle(app: app) { throw RigFault(finding) }
     self.app = app
     evidence = IOSEvidence()
     if tools.isFallback { warnings.add("without pymobiledevice3, every state goes to the operator") }
+    try await readyDeveloperServices()
+    try await screen?.recover()
+  }
+
+  private func readyDeveloperServices() async throws {
     guard needsDeveloperServices, !isMounted else { return }
     try await tools.mountDeveloperImage()
     isMounted = true
     tools.makesOwnTunnel = isAtLeast([17, 4])
     try await upkeep.timeCommands(of: tools)
     if hasCoreDevice { foundButtons = try await tools.hasButtons() }
-    if foundButtons == false {
+    if foundButtons == false, screen == nil {
       warnings.add("its developer image cannot press buttons, so the operator has to lock and unlock it")
     }
   }
@@ -97,18 +113,26 @@ import PhoneLogs
   func automates(_ state: PhoneState) -> Bool {
     switch state {
     case .foreground, .background, .suspended, .terminated, .rebooted: !tools.isFallback
-    case .locked, .lockedLit: !tools.isFallback && hasButtons
-    case .forceQuit, .lowPower, .doze, .airplane, .noPermission: false
+    case .locked, .lockedLit: screen != nil || !tools.isFallback && hasButtons
+    case .forceQuit, .lowPower, .airplane, .noPermission: screen != nil
+    case .doze: false
     }
   }
 
   func enter(_ state: PhoneState) async throws {
     lastChange = nil
+    let undoing = try await screen?.undoStates(but: state)
+    try await answerFirstRequests()
+    if let screen, screen.reaches(state, hasButtons: hasButtons) { return try await enter(state, by: screen) }
+    defer { screen?.state = state }
     switch state {
     case .foreground:
       try await unlock()
       try await changing { try await tools.launch(app, afresh: false, environment: environment) }
-    case .background: try await sendBack()
+    case .background:
+      try await sendBack()
+      // After airplane mode the app is in the background already, and the change is that the radio is back.
+      lastChange = undoing ?? lastChange
     case .locked: try await lock()
     case .lockedLit:
       try await lock()
@@ -142,6 +166,7 @@ import PhoneLogs
   }
 
   func leaveState() async throws {
+    try await screen?.undoStates(but: nil)
     mayBeLocked = true
     doomedPID = isMounted ? try await tools.process(of: app)?.pid : nil
   }
@@ -153,13 +178,19 @@ import PhoneLogs
       let found = "airplane mode is \(state == .airplane ? "off" : "on")"
       parts.append(StateCheck(evidence.isInAirplaneMode, is: state == .airplane, else: found))
     }
-    if state == .lowPower || state == .doze || state == .noPermission { parts.append(.unknown) }
+    if state == .lowPower, !justEntered, let screen {
+      parts.append(StateCheck(try await screen.isInLowPowerMode(), is: true, else: "Low Power Mode is off"))
+    } else if state == .lowPower || state == .doze || state == .noPermission {
+      parts.append(.unknown)
+    }
     if justEntered { parts.append(isMounted ? try await checkApp(state) : .unknown) }
     return StateCheck(all: parts)
   }
 
   func restartApp() async throws -> Bool {
     guard isMounted else { return false }
+    try await screen?.undoStates(but: nil)
+    try await answerFirstRequests()
     try await unlock()
     evidence.isSuspended = nil
     try await tools.launch(app, afresh: true, environment: environment)
@@ -167,7 +198,10 @@ import PhoneLogs
   }
 
   /// No command turns Bluetooth off, and a killed app is relaunched by what our dongles send.
-  func setParked(_ parked: Bool) -> Bool { false }
+  func setParked(_ parked: Bool) async throws -> Bool {
+    try await screen?.setParked(parked)
+    return screen != nil
+  }
 
   func install(_ path: String) async throws { try await tools.install(path) }
   func readBattery() async throws -> BatteryReading { try await tools.battery() }
@@ -191,7 +225,10 @@ import PhoneLogs
     try ProgramStream(tools.log, output: output, ended: ended)
   }
 
-  func notice(_ line: LogLine) { evidence.read(line, app: app) }
+  func notice(_ line: LogLine) {
+    evidence.read(line, app: app)
+    if !line.isApp { screen?.notice(line.message) }
+  }
 
   /// An iPhone is seldom silent for long, and lockdownd logs the connection that this makes.
   func provokeLogLine() async throws -> Bool {
@@ -199,7 +236,10 @@ import PhoneLogs
     return true
   }
 
-  func restore() {}
+  func restore() async {
+    if let left = await screen?.close() { warnings.add(left) }
+  }
+
   func takeWarnings() -> [String] { warnings.takeUntold() }
 }
 
@@ -215,8 +255,30 @@ extension IOSDriver {
   /// The display and the buttons are CoreDevice services, which came with iOS 17.
   private var hasCoreDevice: Bool { isAtLeast([17]) }
 
-  /// The buttons also need a recent developer image.
-  private var hasButtons: Bool { foundButtons ?? hasCoreDevice }
+  /// The buttons also need a recent developer image. In doubt, WebDriverAgent is the surer way.
+  private var hasButtons: Bool { foundButtons ?? (hasCoreDevice && screen == nil) }
+
+  /// The recipe reads its own result back. What the phone's commands and its log can show is checked too.
+  private func enter(_ state: PhoneState, by screen: IOSScreenControl) async throws {
+    let isLocking = state == .locked || state == .lockedLit
+    // A phone that is locked already is not unlocked on the way, since that would start scans.
+    var isLocked = isLocking && screen.state == .locked && evidence.isLocked != false
+    if isLocked { isLocked = try await tools.process(of: app) != nil }
+    if !isLocked { doomedPID = try await sendBack() }
+    // Low Power Mode brings Auto-Lock with it.
+    if isLocking || state == .lowPower { mayBeLocked = true }
+    lastChange = try await screen.enter(state, isLocked: isLocked)
+    if state == .noPermission { try await tools.launch(app, afresh: false, environment: environment) }
+    _ = try await confirmEntry(to: state, of: spec.name, upTo: .seconds(5))
+  }
+
+  /// A new install asks for its permissions when it is first opened, and no command grants them.
+  private func answerFirstRequests() async throws {
+    guard let screen, !screen.hasAnsweredRequests else { return }
+    try await unlock()
+    try await tools.launch(app, afresh: false, environment: environment)
+    try await screen.answerPermissionRequests()
+  }
 
   private func isScreenLit() async throws -> Bool? {
     isMounted && hasCoreDevice ? try await tools.isScreenLit() : nil
@@ -229,11 +291,15 @@ extension IOSDriver {
 
   /// Home lights the screen, and once more leaves a lock screen that has no passcode.
   private func unlock() async throws {
-    guard hasButtons else { return }
+    guard hasButtons || screen != nil else { return }
     let isLit = try await isScreenLit()
     guard isLit == false || mayBeLocked || evidence.isLocked == true else { return }
     do {
-      for _ in 0..<(isLit == true ? 1 : 2) { try await tools.press("home") }
+      if hasButtons {
+        for _ in 0..<(isLit == true ? 1 : 2) { try await tools.press("home") }
+      } else {
+        try await screen?.unlock()
+      }
     } catch is RigFault where isLit != false {
       // An old developer image has no buttons. If the phone is locked, the launch will say so.
     }

@@ -140,11 +140,12 @@ import PhoneLogs
   }
 
   /// Nil if it is not installed.
-  func app(_ id: String) async throws -> (executable: String, build: String?, folder: String?)? {
+  func app(_ id: String) async throws -> (executable: String, name: String, build: String?, folder: String?)? {
     let info = try await Self.json(command(["apps", "query"], [id]))[id]
     let (name, code) = (info["CFBundleShortVersionString"].string, info["CFBundleVersion"].string)
     let build = name.flatMap { name in code.map { "\(name) (\($0))" } } ?? name ?? code
-    return info["CFBundleExecutable"].string.map { ($0, build, info["Path"].string) }
+    let shownName = info["CFBundleDisplayName"].string ?? info["CFBundleName"].string
+    return info["CFBundleExecutable"].string.map { ($0, shownName ?? $0, build, info["Path"].string) }
   }
 
   /// Nil before iOS 16, which has no such mode.

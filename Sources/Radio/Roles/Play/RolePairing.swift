@@ -8,6 +8,9 @@ import Host
   package var phones: [String] = []
   /// Shows the operator a prompt and waits for the answer. Nil if nobody is there.
   package var askOperator: (@Loop (String) async throws -> Void)?
+  /// Answers the dialogs on the phone's screen until the pairing is over. Nil if its driver cannot.
+  package var answerOnScreen:
+    (@Loop (_ number: @escaping @Loop () -> String?, _ isOver: @escaping @Loop () -> Bool) async throws -> Void)?
 
   package nonisolated init() {}
 }
@@ -45,6 +48,9 @@ extension RoleConnections {
   private let tasks: RoleTasks
   private let emit: @Loop (RoleEvent.Kind, Facts, Instant) -> Void
   private var isUnderWay = false
+  private var number: String?
+  /// The phone's driver is at work on the dialog, so nobody else is asked.
+  private var isOnScreen = false
   /// What can be called off when the pairing moves on: a prompt, or a command that has not started.
   private var pending: Task<Void, Never>?
 
@@ -65,10 +71,13 @@ extension RoleConnections {
     case .began:
       isUnderWay = true
       emit(.pairing, ["method": spec.method.name, "dialog": spec.dialog.name], at)
+      number = nil
+      answerOnScreen()
       if spec.method == .justWorks { answerDialog(showing: nil) }
       if spec.method == .compare { answerDialog(showing: nil, after: Self.consentDelay) }
     case .number(let number):
       emit(.pairingNumber, ["number": number], at)
+      self.number = number
       answerDialog(showing: number)
     case .abandoned:
       isUnderWay = false
@@ -88,7 +97,29 @@ extension RoleConnections {
     }
   }
 
+  /// If that fails, the operator takes over. With none, the pairing is ended, and the sample is invalid.
+  private func answerOnScreen() {
+    guard spec.prefersDriver, !isOnScreen, let answer = context.pairingHelp.answerOnScreen else { return }
+    isOnScreen = true
+    tasks.run { [self] in
+      defer { isOnScreen = false }
+      try await Loop.sleep(for: Self.promptDelay)
+      do {
+        if isUnderWay { try await answer({ self.number }, { !self.isUnderWay }) }
+      } catch let fault as RigFault {
+        isOnScreen = false
+        if isUnderWay, context.pairingHelp.askOperator == nil {
+          security?.cancel(because: "\(fault)")
+        } else {
+          context.note("\(fault)")
+          if isUnderWay { answerDialog(showing: number) }
+        }
+      }
+    }
+  }
+
   private func answerDialog(showing number: String?, after delay: TimeSpan = .zero) {
+    guard !isOnScreen else { return }
     pending.take()?.cancel()
     switch spec.dialog {
     case .absent: break

@@ -25,11 +25,14 @@ struct PairingSpec: Sendable {
   let asks: Bool
   private(set) var method = PairingMethod.justWorks
   private(set) var dialog = Dialog.person
+  /// With no `dialog` written, the phone's driver answers in the operator's place if it can.
+  let prefersDriver: Bool
 
   init?(_ field: Field, isCentral: Bool) {
     guard let keys = field.switchOrTable(["bond", "request", "passkey", "compare", "dialog"]) else {
       return nil
     }
+    prefersDriver = keys["dialog"] == nil
     bonds = keys["bond"]?.bool() ?? true
     asks = keys["request"]?.bool() ?? isCentral
     if keys["compare"]?.bool() == true {
