@@ -1,7 +1,11 @@
 # What an Android app detects under the system's scan limits, and how it gets on with iPhones.
 # docs/matrix.md says how to adapt it, and names the sources of the claims.
 plan: android
-defaults: {confirm: $confirm-misses, stop-early: $stop-early, rule-out-neighbours: true}
+defaults:
+  confirm: $confirm-misses
+  stop-early: $stop-early
+  share-trials: $share-trials
+  rule-out-neighbours: true
 include: [shared/common.yaml]
 roles:
   mailbox:

@@ -1,7 +1,11 @@
 # What an iPhone app detects, and shows to others, in each state. docs/matrix.md says how to adapt it,
 # and names the sources of the claims.
 plan: ios-background
-defaults: {confirm: $confirm-misses, stop-early: $stop-early, rule-out-neighbours: true}
+defaults:
+  confirm: $confirm-misses
+  stop-early: $stop-early
+  share-trials: $share-trials
+  rule-out-neighbours: true
 include: [shared/common.yaml]
 roles:
   beacon:

@@ -2,7 +2,11 @@
 # foreground, so that only the return is on trial. A link is back only once the app is ready to use it, which by
 # default means subscribed again. docs/matrix.md says how to adapt the plan, and names the sources of the claims.
 plan: reconnect
-defaults: {confirm: $confirm-misses, stop-early: $stop-early, rule-out-neighbours: true}
+defaults:
+  confirm: $confirm-misses
+  stop-early: $stop-early
+  share-trials: $share-trials
+  rule-out-neighbours: true
 include: [shared/common.yaml]
 roles:
   sink:

@@ -1,7 +1,11 @@
 # Whether the app keeps hold of a contact whose identifiers change, and takes no stranger for one.
 # docs/matrix.md says how to adapt it, and names the sources of the claims.
 plan: rotation
-defaults: {confirm: $confirm-misses, stop-early: $stop-early, rule-out-neighbours: true}
+defaults:
+  confirm: $confirm-misses
+  stop-early: $stop-early
+  share-trials: $share-trials
+  rule-out-neighbours: true
 include: [shared/common.yaml]
 roles:
   beacon:

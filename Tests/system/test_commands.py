@@ -147,7 +147,8 @@ def test_judge_adds_a_judgement_and_refuses_what_the_timelines_cannot_answer(ble
 def test_a_pulled_log_that_may_mislead_gives_no_failure(blerig):
     blerig.write("rig.yaml", one_phone())
     blerig.write("typo.yaml", SMOKE.read_text().replace("didDiscover", "didDsicover"))
-    blerig("run", "typo.yaml", "--rig", "rig.yaml", "--only", "detect", "--trials", 1, status=1)
+    once = ["--trials", 1, "--set", "confirm-misses=false"]
+    blerig("run", "typo.yaml", "--rig", "rig.yaml", "--only", "detect", *once, status=1)
     assert "patterns have changed" in blerig("judge", SMOKE, status=1).stderr
     (stored,) = query(blerig.folder / "results", "SELECT timeline FROM raw_attempt")
     (clock,) = [phone["facts"]["clock-before"] for phone in blerig.report()["run"]["phones"]]

@@ -109,6 +109,9 @@ def test_yaml_examples_are_accepted(blerig):
             elif page.name == "app-file.md":
                 checked_with = blerig("check", *PLANS, "--with", blerig.write("app.yaml", text))
                 assert "no plan has" not in checked_with.stderr
+            elif page.name == "apps.md":
+                own = text.replace("include: testplans/", f"include: {ROOT}/testplans/")
+                blerig("check", *PLANS, "--with", blerig.write("app.yaml", own))
             elif page.name == "README.md":
                 head = SMOKE.read_text().partition("scenarios:")[0]
                 blerig(

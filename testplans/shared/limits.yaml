@@ -3,6 +3,7 @@
 vars:
   confirm-misses: true    # after a miss, more trials decide whether it was chance
   stop-early: true        # a cell ends as soon as its verdict is decided
+  share-trials: true      # rows that begin with the same steps run those steps once
 
   rest: 7s..12s           # Android allows five scan starts in 30 s
   region-rest: 75s..90s   # long enough for the phone to leave a region

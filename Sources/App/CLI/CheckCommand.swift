@@ -53,6 +53,7 @@ extension Command {
     if input.plans.count > 1 {
       lines.append("In all: \(playable.count.counted("cell")); \(duration(of: playable))")
     }
+    lines += TimeBreakdown(cells: playable).lines
     guard let rig = input.rig else { return (lines + ["No errors."]).joined(separator: "\n") + "\n" }
     let players = rig.dongles.filter { rig.bay(ofDongle: $0.name)?.witness != $0.name }
     let lacking = rig.bays.flatMap { bay in

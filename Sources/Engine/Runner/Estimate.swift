@@ -1,6 +1,7 @@
 import Basics
 import Drivers
 import EventLoop
+import Judge
 import Plans
 import Records
 import Rigs
@@ -11,27 +12,51 @@ package struct Estimate: Equatable, Sendable {
   package var typical = TimeSpan.zero
   /// If every wait times out, with no rig fault.
   package var longest = TimeSpan.zero
+  /// What the typical time is spent on.
+  package private(set) var uses: [Use: TimeSpan] = [:]
+
+  package enum Use: String, CaseIterable, Sendable {
+    case rests = "rests between trials"
+    case commands = "restarts, changes of state and other commands"
+    case waits = "'wait' steps, such as absences and grace periods"
+    case events = "waiting for events that should come"
+    case watches = "watching to the end: counts, 'never' rules and known issues"
+  }
 
   package init() {}
 
   package init(_ cells: [Cell]) {
-    for cell in cells where cell.skipReason == nil {
-      let whole = Estimate(trialOf: cell) * cell.trials
-      add(whole.typical, atMost: whole.longest)
+    for part in Self.each(of: cells) {
+      longest += part.longest
+      for (use, time) in part.uses { add(time, atMost: .zero, to: use) }
     }
+  }
+
+  /// For each cell, without the trials that it takes from the others.
+  package static func each(of cells: [Cell]) -> [Estimate] {
+    let wanted = cells.map { $0.skipReason == nil ? $0.trials : 0 }
+    return zip(cells, TrialSharing(cells).ownTrials(of: wanted)).map { Estimate($0, trials: $1) }
+  }
+
+  /// A cell that stops early typically ends as soon as its known issue has shown.
+  init(_ cell: Cell, trials: Int) {
+    guard trials > 0 else { return }
+    let trial = Estimate(trialOf: cell)
+    let known = cell.scenario.stopsEarly ? cell.questions.trialsToShowKnownIssues(of: cell.trials) : nil
+    longest = trial.longest * trials
+    for (use, time) in trial.uses { add(time * min(trials, known ?? trials), atMost: .zero, to: use) }
   }
 
   package init(trialOf cell: Cell) {
     let pace = cell.pace
     // To restart the app, enter its state, and drain its log.
     let restart = cell.scenario.restartsApp ? pace.restart : .zero
-    add(
-      entering: cell.scenario.state, at: pace, after: restart + pace.log, least: (.seconds(5), .seconds(15)))
-    add(cell.scenario.rest)
+    add(entering: cell.scenario.state, at: pace, after: restart + pace.log, least: (.seconds(5), .seconds(15)))
+    add(cell.scenario.rest, to: .rests)
     if cell.scenario.restartsApp { add(cell.scenario.startup) }
     for step in cell.scenario.steps {
       switch step {
-      case .wait(let range): add(range)
+      case .wait(let range): add(range, to: .waits)
       // Between 20 and 2 kB a second.
       case .send(_, let value): add(.microseconds(50) * value.count, atMost: .microseconds(500) * value.count)
       case .phone(let state): add(entering: state, at: pace, least: (.seconds(2), .seconds(10)))
@@ -41,12 +66,6 @@ package struct Estimate: Equatable, Sendable {
       case .start, .act, .mark, .tell, .notify: break
       }
     }
-  }
-
-  static func * (estimate: Estimate, count: Int) -> Estimate {
-    var total = Estimate()
-    total.add(estimate.typical * count, atMost: estimate.longest * count)
-    return total
   }
 
   /// Commands vary, and some are repeated, so the worst case allows them twice their time.
@@ -62,15 +81,17 @@ package struct Estimate: Equatable, Sendable {
   private mutating func add(_ probe: Probe, rule: Rule?) {
     if probe.kind == .verify { return add(.seconds(1), atMost: .seconds(10)) }
     let runsOut = probe.kind == .count || probe.kind == .battery || rule?.never == true || rule?.known != nil
-    add(runsOut ? probe.length : rule?.within.map { $0 / 2 } ?? probe.length / 4, atMost: probe.length)
+    let usual = runsOut ? probe.length : rule?.within.map { $0 / 2 } ?? probe.length / 4
+    add(usual, atMost: probe.length, to: runsOut ? .watches : .events)
   }
 
-  private mutating func add(_ range: ClosedRange<TimeSpan>) {
-    add((range.lowerBound + range.upperBound) / 2, atMost: range.upperBound)
+  private mutating func add(_ range: ClosedRange<TimeSpan>, to use: Use = .commands) {
+    add((range.lowerBound + range.upperBound) / 2, atMost: range.upperBound, to: use)
   }
 
-  private mutating func add(_ usual: TimeSpan, atMost most: TimeSpan) {
+  private mutating func add(_ usual: TimeSpan, atMost most: TimeSpan, to use: Use = .commands) {
     typical += usual
+    uses[use, default: .zero] += usual
     longest += most
   }
 }

@@ -36,12 +36,15 @@ import Records
   }
 
   /// By the plans' estimate.
-  var timeLeft: TimeSpan { batches.reduce(.zero) { $0 + estimate($1) } }
+  var timeLeft: TimeSpan {
+    let estimates = scoreboard.estimates
+    return batches.reduce(.zero) { $0 + ($1.map { estimates[$0].typical }.max() ?? .zero) }
+  }
 
   /// Runs every trial that the scoreboard lacks.
   func runOpenCells() async throws {
     left = timeLeft
-    for batch in batches {
+    for batch in scoreboard.sharing.giversFirst(batches) {
       if let deadline { try await run(batch, ifOverBy: deadline.at) } else { try await run(batch) }
     }
     try announceEndedCells { _ in true }
@@ -69,7 +72,7 @@ import Records
     let parts = controls.map { [$0] } + [batch]
     let longest = parts.reduce(TimeSpan.zero) { $0 + estimate($1, \.longest) }
     guard batch.contains(where: scoreboard.isOpen), Loop.now + longest <= end else {
-      left -= estimate(batch)
+      left = max(.zero, left - estimate(batch))
       return
     }
     for part in parts { try await run(part) }
@@ -79,7 +82,7 @@ import Records
     var open = batch.filter(scoreboard.isOpen)
     guard let first = open.first else { return }
     let step = Estimate(trialOf: scoreboard.cells[first])
-    let leftAfter = left - estimate(batch)
+    let leftAfter = max(.zero, left - estimate(batch))
     var lostInARow: [Int: Int] = [:]
     while let first = open.first {
       let progress = Run.Progress(
@@ -88,13 +91,10 @@ import Records
       try updates.send(.trialBegan(progress))
       let trial = try await runTrial(open)
       for position in open {
-        scoreboard.judge.endTrial(at: position)
         lostInARow[position] = trial.lost.contains(position) ? lostInARow[position, default: 0] + 1 : 0
-        try updates.send(
-          .trialEnded(
-            position: position, attempts: trial.attempts[position] ?? [],
-            cell: scoreboard.judge.record(at: position)))
+        try end(trial, at: position)
       }
+      for position in open { try await share(trial.attempts[position] ?? [], of: position) }
       try launcher.flushCaptures()
       try await awaitStorage()
       // Rig faults can make a cell outlast its estimate.
@@ -112,6 +112,28 @@ import Records
     }
   }
 
+  private func end(_ trial: TrialOutcome, at position: Int) throws {
+    scoreboard.judge.endTrial(at: position)
+    try updates.send(
+      .trialEnded(
+        position: position, attempts: trial.attempts[position] ?? [],
+        cell: scoreboard.judge.record(at: position)))
+  }
+
+  /// Gives the first part of a trial to each open cell whose steps it holds.
+  private func share(_ attempts: [Attempt], of giver: Int) async throws {
+    for taker in scoreboard.sharing.takers(from: giver) where scoreboard.isOpen(taker) {
+      let (scenario, row) = (scoreboard.cells[taker].scenario, scoreboard.cells[giver].key.row)
+      let parts = attempts.map {
+        Attempt(
+          trial: scoreboard.nextTrial(at: taker), number: $0.number,
+          timeline: $0.timeline.firstPart(for: scenario, of: row))
+      }
+      try end(try await runTrial([taker], reusing: parts), at: taker)
+      if !scoreboard.isOpen(taker) { unannounced.append(taker) }
+    }
+  }
+
   private func announceEndedCells(where isSettled: (Int) -> Bool) throws {
     let settled = unannounced.filter(isSettled)
     unannounced.removeAll(where: settled.contains)
@@ -125,8 +147,9 @@ import Records
     var lacksDongles = false
   }
 
-  /// One trial of each cell, tried again where a rig fault spoils it.
-  private func runTrial(_ positions: [Int]) async throws -> TrialOutcome {
+  /// One trial of each cell, tried again where a rig fault spoils it. Attempts that one cell has been `given`
+  /// are used up first.
+  private func runTrial(_ positions: [Int], reusing given: [Attempt] = []) async throws -> TrialOutcome {
     var trial = TrialOutcome(lost: positions)
     for number in 1...CellJudge.attemptLimit where !trial.lost.isEmpty && !trial.lacksDongles {
       let requests = trial.lost.map {
@@ -134,7 +157,10 @@ import Records
           cell: scoreboard.cells[$0], trial: scoreboard.nextTrial(at: $0),
           provenEvents: scoreboard.provenEvents(at: $0))
       }
-      let outcome = try await launcher.attempt(requests, number: number)
+      let outcome =
+        number <= given.count
+        ? AttemptLauncher.Outcome(attempts: [given[number - 1]])
+        : try await launcher.attempt(requests, number: number)
       trial.lacksDongles = outcome.lacksDongles
       for (position, attempt) in zip(trial.lost, outcome.attempts) {
         trial.attempts[position, default: []].append(attempt)

@@ -8,9 +8,11 @@ package struct RunScoreboard: Sendable {
   /// Cells that have begun, but cannot go on in this run.
   var held: Set<Int> = []
   var judge: Scoreboard
+  let sharing: TrialSharing
 
   package init(_ cells: [Cell]) {
     self.cells = cells
+    sharing = TrialSharing(cells)
     judge = Scoreboard(cells.map(\.spec))
     for (position, cell) in cells.enumerated() {
       if let reason = cell.skipReason { judge.skip(position, because: reason) }
@@ -24,10 +26,18 @@ package struct RunScoreboard: Sendable {
 
   func nextTrial(at position: Int) -> Int { judge.finishedTrials(at: position) + 1 }
 
-  /// How long the trials take that a cell still lacks.
+  /// How long the trials take that a cell still lacks, if it runs them all itself.
   func estimate(at position: Int) -> Estimate {
-    Estimate(trialOf: cells[position])
-      * (isOpen(position) ? max(1, cells[position].trials - judge.finishedTrials(at: position)) : 0)
+    Estimate(cells[position], trials: missingTrials(at: position))
+  }
+
+  /// The same for every cell, less the trials that other cells will give it.
+  var estimates: [Estimate] {
+    zip(cells, sharing.ownTrials(of: cells.indices.map(missingTrials))).map { Estimate($0, trials: $1) }
+  }
+
+  private func missingTrials(at position: Int) -> Int {
+    isOpen(position) ? max(1, cells[position].trials - judge.finishedTrials(at: position)) : 0
   }
 
   /// The app's events whose patterns have matched a line on this cell's phone.

@@ -89,6 +89,24 @@ extension CellJudge {
         "Stopped after \(finishedTrials) of \(cell.plannedTrials) trials, since the rest could not change the verdict."
       )
     }
+    if !sharedTrials.isEmpty {
+      let rows = Set(sharedTrials.values).sorted().map(\.quoted).joined(separator: " and ")
+      notes.append(
+        "Shared \(sharedTrials.count.counted("trial")) with \(rows), whose first steps are the same.")
+    }
     return notes
+  }
+}
+
+extension [MeasureSpec] {
+  /// How many trials decide a cell if each of its samples shows the known issue. Nil unless every rule has one.
+  package func trialsToShowKnownIssues(of planned: Int) -> Int? {
+    let ruled = filter { $0.rule != nil }
+    guard planned > 0, !ruled.isEmpty, ruled.allSatisfy({ $0.rule?.known != nil && !$0.isAccepted }) else {
+      return nil
+    }
+    return (1...planned).first { trials in
+      ruled.allSatisfy { $0.rule?.isBroken(by: trials * $0.passes, of: planned * $0.passes) == true }
+    }
   }
 }

@@ -24,6 +24,8 @@ package struct CellJudge: Sendable {
   private(set) var crashedTrials: Set<Int> = []
   private(set) var awaitsLog = false
   private(set) var diagnoser = Diagnoser()
+  /// The trials that were the first part of another row's, each with that row.
+  private(set) var sharedTrials: [Int: String] = [:]
   private let rules: [String: Rule]
   /// The samples that the current trial has so far.
   private var filled: Set<Slot> = []
@@ -50,6 +52,9 @@ package struct CellJudge: Sendable {
   package mutating func add(_ attempt: Attempt) -> Bool {
     let timeline = attempt.timeline
     addRoleNotes(from: timeline)
+    if let giver = timeline.events.last(where: { $0.stepKind == .shared })?.text {
+      sharedTrials[attempt.trial] = giver
+    }
     if timeline.events.contains(where: { $0.phoneKind == .crashed }) { crashedTrials.insert(attempt.trial) }
     let faults = timeline.allFaults(under: Array(rules.values))
     var spoiler = questions.isEmpty ? faults.first?.cause : nil

@@ -81,12 +81,16 @@ package struct Scenario: Sendable {
   package var stopsEarly = false
   /// Whether an event needs evidence that no neighbour caused it. Nil asks for that once there is a sign of one.
   package var rulesOutNeighbours: Bool?
+  /// It gives trials to, and takes them from, other scenarios that begin with the same steps.
+  package var sharesTrials = false
   package var rest = TimeSpan.zero...TimeSpan.zero
   package var restartsApp = true
   /// How long a restarted app stays in the foreground, before the phone enters `state`.
   package var startup = TimeSpan.zero...TimeSpan.zero
   /// The roles that it uses, in the order in which the plan lists them.
   package var roles: [RoleSpec] = []
+  /// The same as YAML, with their variables filled in.
+  var writtenRoles: [Node] = []
   /// Those of its roles that an app file has changed, or given another GATT table.
   package var adaptedRoles: [RoleSpec] = []
   /// The variables that it uses whose values come from an app file or a `--set`.

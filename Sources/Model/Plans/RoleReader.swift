@@ -11,6 +11,8 @@ final class RoleReader {
   private var used: Set<String> = []
   /// The roles that an app file has changed, or given another GATT table.
   private(set) var adapted: Set<String> = []
+  /// Each role as it was last read, with its variables filled in.
+  private(set) var written: [String: Node] = [:]
 
   init(_ fields: [Field], plan: MergedPlan, variables: Variables) {
     self.fields = fields
@@ -34,6 +36,7 @@ final class RoleReader {
     let excused = variables.excused
     let changes = plan.roleChanges[name]?.filter { !$0.isNull } ?? []
     let node = variables.expand(changes.reduce(field.node, apply))
+    written[name] = node
     if (changes + [node["gatt"]].compactMap(\.self)).map(\.location).contains(where: isUsers) {
       adapted.insert(name)
     }

@@ -8,7 +8,7 @@ import YAML
 final class ScenarioReader {
   private static let keys = [
     "title", "claim", "dispute", "tags", "state", "only", "needs", "trials", "rest", "restart", "matrix",
-    "steps", "expect", "confirm", "stop-early", "rule-out-neighbours", "startup", "short-of-dongles",
+    "steps", "expect", "confirm", "stop-early", "share-trials", "rule-out-neighbours", "startup", "short-of-dongles",
   ]
 
   /// A scenario with one set of matrix values, and what came to light in reading it.
@@ -145,6 +145,7 @@ final class ScenarioReader {
     scenario.only = value("only").flatMap(selector)
     scenario.trials = value("trials")?.integer(in: 1...Scenario.trialLimit) ?? scenario.trials
     scenario.confirms = value("confirm")?.bool() ?? false
+    scenario.sharesTrials = value("share-trials")?.bool() ?? false
     scenario.stopsEarly = value("stop-early")?.bool() ?? false
     scenario.rulesOutNeighbours = value("rule-out-neighbours")?.bool()
     scenario.rest = value("rest")?.spanRange() ?? scenario.rest
@@ -157,6 +158,7 @@ final class ScenarioReader {
     scenario.steps = value("steps").map(steps.read) ?? []
     stepRoom = steps.room
     scenario.roles = steps.roleNames.compactMap { steps.roles[$0] ?? nil }
+    scenario.writtenRoles = scenario.roles.compactMap { roles.written[$0.name] }
     scenario.adaptedRoles = scenario.roles.filter { roles.adapted.contains($0.name) }
     scenario.skipReason = scenario.skipReason ?? steps.skipReason
     (row.measureNames, row.appEvents) = (steps.measureNames, steps.appEvents)

@@ -12,8 +12,8 @@ enum StepKind: String, CaseIterable {
   case tell
 }
 
-package enum Step: Sendable {
-  package struct Start: Sendable {
+package enum Step: Equatable, Sendable {
+  package struct Start: Equatable, Sendable {
     package var role: String
     package var newIdentity = false
   }
@@ -39,9 +39,9 @@ package enum Step: Sendable {
 }
 
 /// An `await`, `measure`, `count` or `verify`, before a trial has given it a stimulus.
-package struct ProbeStep: Sendable {
+package struct ProbeStep: Equatable, Sendable {
   /// A test of a field's whole value. Tests of a part of it are in `probe.partialMatches`.
-  package struct Match: Sendable {
+  package struct Match: Equatable, Sendable {
     package enum Value: Equatable, Sendable {
       case literal(String)
       case identity(role: String, field: String)

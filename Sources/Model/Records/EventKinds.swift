@@ -7,6 +7,8 @@ extension Event {
   /// The names in the `step` lane.
   package enum StepKind: String, CaseIterable, Sendable {
     case rest, wait
+    /// The trial was the first part of a trial of the row in `text`.
+    case shared
     case start, stop, rotate, disconnect, vanish, notify
     case phone, exec, ask
     case send

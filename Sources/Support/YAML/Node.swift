@@ -16,8 +16,8 @@ package struct Location: Hashable, Sendable, CustomStringConvertible {
 }
 
 /// A YAML value. Scalars stay text, so that `18.10` and `0102` survive.
-package struct Node: Sendable {
-  package enum Value: Sendable {
+package struct Node: Equatable, Sendable {
+  package enum Value: Equatable, Sendable {
     case null
     case text(String)
     case list([Node])
@@ -26,7 +26,7 @@ package struct Node: Sendable {
     case spoiled
   }
 
-  package struct Entry: Sendable {
+  package struct Entry: Equatable, Sendable {
     package var key: String
     package var location: Location
     package var value: Node

@@ -1,0 +1,78 @@
+import Basics
+import Judge
+import Plans
+import Records
+
+/// Which cells take their trials from others. Where a longer scenario begins with all the steps of a
+/// shorter one, each of its trials gives the shorter one a trial too. A region's exit follows its entry, so
+/// a row about exits gives a row about entries its samples at no cost.
+package struct TrialSharing: Sendable {
+  /// For each cell, the cells whose trials begin with the whole of its own, the longest first.
+  private var givers: [[Int]]
+  private var takers: [[Int]]
+  /// Every giver comes before its takers.
+  private let longestFirst: [Int]
+
+  package init(_ cells: [Cell]) {
+    givers = cells.map { _ in [] }
+    takers = givers
+    longestFirst = cells.indices.sorted {
+      (cells[$1].scenario.steps.count, $0) < (cells[$0].scenario.steps.count, $1)
+    }
+    var earlier: [[String]: [Int]] = [:]
+    for index in longestFirst where cells[index].scenario.sharesTrials && cells[index].skipReason == nil {
+      let (cell, group) = (cells[index], [cells[index].phone, cells[index].plan.name])
+      givers[index] = earlier[group, default: []].filter { cell.scenario.isFirstPart(of: cells[$0].scenario) }
+      for giver in givers[index] { takers[giver].append(index) }
+      earlier[group, default: []].append(index)
+    }
+  }
+
+  func takers(from position: Int) -> [Int] { takers[position] }
+
+  /// How many of the trials that each cell wants it has to run itself.
+  func ownTrials(of wanted: [Int]) -> [Int] {
+    var own = wanted
+    for index in longestFirst {
+      own[index] = max(0, wanted[index] - givers[index].reduce(0) { $0 + own[$1] })
+    }
+    return own
+  }
+
+  /// The same batches, with each that gives trials moved ahead of the first that takes them.
+  func giversFirst(_ batches: [[Int]]) -> [[Int]] {
+    let batchOf = Dictionary(batches.flatMap { batch in batch.map { ($0, batch) } }) { first, _ in first }
+    return batches.flatMap { batch in batch.flatMap { givers[$0] }.compactMap { batchOf[$0] } + [batch] }
+      .uniqued
+  }
+}
+
+extension Timeline {
+  /// What a trial of `scenario` would have recorded, given that this trial of the row `giver` began with all
+  /// its steps. Every fault is kept, since one that is noticed late may have begun early.
+  func firstPart(for scenario: Scenario, of giver: String) -> Timeline {
+    var part = self
+    part.probes = zip(probes, scenario.probes).map { played, written in
+      var probe = played
+      (probe.name, probe.kind) = (written.probe.name, written.probe.kind)
+      return probe
+    }
+    let probeKinds = part.probes.indices.map { probes[$0].kind.stepKind }
+    let asked = events.indices.filter { events[$0].stepKind.map(probeKinds.contains) == true }
+    var end = stepsEnd ?? .zero
+    if let last = asked.dropFirst(part.probes.count - 1).first, let probe = part.probes.last {
+      part.events[last].name = probe.kind.stepKind.rawValue
+      // The next step began when the last probe had its answer, or had run out.
+      if let next = events[(last + 1)...].first(where: { $0.lane == .step }) {
+        let runOut = part.probes.compactMap(\.deadline).max() ?? .zero
+        end = max(events[last].at, min(next.at - next.bound, runOut))
+        part.events = part.events.enumerated().filter { index, event in
+          event.lane == .step ? index <= last : event.at - event.bound <= end
+        }.map(\.element)
+        part.stepsEnd = end
+      }
+    }
+    part.events.append(Event(at: end, step: .shared, text: giver))
+    return part
+  }
+}

@@ -1,0 +1,25 @@
+import Records
+
+extension Scenario {
+  /// Whether a trial of `longer` does, from its rest on, exactly what a trial of this scenario does, and
+  /// perhaps more afterwards. Its first part is then as good a trial of this scenario as any.
+  package func isFirstPart(of longer: Scenario) -> Bool {
+    guard sharesTrials, longer.sharesTrials, steps.count <= longer.steps.count,
+      (state, rest, restartsApp) == (longer.state, longer.rest, longer.restartsApp),
+      case .probe = steps.last, writtenRoles == longer.writtenRoles
+    else { return false }
+    return steps.indices.allSatisfy { steps[$0].acts(like: longer.steps[$0], isLast: $0 == steps.count - 1) }
+  }
+}
+
+extension Step {
+  /// A measure's name changes nothing on the rig. An `await` differs from a `measure` only in that a miss
+  /// ends the trial, which makes no difference to the last step.
+  fileprivate func acts(like other: Step, isLast: Bool) -> Bool {
+    guard case .probe(let own) = self, case .probe(var theirs) = other else { return self == other }
+    theirs.probe.name = own.probe.name
+    if isLast, own.probe.kind == .measure, theirs.probe.kind == .precondition { theirs.probe.kind = .measure }
+    // Other kinds of probe look at more than their own stretch of the timeline.
+    return own == theirs && [.precondition, .measure, .count].contains(own.probe.kind)
+  }
+}
