@@ -46,7 +46,9 @@ import Testing
       CellKey(plan: "p", scenario: "s1", phone: "p0"): UnixTime(sinceEpoch: .seconds(9)),
       CellKey(plan: "p", scenario: "s2", phone: "p0"): UnixTime(sinceEpoch: .seconds(5)),
     ]
-    let curfew = RunDeadline(label: "07:00", at: Instant(sinceOrigin: .minutes(45)), lastRun: recent)
+    let curfew = RunDeadline(
+      label: "07:00", at: Instant(sinceOrigin: .minutes(45)),
+      histories: recent.mapValues { CellHistory(lastRun: $0, hasFailed: false, hasHadThisBuild: true) })
     let run = try Rehearsal.run(waits([50, 15, 15, 20, 1]), rig: rig(), curfew: curfew)
     // The last is short, but its control is not.
     #expect(run.attempts.map(\.cell.scenario) == ["s3", "s2"] && run.duration < .minutes(45))

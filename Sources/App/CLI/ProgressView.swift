@@ -6,14 +6,19 @@ import Records
 import Reports
 import Runner
 
-/// A run's progress on standard error: one line that is redrawn on a terminal, plain lines in a pipe.
+/// A run's progress on standard error: plain lines in a pipe. On a terminal it also redraws one line, and
+/// one more for each bay.
 @Loop final class ProgressView {
+  /// More would not fit on a small terminal, and could not be erased.
+  private static let bayLimit = 16
+
+  fileprivate let person = TerminalOperator()
   private let console = Console.errors
   /// Prints every event, as `trigger` does, in place of the redrawn line.
   private let showsTimeline: Bool
   private var latest: RunStanding?
   private var drawnAt: UnixTime?
-  private var isDrawn = false
+  private var drawnLines = 0
   private var ticker: Timer?
   private let isLive: Bool
 
@@ -35,6 +40,8 @@ import Runner
           + "\(standing.totalCells.counted("cell"))\(done), seed \(run.seed)\(length)")
     case .trialBegan(let standing) where showsTimeline:
       say("\n" + (standing.trial?.cells ?? []).map(\.description.printable).joined(separator: ", "))
+    case .bayEnded(let standing):
+      latest = standing
     case .trialBegan(let standing):
       latest = standing
       guard isLive, standing.isRealTime || drawnAt.map({ .host - $0 > .milliseconds(100) }) != false else {
@@ -57,44 +64,58 @@ import Runner
 
   private func say(_ line: String) {
     erase()
-    console.say(line)
+    console.say((person.isAsking ? "\n" : "") + line)
+    person.show()
   }
 
-  /// Stays away until the next trial, so that a prompt is not drawn over.
+  /// Stays away until a trial begins with no prompt open, so that a prompt is not drawn over.
   func end() {
     erase()
     ticker.take()?.cancel()
   }
 
   private func erase() {
-    if isDrawn { console.post("\r\u{1B}[K") }
-    isDrawn = false
+    if drawnLines > 0 { console.post(toFirstLine + (drawnLines > 1 ? "\u{1B}[J" : "\u{1B}[K")) }
+    drawnLines = 0
   }
 
+  private var toFirstLine: String { "\r" + (drawnLines > 1 ? "\u{1B}[\(drawnLines - 1)A" : "") }
+
   private func draw() {
-    guard let standing = latest, let trial = standing.trial, let left = standing.timeLeft else { return }
-    let filled = Int(16 * standing.shareDone)
-    let bar = String(repeating: "█", count: filled) + String(repeating: "░", count: 16 - filled)
-    var line =
-      "\(bar) \(standing.finishedCells)/\(standing.totalCells) cells, about \(left.rounded) left; "
-      + "trial \(trial.trial)/\(trial.trials) of \(standing.cellName ?? "")".printable
-    while line.displayWidth >= console.columns ?? 80, !line.isEmpty { line.removeLast() }
-    console.post("\r\(line)\u{1B}[K")
-    (isDrawn, drawnAt) = (true, .host)
+    guard !person.isAsking, let standing = latest, let lines = lines(for: standing) else { return }
+    let width = console.columns ?? 80
+    let fitted = lines.map { whole in
+      var line = whole.printable
+      while line.displayWidth >= width, !line.isEmpty { line.removeLast() }
+      return line + "\u{1B}[K"
+    }
+    console.post(toFirstLine + fitted.joined(separator: "\n"))
+    (drawnLines, drawnAt) = (lines.count, .host)
     ticker?.cancel()
     if standing.isRealTime { ticker = Loop.after(.seconds(1)) { [weak self] in self?.draw() } }
+  }
+
+  private func lines(for standing: RunStanding) -> [String]? {
+    guard let left = standing.timeLeft else { return nil }
+    let filled = Int(16 * standing.shareDone)
+    let bar = String(repeating: "█", count: filled) + String(repeating: "░", count: 16 - filled)
+    let head = "\(bar) \(standing.finishedCells)/\(standing.totalCells) cells, "
+    guard standing.bays.count > 1 else { return standing.bays.map { head + $0.summary } }
+    let bays = standing.bays.filter { !$0.isFinished } + standing.bays.filter(\.isFinished)
+    let width = bays.compactMap(\.name?.printable.displayWidth).max() ?? 0
+    return [head + "about \(left.rounded) left"]
+      + bays.prefix(Self.bayLimit).map { "  " + ($0.name ?? "").printable.padded(to: width + 2) + $0.summary }
   }
 }
 
 /// Keeps the progress line off the operator's prompts.
 @Loop final class QuietOperator: Operator {
-  private let person = TerminalOperator()
   private let progress: ProgressView
 
   init(_ progress: ProgressView) { self.progress = progress }
 
   func ask(_ text: String) async throws -> Interval {
     progress.end()
-    return try await person.ask(text)
+    return try await progress.person.ask(text)
   }
 }

@@ -34,7 +34,7 @@ enum RunOptions {
   static let wait = Flag("wait", help: "If the rig is busy, queue for it")
   static let together = Flag("together", help: "Run advertise-only scenarios on all phones at once")
   static let until = ParsedOption(
-    "until", "HH:MM", help: "Start no cell that might not end by then; those run least recently go first"
+    "until", "HH:MM", help: "Start no cell that might not end by then; the most useful go first"
   ) { try TimeOfDay(parsing: $0) }
   static let install = ListOption(
     "install", "FILE", help: "First put this .apk or .ipa on each phone of its platform")

@@ -26,11 +26,12 @@ private func describe(_ notice: Notice) -> String {
   let rig = facts["rig"].map { " on \($0)" } ?? ""
   let what = notice.isWaiting ? "Waiting" : facts["run"].map { "Run \($0) is running" } ?? "Running"
   let labels = ["simulated", "emulated"].filter { facts[$0] != nil }.map { " (\($0))" }.joined()
+  let bays = facts.filter { $0.name.hasPrefix("bay ") }.map { "  \($0.name): \($0.value)" }
   let lines = [
     "\(what)\(rig)\(labels), for \(notice.user) (pid \(notice.pid)), since \(notice.since.formatted("%b %d %H:%M", local: true))",
     "  \(notice.command)", facts["results"].map { "  results in \($0)" },
     facts["cells"].map { "  \($0) cells done, about \(facts["left"] ?? "?") left" },
-    facts["cell"].map { "  now trial \(facts["trial"] ?? "?") of \($0)" },
+    bays.isEmpty ? facts["cell"].map { "  now trial \(facts["trial"] ?? "?") of \($0)" } : nil,
   ]
-  return lines.compactMap { $0?.printable }.joined(separator: "\n") + "\n"
+  return (lines.compactMap(\.self) + bays).map(\.printable).joined(separator: "\n") + "\n"
 }

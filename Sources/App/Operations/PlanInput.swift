@@ -37,6 +37,9 @@ package struct PlanInput: Sendable {
     selection.keys = request.cells
     selection.trials = request.trials
     selection.shard = request.shard
+    for bay in rig?.bays ?? [] {
+      for phone in bay.phones { selection.bays[phone] = bay.name }
+    }
     try selection.check(plans: plans, phones: rig?.phones.map(\.spec.name))
   }
 

@@ -10,6 +10,8 @@ import Store
   private(set) var record: RunRecord
   private(set) var hasBegun = false
   private let store: Store
+  private let writer: StoreWriter
+  private let isDurable: Bool
   private let subfolder: String
   private let isResumed: Bool
   private let start = Loop.now
@@ -19,6 +21,8 @@ import Store
   /// When `resuming`, the stored record takes the place of `record`.
   init(_ store: Store, record: RunRecord, resuming id: Int?) throws {
     self.store = store
+    writer = StoreWriter(store)
+    isDurable = store.isDurable
     self.record = try id.map { try store.load(String($0), judgement: 1) } ?? record
     isResumed = id != nil
     earlier = self.record.duration ?? .zero
@@ -39,37 +43,42 @@ import Store
       }
       (record.status, record.ended) = (.running, nil)
       describe(run)
-      try store.update(record)
+      record = try store.update(record, from: run.scoreboard)
     } else {
       describe(run)
+      record.cells = run.scoreboard.records
       record.id = try store.begin(record)
     }
     hasBegun = true
   }
 
+  /// Has the trials written without holding up the loop, and each bay wait for its own.
+  func writeOffLoop(for run: Run) {
+    writer.isOffLoop = true
+    run.awaitStorage(with: writer.awaitWrites)
+  }
+
   func add(_ attempts: [Attempt], cell: CellRecord, at position: Int) throws {
-    try store.record(attempts, cell: cell, at: position, run: record.id, onlyAdds: true)
+    try writer.write { [id = record.id] in
+      try $0.record(attempts, cell: cell, at: position, run: id, onlyAdds: true)
+    }
   }
 
   /// Stores the warnings, and verdicts that a later control has settled. A virtual run is over too
   /// soon for that to be worth its time.
   func checkpoint(_ run: Run) throws {
-    guard store.isDurable else { return }
+    guard isDurable else { return }
     describe(run)
-    try store.update(record)
+    try writer.write { [record, scoreboard = run.scoreboard] in _ = try $0.update(record, from: scoreboard) }
   }
 
-  /// When each cell was last tested on this rig.
-  func lastRuns() throws -> [CellKey: UnixTime] {
-    try store.results(before: record, of: record.cells.map(\.key), evenUndecided: true).reduce(into: [:]) {
-      times, run in
-      for cell in run.cells { times[cell.key] = run.started }
-    }
-  }
+  /// Before the first trial.
+  func histories() throws -> [CellKey: CellHistory] { try store.histories(before: record) }
 
   /// Throws what stopped the run, unless that was a signal.
-  func end(_ run: Run, outcome: Result<Void, any Error>) throws -> RunRecord {
-    if case .failure(let error) = outcome, !(error is CancellationError) {
+  func end(_ run: Run, outcome: Result<Void, any Error>) async throws -> RunRecord {
+    let written = await Result(running: writer.awaitWrites)
+    if case .failure(let error) = written.flatMap({ outcome }), !(error is CancellationError) {
       // The scoreboard may hold a trial that the store refused, so the stored cells stay as they are.
       let hint = "\nIts finished trials are kept. \(record.resumeHint(results: store.folder))"
       throw RigFault("run \(record.id) was stopped: \(error)" + (Store.exists(in: store.folder) ? hint : ""))
@@ -80,7 +89,7 @@ import Store
     describe(run)
     record.status = (try? outcome.get()) == nil ? .interrupted : .finished
     record.ended = .host
-    try store.update(record)
+    record = try store.update(record, from: run.scoreboard)
     return record
   }
 
@@ -98,8 +107,20 @@ import Store
     record.phones = run.phoneDevices.map(filed)
     record.isEmulated = record.isEmulated || run.isEmulated
     record.warnings = run.warnings
-    record.cells = run.scoreboard.records
     record.duration = earlier + (Loop.now - start)
+  }
+}
+
+extension Store {
+  /// Gives the record as stored. A cell that is between the attempts of a trial stays as it was written, since
+  /// those attempts are stored only when the trial ends, and a resumed run counts them.
+  fileprivate func update(_ record: RunRecord, from scoreboard: MergedScoreboard) throws -> RunRecord {
+    var record = record
+    record.cells = zip(scoreboard.records, try writtenCells(of: record.id)).map {
+      $0.attempts == $1.attempts ? $0 : $1
+    }
+    try update(record)
+    return record
   }
 }
 

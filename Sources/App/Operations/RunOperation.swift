@@ -32,6 +32,8 @@ package struct RunOperation: Sendable {
     case trialBegan(RunStanding)
     case event(phone: String, Event)
     case cellEnded(CellRecord, RunStanding)
+    /// A bay has nothing more to run. A rig with no `bays` does not give this.
+    case bayEnded(RunStanding)
     case warning(String)
   }
 
@@ -100,8 +102,11 @@ package struct RunOperation: Sendable {
       try await prepare(run, on: bench, isResumed: resumed != nil)
       try await run.open()
       try keeper.begin(run)
-      if let until = request.until, let end { try limit(run, to: until, at: end, lastRun: keeper.lastRuns()) }
-      tracker.begin(keeper.record, openCells: run.scoreboard.openCount, results: store.folder)
+      if let until = request.until, let end {
+        try limit(run, to: until, at: end, histories: keeper.histories())
+      }
+      if bench.hasSimultaneousTrials { keeper.writeOffLoop(for: run) }
+      tracker.begin(keeper.record, of: run, results: store.folder)
       updates(.began(keeper.record, tracker.standing, estimate: rig.isVirtual ? nil : run.timeLeft))
       try await run.perform()
     })
@@ -109,13 +114,15 @@ package struct RunOperation: Sendable {
     guard keeper.hasBegun else { return try outcome.map { keeper.record }.get() }
     do { try bench.flush() } catch { run.warn("A capture is incomplete: \(error)") }
     for violation in bench.violations.prefix(5) { run.warn("blerig broke a rule of HCI: \(violation)") }
-    return try keeper.end(run, outcome: outcome)
+    return try await keeper.end(run, outcome: outcome)
   }
 
   /// Applies `--until`. `end` is the moment at which that time of day next comes.
-  @Loop private func limit(_ run: Run, to until: TimeOfDay, at end: UnixTime, lastRun: [CellKey: UnixTime]) {
+  @Loop private func limit(
+    _ run: Run, to until: TimeOfDay, at end: UnixTime, histories: [CellKey: CellHistory]
+  ) {
     let deadline = { @Loop in
-      RunDeadline(label: until.description, at: Loop.now + (end - .host), lastRun: lastRun)
+      RunDeadline(label: until.description, at: Loop.now + (end - .host), histories: histories)
     }
     run.deadline = deadline()
     if resumed == nil,
@@ -160,6 +167,9 @@ package struct RunOperation: Sendable {
         tracker.cellEnded()
         updates(.cellEnded(cell, tracker.standing))
         try keeper.checkpoint(run)
+      case .bayEnded(let name):
+        tracker.bayEnded(name)
+        if name != nil { updates(.bayEnded(tracker.standing)) }
       }
     }
   }

@@ -77,14 +77,16 @@ import Transports
       return Slot(
         spec: spec, port: port, file: file?.name, addresses: SeededRandom(seed: source).fork(spec.name))
     }
+    let people = rig.bays.map { bay in person.map { BayOperator($0, in: bay) } }
     let handsets = try rig.phones.map { entry in
       let spec = entry.spec
-      let world = worlds[rig.bays.firstIndex { $0.phones.contains(spec.name) } ?? 0]
+      let bay = rig.bays.firstIndex { $0.phones.contains(spec.name) } ?? 0
+      let world = worlds[bay]
       guard let driver = entry.simulated.map({ world.phone(spec.name, $0) }) ?? spec.makeDriver() else {
         throw InputError("the phone \(spec.name.quoted) has no driver")
       }
       let file = file(spec.name, ".log")
-      let person = entry.hasSimulatedOperator ? world.operator : person
+      let person: (any Operator)? = entry.hasSimulatedOperator ? world.operator : people[bay]
       let phone = Phone(spec, driver: driver, operator: person, recovery: rig.recovery, logFile: file?.path)
       var handset = Handset(
         spec: spec, phone: phone, person: person, declared: entry.details, file: file?.name)

@@ -9,18 +9,20 @@ import Rigs
 enum Agenda {
   /// Cells that need a person come first, so that the person can leave, and those in one state stay
   /// together, so that it is asked for once. Each phone then takes its turn, to be unparked once,
-  /// unless `lastRun` says that some cells have waited longer than others.
-  static func batches(of cells: [Cell], together: Bool, lastRun: [CellKey: UnixTime], prompts: (Cell) -> Int)
+  /// unless `histories` says that some cells are more use than others.
+  static func batches(
+    of cells: [Cell], together: Bool, histories: [CellKey: CellHistory], prompts: (Cell) -> Int
+  )
     -> [[Int]]
   {
     let phones = cells.map(\.phone).uniqued
     let states = PhoneState.allCases
     let prompted = cells.map { $0.skipReason == nil && prompts($0) > 0 }
-    func rank(_ index: Int) -> (Int, TimeSpan, Int, Int, Int) {
+    func rank(_ index: Int) -> (Int, CellHistory, Int, Int, Int) {
       let cell = cells[index]
       let state = prompted[index] ? states.firstIndex(of: cell.scenario.state) ?? 0 : 0
       return (
-        prompted[index] ? 0 : 1, lastRun[cell.key]?.sinceEpoch ?? .zero,
+        prompted[index] ? 0 : 1, histories[cell.key] ?? .neverRun,
         phones.firstIndex(of: cell.phone) ?? 0, state, index
       )
     }
@@ -45,13 +47,13 @@ enum Agenda {
 package struct RunDeadline: Sendable {
   let label: String
   let at: Instant
-  /// When each cell was last tested. Those that have waited longest go first.
-  let lastRun: [CellKey: UnixTime]
+  /// They say which cells go first.
+  let histories: [CellKey: CellHistory]
 
-  package init(label: String, at: Instant, lastRun: [CellKey: UnixTime]) {
+  package init(label: String, at: Instant, histories: [CellKey: CellHistory]) {
     self.label = label
     self.at = at
-    self.lastRun = lastRun
+    self.histories = histories
   }
 }
 

@@ -26,6 +26,8 @@ import Roles
 
   /// How promptly the host ran blerig during the attempts.
   let lateness = Lateness()
+  /// On a rig with several bays.
+  var sentry: Sentry?
   private let rig: WiredRig
   private let dongles: DonglePool
   private let phones: PhonePool
@@ -58,6 +60,7 @@ import Roles
     do {
       let assignment = try await dongles.assign(cell.scenario.roles)
       hasDongles = true
+      try await sentry?.listen(around: assignment)
       let bystanders = try await phones.arrange(members, for: cell.plan)
       if let (_, late) = zip(requests, members).first(where: { !$0.cell.suits($1.details) }) {
         throw RigFault(
@@ -71,6 +74,7 @@ import Roles
       let label = "\(cell.plan.name)/\(cell.key)/\(first.trial)/\(number)"
       let timelines = try await play(
         requests, on: members, with: assignment, bystanders: bystanders, label: label)
+      try await sentry?.listen()
       return Outcome(attempts: attempts(timelines))
     } catch let fault as RigFault {
       var timeline = Timeline(start: Loop.unixTime(at: Loop.now))
@@ -101,9 +105,14 @@ import Roles
       assignment, roles: scenario.roles, marks: assignment.witness == nil ? [] : plan.marks,
       advertisingPhones: phonesAdvertise ? requests.count : 0,
       random: random.fork("roles"), label: label, bondFolder: options.bondFolder)
-    let runner = AttemptRunner(scenario, subjects: subjects, radios: radios, random: random) { [updates] in
+    let runner = AttemptRunner(scenario, subjects: subjects, radios: radios, random: random) {
+      [updates, sentry] in
+      sentry?.post.notice($1, on: $0.handset.spec.name)
       updates.post(.event(phone: $0.handset.spec.name, $1))
     }
+    radios.leaks = sentry?.post
+    sentry?.post.onLeak = { [unowned runner] in runner.fault(.witness, since: runner.origin, $0) }
+    defer { sentry?.post.onLeak = nil }
 
     var busy: String?
     for member in bystanders {
@@ -145,6 +154,7 @@ import Roles
         phones.listen(to: member, $0)
       }
     }
+    sentry?.post.endAttempt()
     return subjects.map(\.timeline)
   }
 

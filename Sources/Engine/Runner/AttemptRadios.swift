@@ -11,6 +11,8 @@ import Roles
   var onEvent: (Event.Lane, _ source: String, RoleEvent) -> Void = { _, _, _ in }
   var onFault: (Fault.Part, _ since: Instant, String) -> Void = { _, _, _ in }
   let pairingHelp = PairingHelp()
+  /// On a rig with several bays.
+  var leaks: LeakWatch.Post?
 
   /// Two advertisements of a backgrounded iPhone.
   private static let lookout = TimeSpan.milliseconds(600)
@@ -170,6 +172,7 @@ import Roles
 
   private func recordEvent(_ event: RoleEvent, from role: String) {
     onEvent(.role, role, event)
+    leaks?.notice(event, of: role)
     if event.kind == .connected { part(of: role)?.dongle.isHearingSettled = true }
     if hasScanner, event.kind == .onAir, let address = event.fields["address"] {
       ownAddresses[address] = role
@@ -181,6 +184,7 @@ import Roles
   }
 
   private func hear(_ report: AdvertisingReport, at time: Instant) {
+    leaks?.hear(report.address.description, at: time)
     guard let role = witness?.heard(report, at: time) else { return }
     confirm(role, at: time, ["address": report.address.description, "rssi": report.rssi.map(String.init)])
     changed.signal()

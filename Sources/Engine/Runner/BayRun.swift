@@ -16,6 +16,7 @@ import Rigs
   let scheduler: RunScheduler
   /// Where each of its cells stands among the run's.
   private(set) var positions: [Int] = []
+  private var clocksToRead: [PhonePool.Member] = []
   private let selection: Selection
   private let updates = UpdateSender()
 
@@ -49,8 +50,18 @@ import Rigs
   }
 
   func perform() async throws {
+    try await launcher.sentry?.listen()
+    try await phones.readClocks(of: clocksToRead.filter { $0.device.clocks[.before] == nil }, as: .before)
     try await scheduler.runOpenCells()
     try await phones.readClocks(of: tested, as: .after)
+    try updates.send(.bayEnded(name))
+  }
+
+  /// To read an untethered phone's clock may take a prompt. Other bays must not wait for that, so where there
+  /// are any, it is put off until this bay begins.
+  func readClocksBeforeRun(isAlone: Bool) async throws {
+    clocksToRead = isAlone ? [] : tested.filter(\.handset.spec.isUntethered)
+    try await phones.readClocks(of: tested.filter { isAlone || !$0.handset.spec.isUntethered }, as: .before)
   }
 
   private func pass(_ update: RunUpdate, to run: UpdateSender) throws {

@@ -39,6 +39,7 @@ import Rigs
   private let options: Options
   private let plans: [Plan]
   private let rig: WiredRig
+  private let leaks: LeakWatch
   private var hasPriority = false
 
   package init(_ plans: [Plan], on rig: WiredRig, options: Options) {
@@ -46,6 +47,11 @@ import Rigs
     self.rig = rig
     self.options = options
     bays = rig.bays.map { [updates] in BayRun($0, of: rig, options: options, updates: updates) }
+    leaks = LeakWatch(warn: updates.warn)
+    for bay in bays where bays.count > 1 {
+      bay.launcher.sentry = Sentry(
+        leaks.addPost(for: bay.name ?? ""), dongles: bay.dongles, warn: updates.warn)
+    }
   }
 
   /// If this throws, the run stops, at the latest when the current trial ends.
@@ -105,7 +111,7 @@ import Rigs
     for trouble in bays.flatMap({ $0.phones.members.compactMap(\.trouble) }) {
       warn("Could not open \(trouble)")
     }
-    try await inEveryBay { try await $0.phones.readClocks(of: $0.tested, as: .before) }
+    try await inEveryBay { [isAlone = bays.count == 1] in try await $0.readClocksBeforeRun(isAlone: isAlone) }
   }
 
   /// Runs every trial that the scoreboard lacks.
@@ -120,7 +126,10 @@ import Rigs
   }
 
   /// By the plans' estimate, for the bay that has most to do.
-  package var timeLeft: TimeSpan { bays.map(\.scheduler.timeLeft).max() ?? .zero }
+  package var timeLeft: TimeSpan { timeLeftByBay.map(\.left).max() ?? .zero }
+  package var timeLeftByBay: [(bay: String?, left: TimeSpan)] {
+    bays.map { ($0.name, $0.scheduler.timeLeft) }
+  }
 
   /// Leaves the dongles silent and the phones as they were. Works in a cancelled task.
   package func close() async {
@@ -130,6 +139,7 @@ import Rigs
         await $0.phones.close()
       }
     }
+    leaks.close()
   }
 
   package func warn(_ text: String) { updates.warn(text) }

@@ -5,16 +5,20 @@ import Records
 extension RunScheduler {
   /// Gives each attempt to the cell at its position, and returns the positions whose trial needs another.
   func judge(_ attempts: [Attempt], at positions: [Int]) async throws -> [Int] {
-    let work = { @Sendable [before = scoreboard] () -> (RunScoreboard, [Int]) in
+    // A copy costs as much as the cell has samples, which a simulated run of many trials would feel.
+    guard judgesOffLoop else { return scoreboard.add(attempts, at: positions) }
+    let (board, spoiled) = try await offLoop { [before = scoreboard] in
       var board = before
-      var spoiled: [Int] = []
-      for (position, attempt) in zip(positions, attempts) where board.judge.add(attempt, at: position) {
-        spoiled.append(position)
-      }
+      let spoiled = board.add(attempts, at: positions)
       return (board, spoiled)
     }
-    let (board, spoiled) = judgesOffLoop ? try await offLoop(work) : work()
     scoreboard = board
     return spoiled
+  }
+}
+
+extension RunScoreboard {
+  fileprivate mutating func add(_ attempts: [Attempt], at positions: [Int]) -> [Int] {
+    zip(positions, attempts).filter { judge.add($1, at: $0) }.map(\.0)
   }
 }

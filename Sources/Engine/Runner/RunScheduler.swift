@@ -58,7 +58,8 @@ import Records
 
   private var batches: [[Int]] {
     Agenda.batches(
-      of: scoreboard.cells, together: together, lastRun: deadline?.lastRun ?? [:], prompts: launcher.prompts)
+      of: scoreboard.cells, together: together, histories: deadline?.histories ?? [:],
+      prompts: launcher.prompts)
   }
 
   /// How long the batch's remaining trials take.

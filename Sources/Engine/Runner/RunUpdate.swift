@@ -11,6 +11,8 @@ package enum RunUpdate: Sendable {
   case trialEnded(position: Int, attempts: [Attempt], cell: CellRecord)
   /// No more trials of this cell will run. If its control runs later, this comes after the control.
   case cellEnded(CellRecord)
+  /// This bay has nothing more to run. Nil on a rig with no `bays`.
+  case bayEnded(String?)
   case warning(String)
 }
 

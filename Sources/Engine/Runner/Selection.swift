@@ -18,6 +18,8 @@ package struct Selection: Sendable {
   /// Overrides each scenario's own number.
   package var trials: Int?
   package var shard: Shard?
+  /// Each phone's bay, on a rig that has `bays`.
+  package var bays: [String: String] = [:]
 
   package init() {}
 
@@ -87,7 +89,7 @@ package struct Selection: Sendable {
       // Hosts must agree on the split, even if one of them has a phone unplugged.
       let weighed = pending.map { index in cabled[all[index].phone].map(all[index].knowingOnly) ?? all[index]
       }
-      pending = zip(pending, shard.takes(weighed)).filter(\.1).map(\.0)
+      pending = zip(pending, shard.takes(weighed, bays: bays)).filter(\.1).map(\.0)
     }
     var chosen = Set(pending)
     while let index = pending.popLast() {

@@ -5,7 +5,8 @@ extension Scenario {
   /// perhaps more afterwards. Its first part is then as good a trial of this scenario as any.
   package func isFirstPart(of longer: Scenario) -> Bool {
     guard sharesTrials, longer.sharesTrials, steps.count <= longer.steps.count,
-      (state, rest, restartsApp) == (longer.state, longer.rest, longer.restartsApp),
+      (state, rest, restartsApp, startup) == (longer.state, longer.rest, longer.restartsApp, longer.startup),
+      rulesOutNeighbours == longer.rulesOutNeighbours,
       case .probe = steps.last, writtenRoles == longer.writtenRoles
     else { return false }
     return steps.indices.allSatisfy { steps[$0].acts(like: longer.steps[$0], isLast: $0 == steps.count - 1) }

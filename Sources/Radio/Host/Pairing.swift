@@ -32,7 +32,12 @@ struct Bond: Equatable {
   /// With a `file`, bonds are read from it and kept in it, readable by its owner alone.
   package init(irk: Bytes, identity: Address?, file: String?) throws {
     (self.irk, self.identity, path) = (irk, identity, file)
-    guard let file, Files.exists(file) else { return }
+    known = try Self.bonds(in: file) ?? []
+  }
+
+  /// Nil if there is no such file yet.
+  private static func bonds(in file: String?) throws -> [Bond]? {
+    guard let file, Files.exists(file) else { return nil }
     guard let bytes = try? Files.read(file, limit: 1 << 20),
       let items = (try? JSON(parsing: String(decoding: bytes, as: UTF8.self)))?.array,
       case let parsed = items.compactMap(Bond.init), parsed.count == items.count
@@ -40,7 +45,7 @@ struct Bond: Equatable {
       throw RigFault(
         "cannot read the bonds in \(file.printable); delete it, and have the phones forget the role")
     }
-    known = parsed
+    return parsed
   }
 
   func bond(with peer: Address) -> Bond? {
@@ -49,6 +54,8 @@ struct Bond: Equatable {
 
   func storeBond(_ bond: Bond) {
     guard !known.contains(bond) else { return }
+    // The same role may have bonded with another bay's phone since the file was read.
+    known = (try? Self.bonds(in: path)) ?? known
     known = known.filter { $0.peer != bond.peer }.suffix(Self.limit - 1) + [bond]
     guard let path else { return }
     do {

@@ -155,6 +155,9 @@ package final class Store {
     }
   }
 
+  /// As last written, for a run that this store began or resumed.
+  package func writtenCells(of run: Int) throws -> [CellRecord] { try ownCells(of: run).map(\.record) }
+
   private func ownCells(of run: Int) throws -> [StoredCell] {
     guard let cells = written[run] else {
       throw StoreError(description: "run \(run) was begun elsewhere, so its own results cannot be changed")

@@ -5,16 +5,16 @@ import Synchronization
 
 /// Makes calls that block, such as taking an adapter down, on a thread of their own. It waits for them
 /// even when cancelled, so that what they opened is not lost. Every failure is a `RigFault`.
-@Loop package func offLoop<Value: Sendable>(_ body: @escaping @Sendable () throws -> Value)
-  async throws(RigFault)
-  -> Value
-{
-  let result = await Loop.shielded { await Result(running: { try await runOnThread(body) }) }
+///
+/// The usual `patience` is longer than the kernel's own timeouts for a dead device.
+@Loop package func offLoop<Value: Sendable>(
+  patience: TimeSpan = .seconds(30), _ body: @escaping @Sendable () throws -> Value
+) async throws(RigFault) -> Value {
+  let result = await Loop.shielded {
+    await Result(running: { try await runOnThread(body, patience: patience) })
+  }
   do { return try result.get() } catch { throw RigFault("\(error)") }
 }
-
-/// Longer than the kernel's own timeouts for a dead device.
-private let patience = TimeSpan.seconds(30)
 
 private final class Job: Sendable {
   let run: @Sendable () -> Void
@@ -26,9 +26,9 @@ private final class Outcome<Value: Sendable>: Sendable {
   let result = Mutex<Result<Value, any Error>?>(nil)
 }
 
-@Loop private func runOnThread<Value: Sendable>(_ body: @escaping @Sendable () throws -> Value) async throws
-  -> Value
-{
+@Loop private func runOnThread<Value: Sendable>(
+  _ body: @escaping @Sendable () throws -> Value, patience: TimeSpan
+) async throws -> Value {
   var ends: [Int32] = [0, 0]
   try systemCall("make a pipe") { blerig_pipe(&ends) }
   defer { close(ends[0]) }
