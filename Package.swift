@@ -18,6 +18,7 @@ func name(of path: String) -> String { String(path.drop { $0 != "/" }.dropFirst(
 
 let systemLibraries: [Target] = [
   "CYAML", "CSQLite", "CPCRE2", "CCrypto", "CUSB", "CBluetooth", "CPcap", "CICU", "CArchive", "CExpat",
+  "CMicroHTTPD",
 ].map {
   .systemLibrary(name: $0, path: "Sources/Support/\($0)")
 }
@@ -88,11 +89,17 @@ let libraries: [Target] = [
       "Roles", "Runner", "YAML",
     ]),
   library(
+    "App/Server",
+    imports: [
+      "Basics", "CMicroHTTPD", "CSystem", "EventLoop", "Lab", "Operations", "Plans", "Records", "Reports",
+      "Rigs", "Runner", "Store", "YAML",
+    ]),
+  library(
     "App/CLI",
     imports: [
       "Adapt", "Adverts", "Basics", "CSystem", "Captures", "Diagnostics", "Drivers", "EventLoop", "Host",
       "Lab",
-      "Operations", "PhoneLogs", "Plans", "Records", "Reports", "Rigs", "Roles", "Runner", "Store",
+      "Operations", "PhoneLogs", "Plans", "Records", "Reports", "Rigs", "Roles", "Runner", "Server", "Store",
       "Transports", "YAML",
     ]),
 
@@ -132,6 +139,7 @@ let unitTests: [Target] = [
   tests("StoreTests", imports: ["Basics", "Records", "Store"]),
   tests("ReportsTests", imports: ["Basics", "Records", "Reports"]),
   tests("OperationsTests", imports: ["Basics", "EventLoop", "Lab", "Operations", "Records", "Store"]),
+  tests("ServerTests", imports: ["Basics", "Operations", "Records", "Reports", "Server"]),
   tests(
     "AdaptTests",
     imports: [
@@ -142,7 +150,7 @@ let unitTests: [Target] = [
     "FuzzTests",
     imports: [
       "Adapt", "Adverts", "Basics", "Captures", "Drivers", "EventLoop", "HCI", "Host", "Lab", "Patterns",
-      "PhoneLogs", "Plans", "Records", "Rigs", "Roles", "Simulator", "Transports", "YAML",
+      "PhoneLogs", "Plans", "Records", "Rigs", "Roles", "Server", "Simulator", "Transports", "YAML",
     ]),
 ]
 

@@ -10,33 +10,38 @@ from tap import DONGLE, PORT, tap
 TRIALS, PASSES = 5, 200
 
 
-def error(folder):
-    """The log is `plain`, and so timed on arrival: any backlog in blerig shows as error."""
+def timed_run(folder, rate):
+    """Writes the files, and gives the command. The phone logs `rate` other lines a second."""
     one_pass = [
         {"start": "contact"},
         {"measure": {"name": "detect", "until": "app.detected", "timeout": "10s"}},
         {"stop": "contact"},
     ]
     scenario = {"trials": TRIALS, "steps": [{"repeat": {"times": PASSES, "steps": one_pass}}]}
+    rig = command_rig([DONGLE], log=[sys.executable, str(HERE / "stamped_phone.py"), str(PORT), str(rate)])
+    return run_command(folder, rig, {"contact": CONTACT}, scenario, {"detected": r"detected (?<at>\d+)"})
+
+
+def errors_of(command, folder, rate):
+    """Runs a `timed_run`, and gives the error of each of its times, in milliseconds."""
+    with tap(folder) as commands:
+        cost = run(command, folder)
+    log = next(folder.glob("results/**/phone.log")).read_text()
+    if log.count("\n") < 0.9 * rate * cost.seconds:
+        sys.exit(f"the phone logged fewer than {rate} lines a second")
+    starts = [command.answered for command in commands if command.enables]
+    ends = map(int, re.findall(r"detected (\d+)", log))
+    return [
+        abs(measured * 1e3 - (end - start) / 1e6)
+        for measured, start, end in zip(seen(folder, "detect"), starts, ends, strict=True)
+    ]
+
+
+def error(folder):
+    """The log is `plain`, and so timed on arrival: any backlog in blerig shows as error."""
     for rate in (0, 20_000):
         shutil.rmtree(folder / "results", ignore_errors=True)
-        rig = command_rig(
-            [DONGLE], log=[sys.executable, str(HERE / "stamped_phone.py"), str(PORT), str(rate)]
-        )
-        command = run_command(
-            folder, rig, {"contact": CONTACT}, scenario, {"detected": r"detected (?<at>\d+)"}
-        )
-        with tap(folder) as commands:
-            cost = run(command, folder)
-        log = next(folder.glob("results/**/phone.log")).read_text()
-        if log.count("\n") < 0.9 * rate * cost.seconds:
-            sys.exit(f"the phone logged fewer than {rate} lines a second")
-        starts = [command.answered for command in commands if command.enables]
-        ends = map(int, re.findall(r"detected (\d+)", log))
-        errors = [
-            abs(measured * 1e3 - (end - start) / 1e6)
-            for measured, start, end in zip(seen(folder, "detect"), starts, ends, strict=True)
-        ]
+        errors = errors_of(timed_run(folder, rate), folder, rate)
         median, high = percentile(errors, 0.5), percentile(errors, 0.99)
         yield Row(
             f"Error of a time, {rate:,} log lines a second, p99",

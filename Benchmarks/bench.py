@@ -18,11 +18,12 @@ import endurance
 import harness
 import programs
 import scaling
+import serving
 
 
 def history(_folder):
     subprocess.run(
-        [sys.executable, harness.HERE / "history.py", harness.BLERIG], cwd=harness.ROOT, check=True
+        [sys.executable, harness.HERE / "history.py"], cwd=harness.ROOT, check=True
     )
     return []
 
@@ -37,8 +38,9 @@ USUAL = {
     "capture": scaling.capture,
     "week": endurance.week,
     "programs": programs.programs,
+    "serve": serving.many_pages,
 }
-PARTS = {**USUAL, "soak": endurance.soak, "history": history}
+PARTS = {**USUAL, "soak": endurance.soak, "history": history, "first-page": serving.first_page}
 
 
 def enter_own_network():

@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Times the commands that read results, with a million samples stored.
 
-Usage: Benchmarks/history.py [BLERIG], from the top of the project, after `make build`.
+Usage: Benchmarks/history.py, from the top of the project, after `make build`.
 It needs about 10 GB in the temporary folder.
 """
 
@@ -15,10 +15,11 @@ import time
 from contextlib import closing
 from pathlib import Path
 
+from harness import BLERIG
+
 SAMPLES = 1_000_000
 NIGHTS = 365
 DAY = 86_400 * 10**9
-BLERIG = sys.argv[1] if len(sys.argv) > 1 else ".build/release/blerig"
 PLANS = [f"testplans/{name}.yaml" for name in ["ios-background", "rotation", "reconnect", "android"]]
 PLANS += ["--with", "testplans/examples/everything.yaml"]
 
@@ -88,8 +89,9 @@ def measure(folder, command):
     print(f"{command:26} {times} {max(peaks):5.0f} MB   writes {size / 1e6:.2f} MB", flush=True)
 
 
-with tempfile.TemporaryDirectory() as results:
-    last = fill(results)
-    formats = [f"report --format {name}" for name in ["text", "markdown", "html", "json", "csv", "junit"]]
-    for words in ["runs", "runs --last 1000", *formats, f"compare {last - 1}", "trends", "report --since 7d"]:
-        measure(results, words)
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as results:
+        last = fill(results)
+        formats = [f"report --format {name}" for name in ["text", "markdown", "html", "json", "csv", "junit"]]
+        for words in ["runs", "runs --last 1000", *formats, f"compare {last - 1}", "trends", "report --since 7d"]:
+            measure(results, words)

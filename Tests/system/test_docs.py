@@ -8,6 +8,7 @@ import textwrap
 import pytest
 from conftest import ROOT, Blerig
 from lab import SIMULATED, SMOKE
+from served import Server
 from shipped import PLANS
 
 PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted((ROOT / "docs").rglob("*.md"))]
@@ -86,6 +87,9 @@ def test_commands_run(blerig, template, page):
     for program, *words in commands(page):
         if program == "cp":
             shutil.copy(blerig.folder / words[0], blerig.folder / words[1])
+        elif words[0] == "serve":
+            with Server(blerig.folder, *words[1:]) as server:
+                assert server.get("plans")["plans"]
         elif words == ["init"]:
             blerig("init", "--rig", "rigs/new.yaml", env=no_tools)
         else:

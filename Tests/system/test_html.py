@@ -1,12 +1,11 @@
 """The HTML report, in Chromium."""
 
-import shutil
 import sqlite3
 from contextlib import closing
 
 import pytest
-from conftest import Blerig, cannot_run
-from playwright.sync_api import expect, sync_playwright
+from conftest import Blerig
+from playwright.sync_api import expect
 from report_runs import NASTY, run_mixed
 
 
@@ -20,14 +19,6 @@ def address(tmp_path_factory):
         database.execute("UPDATE raw_attempt SET timeline = replace(timeline, 'didDiscover:', ?)", [line])
     blerig("report", "--output", "report.html")
     return (blerig.folder / "report.html").as_uri()
-
-
-@pytest.fixture(scope="module")
-def browser():
-    if not (chromium := shutil.which("chromium")):
-        cannot_run("chromium is not installed")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium)
 
 
 @pytest.fixture

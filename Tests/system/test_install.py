@@ -5,6 +5,7 @@ import subprocess
 
 import pytest
 from conftest import BINARY, ROOT
+from served import Server
 
 
 def sh(*command, **options):
@@ -53,6 +54,19 @@ def test_the_main_job_runs_from_any_folder(package, tmp_path, tmp_path_factory):
 def test_the_peer_programs_are_installed(package, program):
     path = package[1] / "share/blerig/testplans/apps/peers" / program[0]
     assert sh(path, *program[1:], input='{"event": "woken", "time": 0}\n').stdout == "{}\n"
+
+
+def test_the_page_and_its_unit_are_installed(package, tmp_path):
+    usr = package[1]
+    with Server(tmp_path, "--rig", usr / "share/blerig/rigs/simulated.yaml", program=usr / "bin/blerig") as server:
+        assert server.ask("GET", "/static/app.js").status == 200
+        assert "cells" in server.get("openapi.json")["components"]["schemas"]["Report"]["properties"]
+        assert "smoke" in [plan["name"] for plan in server.get("plans")["plans"]]
+    # systemd looks for the program only where it is really installed.
+    text = (usr / "lib/systemd/system/blerig-serve@.service").read_text()
+    unit = tmp_path / "blerig-serve@root.service"
+    unit.write_text(text.replace("ExecStart=blerig", f"ExecStart={usr}/bin/blerig"))
+    assert sh("systemd-analyze", "verify", "--man=no", unit).stderr == ""
 
 
 def test_the_man_page_and_completions_work(package):

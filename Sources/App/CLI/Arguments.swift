@@ -19,7 +19,9 @@ struct Arguments: Sendable {
         positionals.append(word)
         continue
       }
-      let parts = word.split(separator: "=", maxSplits: 1, omittingEmptySubsequences: false).map(String.init)
+      // By scalars, since a value that begins with a combining mark would make one character with the `=`.
+      let parts = word.unicodeScalars.split(separator: "=", maxSplits: 1, omittingEmptySubsequences: false)
+        .map { String($0) }
       guard let option = options.first(where: { "--\($0.name)" == parts[0] }) else {
         throw InputError(
           "unknown option \(parts[0].quoted)\(parts[0].suggestion(from: options.map { "--\($0.name)" }))")

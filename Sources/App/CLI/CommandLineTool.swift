@@ -27,6 +27,7 @@ package enum CommandLineTool {
     .record,
     .inspect,
     .status,
+    .serve,
     .schedule,
     .merge,
     .prune,
@@ -35,6 +36,7 @@ package enum CommandLineTool {
   ]
 
   package static func main() {
+    JobOutcome.note()
     let status: ExitStatus
     do {
       status = try dispatch(Array(CommandLine.arguments.dropFirst()))
@@ -45,6 +47,7 @@ package enum CommandLineTool {
       Console.errors.say(error is FileErrors ? "\(error)" : "blerig: \(error)\(hint)")
       status = ExitStatus(of: error)
     }
+    JobOutcome.note(status: status)
     Outbox.flushAll()
     exit(status.code)
   }

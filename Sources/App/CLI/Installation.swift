@@ -4,11 +4,11 @@ import Basics
 enum Installation {
   static var program: String { Files.absolute("/proc/self/exe") }
 
-  /// Holds `testplans` and `rigs`: under the installation's prefix, or else the checkout that built it.
+  /// Holds `testplans`, `rigs` and `web`: under the installation's prefix, or else the checkout that built it.
   static func dataFolder() throws(InputError) -> String {
     let folder = Files.folder(of: program)
     guard
-      let found = ["\(folder)/../share/blerig", "\(folder)/../../.."].first(where: {
+      let found = ["\(folder)/../share/blerig", "\(folder)/../../..", "\(folder)/../../../.."].first(where: {
         Files.exists("\($0)/testplans/smoke.yaml")
       })
     else {

@@ -48,6 +48,7 @@ import Runner
         return
       }
       draw()
+    case .stepsBegan: break
     case .event(_, let event):
       if showsTimeline { say(TextReport.line(for: event, color: console.usesColor)) }
     case .cellEnded(let cell, let standing):

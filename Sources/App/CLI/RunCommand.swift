@@ -9,7 +9,7 @@ extension Command {
     usage:
       "PLAN... --rig RIG [OPTIONS]\n       blerig run --failed RUN [OPTIONS]\n       blerig run --resume RUN",
     summary: "Run plans on a rig, store the verdicts and print the matrix",
-    options: RunOptions.schedulable + [RunOptions.resume, RunOptions.scheduled],
+    options: RunOptions.schedulable + [RunOptions.resume, RunOptions.scheduled, RunOptions.remoteOperator],
     examples: [
       "blerig run testplans/smoke.yaml --rig rigs/simulated.yaml",
       "blerig run testplans/smoke.yaml --rig rigs/simulated.yaml --only detect --trials 30 --seed 7",
@@ -62,11 +62,11 @@ extension Command {
   private static func resume(_ run: String, _ arguments: Arguments) throws -> ExitStatus {
     let allowed: [any CommandOption] = [
       RunOptions.resume, Option.results, RunOptions.unattended, RunOptions.wait, RunOptions.until,
-      RunOptions.scheduled, RunOptions.onFinish,
+      RunOptions.scheduled, RunOptions.onFinish, RunOptions.remoteOperator,
     ]
     guard arguments.positionals.isEmpty, arguments.hasOnly(allowed) else {
       throw InputError(
-        "--resume takes the plans, rig and seed from the stored run; it goes only with --results, --unattended, --wait, --until and --scheduled"
+        "--resume takes the plans, rig and seed from the stored run; it goes only with --results, --unattended, --remote-operator, --wait, --until and --scheduled"
       )
     }
     var request = ResumeRequest(run: run)

@@ -31,6 +31,8 @@ enum RunOptions {
     "seed", in: 0 ... .max, help: "Seed for rests, waits and rotated values (default: a new one)")
   static let unattended = Flag(
     "unattended", help: "Skip cells that need an operator, as when there is no terminal")
+  static let remoteOperator = Flag(
+    "remote-operator", help: "With no terminal, wait for prompts to be answered on the page of 'serve'")
   static let wait = Flag("wait", help: "If the rig is busy, queue for it")
   static let together = Flag("together", help: "Run advertise-only scenarios on all phones at once")
   static let until = ParsedOption(
@@ -82,6 +84,7 @@ extension RunOperation.Context {
   init(_ arguments: Arguments) {
     self.init(results: arguments.resultsFolder)
     waits = arguments[RunOptions.wait] || arguments[RunOptions.scheduled]
+    hasRemoteOperator = arguments[RunOptions.remoteOperator]
     commandLine = arguments.line
   }
 }

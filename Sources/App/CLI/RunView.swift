@@ -18,7 +18,10 @@ enum RunView {
       let progress = ProgressView(showsTimeline: isTrigger)
       defer { progress.end() }
       let person = mayPrompt && TerminalOperator.isAvailable ? QuietOperator(progress) : nil
-      return try await operation.perform(person: person) { progress.show($0) }
+      return try await operation.perform(person: person) {
+        if case .began(let run, _, _) = $0 { JobOutcome.note(run: run.id) }
+        progress.show($0)
+      }
     }
     if let signal, case .failure(is CancellationError) = result { return (.interrupted(by: signal), nil) }
     let record = try result.get()

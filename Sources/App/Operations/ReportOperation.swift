@@ -79,7 +79,7 @@ package struct ReportOperation {
   }
 
   /// The chosen runs' cells, each compared with its last result before.
-  private func gather() throws -> ResultMatrix {
+  package func gather() throws -> ResultMatrix {
     var names =
       switch request.runs {
       case .named(let names): names

@@ -19,6 +19,8 @@ package struct RunOperation: Sendable {
     package var results: String
     /// Queue for a busy rig, and do not give up at once.
     package var waits = false
+    /// Prompts wait for an answer from the page of `blerig serve`, even with nobody at a terminal.
+    package var hasRemoteOperator = false
     /// Kept with a new run, for people to read.
     package var commandLine: [String] = []
 
@@ -30,6 +32,7 @@ package struct RunOperation: Sendable {
     /// The rig is open, and the run has its id. There is no `estimate` in virtual time.
     case began(RunRecord, RunStanding, estimate: TimeSpan?)
     case trialBegan(RunStanding)
+    case stepsBegan(phone: String)
     case event(phone: String, Event)
     case cellEnded(CellRecord, RunStanding)
     /// A bay has nothing more to run. A rig with no `bays` does not give this.
@@ -74,7 +77,14 @@ package struct RunOperation: Sendable {
     let end = request.until?.next(after: .host)
     let patience = context.waits ? end.map { $0 - .host } ?? Lease.longestWait : .zero
     return try await Lease.hold(rig, patience: patience, updates: { updates(.lease($0)) }) { lock in
-      try await conduct(until: end, lock: lock, person: request.isUnattended ? nil : person, updates: updates)
+      let feed = try RunFeed(beside: lock, isNeeded: context.hasRemoteOperator)
+      defer { feed.close() }
+      let isAttended = !request.isUnattended && (person != nil || context.hasRemoteOperator)
+      let shared = isAttended ? SharedOperator(feed, local: person) : nil
+      return try await conduct(until: end, lock: lock, person: shared) {
+        feed.add($0)
+        updates($0)
+      }
     }
   }
 
@@ -160,6 +170,7 @@ package struct RunOperation: Sendable {
       case .trialBegan(let trial):
         tracker.trialBegan(trial)
         updates(.trialBegan(tracker.standing))
+      case .stepsBegan(let phone): updates(.stepsBegan(phone: phone))
       case .event(let phone, let event): updates(.event(phone: phone, event))
       case .trialEnded(let position, let attempts, let cell):
         try keeper.add(attempts, cell: cell, at: position)

@@ -49,6 +49,8 @@ package final class DeviceLock {
 
   deinit { release() }
 
+  var feedPath: String { folder.feedPath(of: notice.name) }
+
   /// One try. Throws `Busy` if a resource is held, or somebody who came earlier waits for it.
   package func acquireLocks() throws {
     let others = folder.notices.filter { $0.name != notice.name }
@@ -84,6 +86,11 @@ package final class DeviceLock {
     bytes += Bytes(repeating: 0x20, count: max(0, length - bytes.count))
     length = bytes.count
     pwrite(posted, bytes, bytes.count, 0)
+  }
+
+  package func retract(_ fact: String) {
+    notice.facts[fact] = nil
+    publish([:])
   }
 
   package func release() {

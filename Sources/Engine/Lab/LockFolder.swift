@@ -62,6 +62,8 @@ package struct LockFolder: Sendable {
     }
   }
 
+  func feedPath(of name: String) -> String { "\(path)/\(name).feed" }
+
   func withdraw(_ name: String) { unlink("\(path)/\(name).json") }
 
   /// The notices whose processes live, oldest first. The others are cleared away.
@@ -73,6 +75,7 @@ package struct LockFolder: Sendable {
       defer { close(descriptor) }
       var lock = Self.whole(F_RDLCK)
       guard fcntl(descriptor, Self.test, &lock) == 0, lock.l_type != F_UNLCK else {
+        unlink(feedPath(of: String(name.dropLast(".json".count))))
         unlink(file)
         return nil
       }

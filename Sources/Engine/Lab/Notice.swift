@@ -4,12 +4,12 @@ import Glibc
 /// What one blerig process holds or waits for, and how far it is.
 package struct Notice: Sendable {
   /// Sorts by the time of coming.
-  let name: String
+  package let name: String
   package let pid: Int
   package let user: String
   package let command: String
   package let since: UnixTime
-  let devices: [String]
+  package let devices: [String]
   package var isWaiting = true
   /// `rig`, `run`, `results`, `cells`, `cell`, `left` and the like.
   package var facts: Facts = [:]

@@ -113,6 +113,9 @@ import Roles
     radios.leaks = sentry?.post
     sentry?.post.onLeak = { [unowned runner] in runner.fault(.witness, since: runner.origin, $0) }
     defer { sentry?.post.onLeak = nil }
+    runner.onBegin = { [updates] in
+      for member in members { updates.post(.stepsBegan(phone: member.name)) }
+    }
 
     var busy: String?
     for member in bystanders {

@@ -28,6 +28,7 @@ import Roles
   private let scenario: Scenario
   /// The set-up is over, and `origin` is final.
   private(set) var hasBegun = false
+  var onBegin: () -> Void = {}
 
   /// `live` sees each event from the start of the steps on.
   init(
@@ -90,6 +91,7 @@ import Roles
     for subject in subjects { subject.begin(at: origin) }
     recordSilence(spell)
     hasBegun = true
+    onBegin()
     for (index, step) in scenario.steps.enumerated() {
       guard !isOver else { break }
       announceSample(before: scenario.steps[index...])

@@ -5,6 +5,8 @@ import Records
 /// What a run tells its caller as it goes.
 package enum RunUpdate: Sendable {
   case trialBegan(Run.Progress)
+  /// An attempt's rest and set-up are over. This is time zero of its timeline.
+  case stepsBegan(phone: String)
   /// An event has been added to the timeline of the attempt that is running on this phone.
   case event(phone: String, Event)
   /// One trial of the cell at `position` is over. `cell` has the verdict so far.

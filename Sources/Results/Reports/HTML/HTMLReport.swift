@@ -12,7 +12,9 @@ package struct HTMLReport {
 
   let matrix: ResultMatrix
   let pairs: [CellKey: Comparison.Pair]
-  private let places: [CellKey: Int]
+  let places: [CellKey: Int]
+  /// Only on the page of `blerig serve`, while a run goes on.
+  var pending: [CellKey: Fragments.Unfinished] = [:]
 
   package static func render(_ matrix: ResultMatrix, sizeLimit: Int = sizeLimit, timelines: TimelineSource)
     throws
@@ -49,10 +51,10 @@ package struct HTMLReport {
     "<a href=\"#\(id(of: entry))\">\(entry.cell.key.row) <span>on</span> \(entry.cell.key.phone)</a>"
   }
 
-  private var header: Markup {
+  var header: Markup {
     let notice: Markup? = matrix.realism.notice.map { "<p class=\"simulated\">\($0)</p>" }
     let subject: Markup? = matrix.subject.map { "<p class=\"subject\">\($0)</p>" }
-    let unfinished = matrix.runs.filter { $0.status != .finished }.map {
+    let unfinished = matrix.runs.filter { $0.status != .finished && pending.isEmpty }.map {
       "Run \($0.id) is \($0.status.rawValue)."
     }
     return """
@@ -75,7 +77,10 @@ package struct HTMLReport {
       parts.append("<span class=\"fail\">The app fails \(count.counted("cell")) on \(place(.fail)).</span> ")
     } else {
       let isTested = matrix.entries.contains { [.pass, .known, .observed].contains($0.cell.verdict) }
-      parts.append(isTested ? "No cell fails. " : "Nothing was decided. ")
+      let (sound, empty) =
+        pending.isEmpty
+        ? ("No cell fails.", "Nothing was decided.") : ("No cell fails so far.", "Nothing is decided yet.")
+      parts.append("\(isTested ? sound : empty) ")
     }
     if let count = counts[.error] {
       parts.append("<small class=\"error\">The rig spoiled \(count.counted("cell")).</small> ")
@@ -138,7 +143,7 @@ package struct HTMLReport {
     pair?.badge.map { "<em class=\"\(pair?.isRegression == true ? "badge worse" : "badge")\">\($0)</em>" }
   }
 
-  private var filters: Markup {
+  var filters: Markup {
     func choice(_ value: String, _ label: String, _ count: Int) -> Markup {
       """
       <label class="\(value)"><input type="radio" name="show" value="\(value)"\(value == "all" ? " checked" : "")>\
@@ -159,7 +164,7 @@ package struct HTMLReport {
       """
   }
 
-  private func table(_ plan: ResultMatrix.Plan) -> Markup {
+  func table(_ plan: ResultMatrix.Plan) -> Markup {
     let (phones, otherBuilds) = (matrix.phones(in: plan), matrix.otherBuilds)
     func folding(_ isSkipped: Bool) -> String { isSkipped ? " folded" : "" }
     let heads: [Markup] = phones.map {
@@ -200,6 +205,7 @@ package struct HTMLReport {
     _ entry: ResultMatrix.Entry?, on phone: Device, measures names: [String], otherBuild: String?
   ) -> Markup {
     guard let entry else { return "<td data-phone=\"\(phone.name)\"></td>" }
+    if let state = pending[entry.cell.key] { return state.markup(on: phone) }
     let (cell, pair) = (entry.cell, pairs[entry.cell.key])
     let figures: [Markup] = (cell.attempts == 0 ? [] : names).map { name in
       guard let measure = cell.measure(name), measure.counted > 0 else { return "<span>–</span>" }
@@ -221,7 +227,7 @@ package struct HTMLReport {
       """
   }
 
-  private var key: Markup {
+  var key: Markup {
     let folded = matrix.plans.flatMap(\.rows).count(where: \.isSkipped)
     let hint: Markup? =
       folded == 0

@@ -1,0 +1,155 @@
+import Basics
+import Drivers
+import EventLoop
+import Lab
+import Records
+import Reports
+import Runner
+
+/// Tells `blerig serve` how far a run is, what happens in its present trials, and what it asks of the
+/// operator. Every run has one, however it was started.
+///
+/// A message is a JSON object. It has the progress and the prompts if either has changed, and in `lanes` the new
+/// events of each phone. The only message in the other direction is the id of a prompt that has been answered.
+@Loop final class RunFeed {
+  private struct Lane {
+    let phone: String
+    /// The position at which this attempt began, which also tells it from the others.
+    let attempt: Int
+    /// Time zero. Nil during the rest and the set-up.
+    let origin: Instant?
+    var events: [(position: Int, event: Event)] = []
+  }
+
+  /// Of one attempt, for a reader that comes late.
+  private static let keptEvents = 200
+  /// This keeps each turn of the loop short.
+  private static let eventsInMessage = 32
+  private static let patience = TimeSpan.minutes(10)
+
+  private let lock: DeviceLock
+  private let publisher: FeedPublisher?
+  /// Counts every change. A reader's position is the last change that it has been told of.
+  private var position = 1
+  private var stateChanged = 1
+  private var standing: RunStanding?
+  private var lanes: [Lane] = []
+  private var prompts: [(id: String, text: String)] = []
+  private let answered = Condition()
+
+  /// A run goes on without a feed, unless it `isNeeded` to reach the operator.
+  init(beside lock: DeviceLock, isNeeded: Bool) throws {
+    self.lock = lock
+    publisher = isNeeded ? try FeedPublisher(beside: lock) : try? FeedPublisher(beside: lock)
+    publisher?.compose = { [unowned self] in message(after: &$0) }
+    publisher?.onMessage = { [unowned self] in withdraw(prompt: $0) }
+  }
+
+  func close() { publisher?.close() }
+
+  func add(_ update: RunOperation.Update) {
+    switch update {
+    case .began(_, let standing, _), .cellEnded(_, let standing):
+      self.standing = standing
+      stateChanged = advance()
+    case .trialBegan(let standing):
+      self.standing = standing
+      stateChanged = advance()
+      for cell in standing.trial?.cells ?? [] { beginLane(of: cell.phone, origin: nil) }
+    case .stepsBegan(let phone): beginLane(of: phone, origin: Loop.now)
+    case .event(let phone, let event):
+      guard let index = lanes.firstIndex(where: { $0.phone == phone }) else { return }
+      if lanes[index].events.count == 2 * Self.keptEvents { lanes[index].events.removeFirst(Self.keptEvents) }
+      let position = advance()
+      lanes[index].events.append((position, event))
+    default: break
+    }
+  }
+
+  /// Asks on the page, and asks the `local` person too. The first answer counts.
+  func ask(_ text: String, alsoOf local: (any Operator)?) async throws -> Interval {
+    let (id, start) = (UInt64.random(in: 0 ... .max).bigEndianBytes.hex, Loop.now)
+    prompts.append((id, String(text.unicodeScalars.prefix(2000))))
+    promptsChanged()
+    defer { withdraw(prompt: id) }
+    func isAnswered() -> Bool { !prompts.contains { $0.id == id } }
+    guard let local else {
+      guard try await RealTimeout.wait(on: answered, upTo: Self.patience, for: isAnswered) else {
+        throw RigFault("the operator did not answer within \(Self.patience): \(text.printable)")
+      }
+      return Interval(start: start, end: Loop.now)
+    }
+
+    var localAnswer: Result<Interval, any Error>?
+    let asking = Loop.spawn {
+      localAnswer = await Result(running: { try await local.ask(text) })
+      self.answered.signal()
+    }
+    // The local person's own timeout ends this wait.
+    _ = try? await answered.wait(upTo: .longest) { isAnswered() || localAnswer != nil }
+    let remoteAnswer = isAnswered() ? Interval(start: start, end: Loop.now) : nil
+    asking.cancel()
+    await asking.value
+    return try remoteAnswer ?? (localAnswer ?? .failure(CancellationError())).get()
+  }
+
+  private func withdraw(prompt id: String) {
+    guard let index = prompts.firstIndex(where: { $0.id == id }) else { return }
+    prompts.remove(at: index)
+    promptsChanged()
+    answered.signal()
+  }
+
+  /// `blerig status` shows the oldest.
+  private func promptsChanged() {
+    stateChanged = advance()
+    if let prompt = prompts.first { lock.publish(["prompt": prompt.text]) } else { lock.retract("prompt") }
+  }
+
+  private func beginLane(of phone: String, origin: Instant?) {
+    lanes.removeAll { $0.phone == phone }
+    let attempt = advance()
+    lanes.append(Lane(phone: phone, attempt: attempt, origin: origin))
+  }
+
+  private func advance() -> Int {
+    position += 1
+    publisher?.announce()
+    return position
+  }
+
+  private func message(after told: inout Int) -> String? {
+    guard told < position else { return nil }
+    let first = told + 1
+    let untold = lanes.flatMap { $0.events.map(\.position) }.filter { $0 >= first }.sorted()
+    let last = untold.dropFirst(Self.eventsInMessage).first.map { $0 - 1 } ?? position
+    let span = first...last
+    told = last
+    let news = lanes.compactMap { lane -> JSON? in
+      let events = lane.events.filter { span.contains($0.position) }
+      guard span.contains(lane.attempt) || !events.isEmpty else { return nil }
+      return [
+        "phone": .string(lane.phone), "attempt": .integer(lane.attempt),
+        "now": JSON(lane.origin.map { Loop.now - $0 }), "events": .array(events.map(\.event.liveJSON)),
+      ]
+    }
+    guard stateChanged >= first else { return (["lanes": .array(news)] as JSON).text }
+    let open: [JSON] = prompts.map { ["id": .string($0.id), "text": .string($0.text)] }
+    let bays = JSON.array((standing?.bayProgress ?? []).map(\.json))
+    let state: JSON = [
+      "bays": bays, "finished-cells": JSON(standing?.finishedCells), "total-cells": JSON(standing?.totalCells),
+      "prompts": .array(open), "lanes": .array(news),
+    ]
+    return state.text
+  }
+}
+
+/// The person at the page of `blerig serve`, or at the run's own terminal if it has one.
+@Loop final class SharedOperator: Operator {
+  private let feed: RunFeed
+  private let local: (any Operator)?
+
+  init(_ feed: RunFeed, local: (any Operator)?) { (self.feed, self.local) = (feed, local) }
+
+  func ask(_ text: String) async throws -> Interval { try await feed.ask(text, alsoOf: local) }
+}

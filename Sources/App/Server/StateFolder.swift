@@ -1,0 +1,32 @@
+import Basics
+import Glibc
+import Lab
+
+/// Where a server keeps its jobs and the token that it made: `serve-RIG` in the results folder.
+///
+/// A job's file holds a command line, so nobody but this user may be able to write there.
+final class StateFolder {
+  let path: String
+  private let lock: Int32
+
+  /// Only one server can have it at a time.
+  init(results: String, rigName: String) throws {
+    let plain = rigName.prefix(64).map { $0.isASCII && ($0.isLetter || $0.isNumber || $0 == "-") ? $0 : "_" }
+    let path = "\(results)/serve-\(String(plain))"
+    self.path = path
+    try Files.makeFolder(results)
+    if mkdir(path, 0o700) != 0, errno != EEXIST { throw SystemError("make the folder \(path.printable)") }
+    lock = try systemCall("open \(path.printable)") { open(path, O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC) }
+    var status = stat()
+    guard fstat(lock, &status) == 0, status.st_uid == geteuid(), status.st_mode & 0o077 == 0 else {
+      throw InputError(
+        "\(path.printable) must belong to \(ThisHost.user), and be closed to others (mode 700)")
+    }
+    guard flock(lock, LOCK_EX | LOCK_NB) == 0 else {
+      throw InputError(
+        "another 'blerig serve' is already serving the rig \(rigName.quoted) with these results")
+    }
+  }
+
+  deinit { close(lock) }
+}

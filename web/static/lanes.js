@@ -1,0 +1,63 @@
+// The present trial on each phone, drawn as the report draws a stored one.
+
+import {element, setChildren} from './dom.js';
+import {figure, ticks} from './words.js';
+
+const KEPT_EVENTS = 200;
+const LANE_ORDER = ['step', 'role', 'witness', 'app', 'phone'];
+
+const laneName = event => ({step: 'steps', role: `role ${event.source}`, witness: 'witness'})[event.lane] || 'phone';
+
+export class Lanes {
+  constructor(phone) {
+    this.events = [];
+    // By the page's clock, in seconds. Null during the rest and the set-up.
+    this.origin = null;
+    this.end = 0;
+    this.caption = element('small');
+    this.cursor = element('b', {class: 'cursor'});
+    this.drawing = element('div', {class: 'timeline'});
+    this.node = element('div', {class: 'trial'}, element('h3', {}, phone, ' ', this.caption), this.drawing);
+    this.draw();
+  }
+
+  /** The last trial stays in view until the steps of the next begin. */
+  add(news) {
+    if (news.new && news.now !== null) this.events = [];
+    this.origin = news.now === null ? null : performance.now() / 1000 - news.now;
+    this.events = [...this.events, ...news.events].slice(-KEPT_EVENTS);
+    this.isStale = true;
+  }
+
+  get now() {
+    return this.origin === null ? 0 : performance.now() / 1000 - this.origin;
+  }
+
+  /** Call it often. It moves the cursor, and draws whatever is new. */
+  tick() {
+    if (this.isStale || this.now > this.end) this.draw();
+    this.cursor.style.setProperty('--x', 100 * this.now / this.end);
+  }
+
+  draw() {
+    const events = [...this.events].sort((a, b) => a.at - b.at);
+    const marks = ticks(Math.max(5, 1.2 * this.now, ...events.map(event => event.at)));
+    this.end = marks[marks.length - 1];
+    this.isStale = false;
+    const place = seconds => `--x:${100 * Math.max(0, seconds) / this.end}`;
+    const actors = LANE_ORDER.flatMap(lane => events.filter(event => event.lane === lane).map(laneName));
+    const names = [...new Set(['steps', ...actors, 'phone'])];
+    const list = element('ol', {}, events.map(event => element(
+      'li', {class: event.lane, style: `${place(event.at)};--y:${names.indexOf(laneName(event))}`},
+      element('i', {}, event.at.toFixed(3)), element('b', {}, event.label), element('span', {}, event.detail))));
+    const isResting = this.origin === null;
+    setChildren(
+      this.drawing,
+      element('div', {class: 'lanes'}, names.map(name => element('p', {}, name)), !isResting && this.cursor),
+      element('div', {class: 'ticks'}, marks.map(mark => element('i', {style: place(mark)}, figure(mark)))),
+      list);
+    list.scrollTop = list.scrollHeight;
+    this.node.classList.toggle('resting', isResting);
+    this.caption.textContent = isResting ? `resting and setting up${events.length ? '; this was the last trial' : ''}` : 'now';
+  }
+}
