@@ -1,18 +1,19 @@
 # Each target installs what it needs; see scripts/setup.
-SWIFT_FILES = Package.swift Sources Tests
+SWIFT_FILES = Package.swift Sources Tests probes/ios/Package.swift probes/ios/Sources probes/ios/Tests probes/stand-ins
 VENV = .venv/bin
 PREFIX ?= /usr/local
+RELEASE_BUILD = swift build -c release --static-swift-stdlib -Xlinker --gc-sections
 # Unoptimised, but a whole module at a time, which compiles in about half the time of a debug build.
 UNIT_TEST = swift test --scratch-path .build/quick -c release -debug-info-format none --disable-xctest \
 	-Xswiftc -Onone -Xswiftc -enable-testing
 # System tests that run at once. Most of them wait more than they compute.
 JOBS ?= 4
 
-.PHONY: build demo install package quick test unit-test system-test fuzz bench lint format clean
+.PHONY: build demo install package probe-android quick test unit-test system-test fuzz bench lint format clean
 
 build:
 	@scripts/setup build
-	swift build -c release --static-swift-stdlib -Xlinker --gc-sections
+	$(RELEASE_BUILD) --product blerig
 
 demo: build
 	.build/release/blerig demo
@@ -24,6 +25,9 @@ install: $(if $(SUDO_USER),,build)
 package: build
 	@scripts/setup package
 	scripts/package .build/release/blerig .build
+
+probe-android:
+	scripts/build-android-probe
 
 # The loop for small edits. ONLY chooses unit test targets: make quick ONLY=Plans,Judge
 quick:
@@ -41,6 +45,7 @@ unit-test:
 # TIER chooses by marker: make system-test TIER="rootcanal or guest"
 system-test: build
 	@scripts/setup test
+	$(RELEASE_BUILD) --product probe-phone
 	$(VENV)/pytest Tests/system -m "$(TIER)" --numprocesses $(JOBS) --dist loadfile --no-loadscope-reorder
 
 fuzz:

@@ -154,6 +154,34 @@ let unitTests: [Target] = [
     ]),
 ]
 
+/// The iOS probe is a package of its own. Its core and adapter are targets here too, so that they can run on
+/// Linux, against stand-ins for Apple's frameworks that use our host. They keep that package's language mode.
+func probe(_ path: String, imports: [Target.Dependency] = []) -> Target {
+  let name = String(path.split(separator: "/").last ?? "")
+  return .target(name: name, dependencies: imports, path: "probes/\(path)", swiftSettings: probeSettings)
+}
+
+let probeSettings = strict + [.swiftLanguageMode(.v5)]
+
+let probeTargets: [Target] = [
+  probe("ios/Sources/ProbeCore"),
+  probe(
+    "ios/Sources/ProbeAdapter", imports: ["CoreBluetooth", "CoreLocation", "CryptoKit", "ProbeCore", "os"]),
+  probe("stand-ins/CoreBluetooth", imports: ["Adverts", "PhoneRadio"]),
+  probe("stand-ins/CoreLocation", imports: ["Adverts", "PhoneRadio"]),
+  probe("stand-ins/CryptoKit", imports: ["Adverts"]),
+  probe("stand-ins/os"),
+  .target(
+    name: "PhoneRadio", dependencies: ["Adverts", "Basics", "EventLoop", "HCI", "Host", "Transports"],
+    path: "probes/stand-ins/PhoneRadio", swiftSettings: strict),
+  .executableTarget(
+    name: "probe-phone", dependencies: ["PhoneRadio", "ProbeAdapter"], path: "probes/stand-ins/probe-phone",
+    swiftSettings: probeSettings),
+  .testTarget(
+    name: "ProbeCoreTests", dependencies: ["ProbeCore"], path: "probes/ios/Tests/ProbeCoreTests",
+    swiftSettings: probeSettings),
+]
+
 /// `BLERIG_TESTS=Roles,Host swift test` compiles those two test targets alone, which is much quicker.
 let chosenTests = Context.environment["BLERIG_TESTS", default: ""].split(separator: ",").map { "\($0)Tests" }
 
@@ -162,4 +190,5 @@ let package = Package(
   products: [.executable(name: "blerig", targets: ["blerig"])],
   targets: systemLibraries + libraries
     + unitTests.filter { chosenTests.isEmpty || chosenTests.contains($0.name) }
+    + (chosenTests.isEmpty || chosenTests.contains("ProbeCoreTests") ? probeTargets : [])
 )

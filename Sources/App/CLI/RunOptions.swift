@@ -8,6 +8,8 @@ import Records
 enum RunOptions {
   static let set = ListOption("set", "NAME=VALUE", help: "Override a variable of the plans")
   static let with = ListOption("with", "FILE", help: "Override the plans' vars and app from a file")
+  static let reference = Option(
+    "reference", "FILE", help: "Run each cell that fails again, with the app of this app file")
   static let only = ListOption("only", "SCENARIO", help: "Take only this scenario, and its controls")
   static let tag = ListOption("tag", "TAG", help: "Take only scenarios with this tag")
   static let skipTag = ListOption("skip-tag", "TAG", help: "Leave out scenarios with this tag")
@@ -54,7 +56,7 @@ enum RunOptions {
   static let running: [any CommandOption] = [seed, label, unattended, wait, Option.results]
   /// What `schedule add` passes on to `run`.
   static let schedulable = [
-    [Option.rig], selecting, planning, running, [failed, install, together, until, onFinish],
+    [Option.rig], selecting, planning, running, [failed, install, reference, together, until, onFinish],
   ].flatMap { (group: [any CommandOption]) in group }
 }
 
@@ -63,6 +65,7 @@ extension RunRequest {
   init(_ arguments: Arguments, plans: [String], rig: String?) throws {
     self.init(plans: plans, rig: rig)
     overlays = arguments[RunOptions.with]
+    reference = arguments[RunOptions.reference]
     settings = arguments[RunOptions.set]
     scenarios = arguments[RunOptions.only]
     tags = arguments[RunOptions.tag]

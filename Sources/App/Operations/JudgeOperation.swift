@@ -53,8 +53,15 @@ package enum JudgeOperation {
     }
     for warning in judgement.warnings { updates(.warning(warning)) }
 
+    // The reference app's timelines are not kept, so its result holds only under the rules that it had.
+    let cells = zip(judgement.cells, run.cells).map { cell, old in
+      var cell = cell
+      let holds = cell.verdict == .fail && cell.measures.map(\.rule) == old.measures.map(\.rule)
+      if holds { cell.reference = old.reference }
+      return cell
+    }
     let number = try store.addJudgement(
-      run: run.id, cells: judgement.cells, attempts: judgement.changedAttempts, note: request.note)
+      run: run.id, cells: cells, attempts: judgement.changedAttempts, note: request.note)
     return (number, try store.load(String(run.id), judgement: number))
   }
 }

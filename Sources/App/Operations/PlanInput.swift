@@ -9,6 +9,8 @@ import YAML
 /// The plans, the rig and the part of the matrix that a request names, read and checked.
 package struct PlanInput: Sendable {
   package let plans: [Plan]
+  /// The same plans for the app of `--reference`, on each platform under test.
+  private(set) var references: [Platform: [Plan]] = [:]
   package let rig: Rig?
   package private(set) var selection = Selection()
   package let warnings: [Problem]
@@ -41,11 +43,16 @@ package struct PlanInput: Sendable {
       for phone in bay.phones { selection.bays[phone] = bay.name }
     }
     try selection.check(plans: plans, phones: rig?.phones.map(\.spec.name))
+    guard let file = request.reference else { return }
+    for platform in Platform.allCases where loader.scope.platforms?.contains(platform) != false {
+      references[platform] = try plans.map { try loader.reference(file, for: $0, on: platform) }
+    }
   }
 
   /// Each file that was read, by a path that holds from any folder.
   var files: [SourceFile] {
-    (plans.flatMap(\.files) + (rig.map { [$0.file] } ?? [])).map {
+    let all = plans + Platform.allCases.flatMap { references[$0] ?? [] }
+    return (all.flatMap(\.files) + (rig.map { [$0.file] } ?? [])).map {
       SourceFile(kind: $0.kind, path: Files.rooted($0.path), text: $0.text)
     }.uniqued
   }
@@ -68,6 +75,7 @@ extension RunRequest {
     request.plans = plans.map(Files.rooted)
     request.overlays = overlays.map(Files.rooted)
     request.installs = installs.map(Files.rooted)
+    request.reference = reference.map(Files.rooted)
     request.rig = rig.map(Files.rooted)
     return request
   }

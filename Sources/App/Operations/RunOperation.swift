@@ -103,6 +103,7 @@ package struct RunOperation: Sendable {
     options.seed = keeper.record.seed
     options.together = request.together
     options.bondFolder = "\(context.results)/bonds"
+    options.references = input.references
     options.earlierPhones = keeper.record.phones
     let run = Run(input.plans, on: bench, options: options)
     let tracker = RunTracker(lock: lock, isRealTime: !rig.isVirtual)
@@ -174,6 +175,7 @@ package struct RunOperation: Sendable {
       case .event(let phone, let event): updates(.event(phone: phone, event))
       case .trialEnded(let position, let attempts, let cell):
         try keeper.add(attempts, cell: cell, at: position)
+      case .referenceEnded: try keeper.checkpoint(run)
       case .cellEnded(let cell):
         tracker.cellEnded()
         updates(.cellEnded(cell, tracker.standing))

@@ -61,6 +61,7 @@ package struct BayStanding: Sendable {
 extension Run.Progress {
   package var cellName: String? {
     guard let first = cells.first else { return nil }
+    if isReference { return "\(first), with the reference app" }
     return cells.count == 1 ? first.description : "\(first.row) on \(cells.count) phones"
   }
 }

@@ -22,6 +22,7 @@ struct BuiltInApp {
     var setup = AppSetup(
       id: plan.app.id, vars: plan.vars, services: plan.marks.filter { !regions.contains($0) },
       regions: plan.marks.filter(regions.contains), advertises: plan.app.advertises)
+    setup.isReference = plan.app.isReference
     let events = plan.app.events.filter(\.isFromAppFile)
     setup.wording = AppWording(
       events.map { AppWording.Event(name: $0.name, pattern: $0.pattern, process: $0.process) },

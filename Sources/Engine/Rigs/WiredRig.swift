@@ -125,7 +125,7 @@ import Transports
   private func builtInApp(for plan: Plan, on phone: String) -> BuiltInApp? {
     guard let platform = rig.phones.first(where: { $0.spec.name == phone })?.simulated?.details.platform
     else { return nil }
-    let key = "\(platform) \(plan.name)"
+    let key = "\(platform) \(plan.name) \(plan.app.isReference)"
     if builtInApps[key] == nil { builtInApps[key] = BuiltInApp(plan.on(platform), on: platform) }
     return builtInApps[key]
   }

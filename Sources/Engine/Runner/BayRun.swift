@@ -14,6 +14,7 @@ import Rigs
   let phones: PhonePool
   let launcher: AttemptLauncher
   let scheduler: RunScheduler
+  let reference: ReferenceRun
   /// Where each of its cells stands among the run's.
   private(set) var positions: [Int] = []
   private var clocksToRead: [PhonePool.Member] = []
@@ -28,6 +29,7 @@ import Rigs
     launcher = AttemptLauncher(rig, dongles: dongles, phones: phones, options: options, updates: updates)
     scheduler = RunScheduler(launcher, updates: updates, together: options.together)
     scheduler.judgesOffLoop = rig.hasSimultaneousTrials
+    reference = ReferenceRun(options.references, launcher: launcher, phones: phones, updates: updates)
     updates.receiver = { [weak self] in try self?.pass($0, to: runUpdates) }
   }
 
@@ -49,11 +51,14 @@ import Rigs
     }
   }
 
-  func perform() async throws {
+  /// `obstacle` says why a cell cannot be run, if it cannot.
+  func perform(obstacle: (Cell) -> String?) async throws {
     try await launcher.sentry?.listen()
     try await phones.readClocks(of: clocksToRead.filter { $0.device.clocks[.before] == nil }, as: .before)
+    try await reference.clearTheWay(for: scheduler.scoreboard.cells)
     try await scheduler.runOpenCells()
     try await phones.readClocks(of: tested, as: .after)
+    try await reference.retryFailures(of: scheduler, obstacle: obstacle)
     try updates.send(.bayEnded(name))
   }
 

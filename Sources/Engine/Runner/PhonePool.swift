@@ -96,6 +96,19 @@ import Rigs
     return others.filter { !$0.isParked }
   }
 
+  /// The app is launched first, since one that is not in the app switcher cannot be swiped away.
+  func quitApp(of plan: Plan, on member: Member) async throws {
+    if member.isParked {
+      _ = try await arrange([member], for: plan)
+    } else {
+      try await open(member, for: plan)
+    }
+    // That one app is missing says nothing against the phone.
+    if let trouble = plan.app.isReference ? member.trouble.take() : member.trouble { throw trouble }
+    _ = try await member.handset.phone.restartApp()
+    _ = try await member.handset.phone.enter(.forceQuit)
+  }
+
   /// The clocks are read on both sides of a run, to align a log that is pulled afterwards.
   func readClocks(of tested: [Member], as side: ClockOffset.Side) async throws {
     for member in tested where member.trouble == nil {
@@ -116,8 +129,11 @@ import Rigs
   }
 
   private func open(_ member: Member, for plan: Plan) async throws {
-    guard member.plan != plan.name else { return }
     let plan = plan.on(member.platform)
+    let key = "\(plan.name) \(plan.app.id)"
+    guard member.plan != key else { return }
+    // If this fails, the phone is no longer open for the last plan either.
+    member.plan = member.plan.map { _ in "" }
     wired.expect(plan, on: member.name)
     do {
       let details = try await member.handset.phone.open(app: plan.app.id, environment: plan.app.environment)
@@ -129,7 +145,7 @@ import Rigs
       }
       // Plans may be for different apps, and a resumed run compares what it finds with the first.
       if member.plan == nil { member.details = details }
-      (member.plan, member.trouble) = (plan.name, nil)
+      (member.plan, member.trouble) = (key, nil)
     } catch {
       try Task.checkCancellation()
       member.trouble = RigFault("the phone \(member.name.quoted): \(error)")

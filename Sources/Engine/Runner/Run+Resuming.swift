@@ -36,6 +36,7 @@ extension BayRun {
       restored.judge.replay(try stored.whole(load(positions[index]), at: positions[index]), at: index)
     }
     scheduler.scoreboard = restored
+    for cell in stored.cells { reference.results[cell.key] = cell.reference }
   }
 }
 

@@ -1,5 +1,6 @@
 import Basics
 import EventLoop
+import PhoneLogs
 import Plans
 import Records
 import Rigs
@@ -17,6 +18,8 @@ import Rigs
     package var together = false
     /// Where pairing keys are kept.
     package var bondFolder: String?
+    /// The plans as read for the reference app, if there is one.
+    package var references: [Platform: [Plan]] = [:]
     /// As the run that is being resumed found them.
     package var earlierPhones: [Device] = []
 
@@ -32,6 +35,8 @@ import Rigs
     package let left: TimeSpan
     /// Nil on a rig with no `bays`.
     package internal(set) var bay: String?
+    /// The cell has failed, and is being run again with the reference app.
+    package internal(set) var isReference = false
   }
 
   let bays: [BayRun]
@@ -72,6 +77,14 @@ import Rigs
 
   package var scoreboard: MergedScoreboard {
     MergedScoreboard(parts: bays.map { ($0.positions, $0.scheduler.scoreboard) })
+  }
+  /// The scoreboard's, with how the reference app did.
+  package var records: [CellRecord] {
+    scoreboard.records.map { record in
+      var record = record
+      record.reference = bay(ofPhone: record.key.phone)?.reference.results[record.key]
+      return record
+    }
   }
   package var warnings: [String] { updates.warnings }
   package var dongleDevices: [Device] {
@@ -117,7 +130,7 @@ import Rigs
   /// Runs every trial that the scoreboard lacks.
   package func perform() async throws {
     hasPriority = Loop.raisePriority()
-    try await inEveryBay { try await $0.perform() }
+    try await inEveryBay { try await $0.perform(obstacle: self.obstacle) }
   }
 
   package var timing: Timing {

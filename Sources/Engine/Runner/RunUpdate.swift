@@ -15,6 +15,8 @@ package enum RunUpdate: Sendable {
   case cellEnded(CellRecord)
   /// This bay has nothing more to run. Nil on a rig with no `bays`.
   case bayEnded(String?)
+  /// A cell of `Run.records` has got its `reference`.
+  case referenceEnded
   case warning(String)
 }
 

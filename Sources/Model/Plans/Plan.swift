@@ -43,6 +43,8 @@ package struct App: Sendable {
   package var advertises = false
   /// The environment variables that the app is launched with.
   package var environment: [String: String] = [:]
+  /// It is the app of `--reference`, and not the one under test.
+  package var isReference = false
 }
 
 package struct AppEvent: Sendable {

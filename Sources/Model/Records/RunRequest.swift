@@ -24,6 +24,8 @@ package struct RunRequest: Equatable, Sendable {
   package var rig: String?
   /// The files given with `--with`. A later one wins.
   package var overlays: [String] = []
+  /// The app file of a second app, with which each cell that fails is run again.
+  package var reference: String?
   /// Variables to override, each as `NAME=VALUE`.
   package var settings: [String] = []
 

@@ -33,6 +33,11 @@ extension ResultMatrix {
       .map { Finding(text: $0, entries: $1.map(\.entry)) }
   }
 
+  /// How the reference app did in the cells that failed.
+  var references: [Finding] {
+    entries.filter { $0.cell.reference != nil }.grouped { $0.cell.reference?.text ?? "" }.map(Finding.init)
+  }
+
   /// Each with the scenarios that could settle it.
   var disputes: [(text: String, place: String)] {
     entries.filter { $0.cell.dispute != nil }.grouped { $0.cell.dispute?.prose ?? "" }

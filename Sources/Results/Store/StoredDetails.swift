@@ -19,6 +19,9 @@ extension RunRecord {
 extension CellRecord {
   var storedDetails: String? {
     text(of: [
+      "reference-app": JSON(reference?.app),
+      "reference-verdict": JSON(reference?.verdict.rawValue),
+      "reference-reason": JSON(reference?.reason),
       "stage": JSON(diagnosis?.stage.rawValue),
       "diagnosis": JSON(diagnosis?.text),
       "app": JSON(app),
@@ -29,6 +32,10 @@ extension CellRecord {
   mutating func restore(details: JSON) {
     app = details["app"].string
     duration = details["duration-ns"].integer.map { TimeSpan(nanoseconds: Int64($0)) }
+    reference = details["reference-verdict"].string.flatMap(Verdict.init).map {
+      ReferenceResult(
+        app: details["reference-app"].string ?? "", verdict: $0, reason: details["reference-reason"].string)
+    }
     diagnosis = details["diagnosis"].string.map {
       CellDiagnosis(stage: details["stage"].string.flatMap(Stage.init) ?? .other, text: $0)
     }

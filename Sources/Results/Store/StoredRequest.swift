@@ -21,7 +21,7 @@ extension RunRequest {
             "phone": JSON($0.phone),
           ]
         }),
-      "label": JSON(label), "installs": list(installs),
+      "label": JSON(label), "installs": list(installs), "reference": JSON(reference),
     ]
     return json.text
   }
@@ -34,6 +34,7 @@ extension RunRequest {
     }
     self.init(plans: list("plans"), rig: json["rig"].string)
     (self.version, self.kind) = (version, kind)
+    reference = json["reference"].string
     (overlays, settings) = (list("overlays"), list("settings"))
     (scenarios, tags, phones) = (list("scenarios"), list("tags"), list("phones"))
     (trials, seed) = (json["trials"].integer, json["seed"].integer)

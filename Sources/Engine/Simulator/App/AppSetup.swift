@@ -14,6 +14,8 @@ package struct AppSetup: Sendable {
   /// The services that an app file's roles advertise or host. The app accepts them besides its own.
   package var furtherServices: [BluetoothUUID] = []
   package var wording = AppWording()
+  /// A phone's `flaws` are those of the app under test, so the app of `--reference` has none.
+  package var isReference = false
 
   package init(
     id: String, vars: Facts, services: [BluetoothUUID], regions: [BluetoothUUID], advertises: Bool = false
@@ -33,6 +35,7 @@ struct AppSettings {
   static let c19xPrefix: Bytes = [0x00, 0x22, 0xD4, 0x81, 0x83, 0xFE, 0x1F, 0x13]
 
   let id: String
+  let isReference: Bool
   let services: [BluetoothUUID]
   /// Somebody else's service.
   let decoys: [BluetoothUUID]
@@ -75,6 +78,7 @@ struct AppSettings {
       services.append(c19x)
     }
     id = setup.id
+    isReference = setup.isReference
     self.services = (services + setup.furtherServices).uniqued
     regions = uuids("region").isEmpty ? setup.regions : uuids("region")
     advertises = setup.advertises

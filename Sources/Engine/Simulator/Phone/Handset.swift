@@ -22,7 +22,8 @@ import EventLoop
   /// The app's notifications keep a locked screen lit.
   var showsNotifications = false
 
-  private let flaws: Set<Flaw>
+  private let flawsUnderTest: Set<Flaw>
+  private var flaws: Set<Flaw> { settings.isReference ? [] : flawsUnderTest }
   private let habits: Set<Habit>
   private var delays: SeededRandom
   /// Events on their way to the app, oldest first.
@@ -40,7 +41,7 @@ import EventLoop
   init(_ phone: SimulatedPhone, air: Air, random: SeededRandom) {
     behaviour = Behaviour(phone.details)
     log = PhoneLog(phone.details.platform, random: random.fork("log"))
-    flaws = phone.flaws
+    flawsUnderTest = phone.flaws
     habits = phone.habits
     delays = random.fork("delays")
     self.air = air
@@ -83,8 +84,8 @@ import EventLoop
   }
 
   func install(_ settings: AppSettings) {
-    stopApp()
     self.settings = settings
+    stopApp()
     // What an earlier day left in the log, for the rig to pass over.
     announceProcess(pid: 3000, age: .hours(2))
     log.write(

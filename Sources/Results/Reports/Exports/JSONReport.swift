@@ -31,6 +31,9 @@ package enum JSONReport {
       "dispute": JSON(cell.dispute), "state": .string(cell.state), "notes": JSON(cell.notes),
       "planned-trials": .integer(cell.plannedTrials), "attempts": .integer(cell.attempts),
       "spoiled-attempts": .integer(cell.spoiledAttempts), "change": pair?.json ?? .null,
+      "reference": cell.reference.map {
+        ["app": .string($0.app), "verdict": .string($0.verdict.rawValue), "text": .string($0.text)]
+      } ?? .null,
       "measures": .object(cell.measures.map { JSON.Member($0.name, $0.json) }),
     ])
   }

@@ -10,6 +10,7 @@ package enum MarkdownReport {
     if let subject = matrix.subject { blocks.append("App: \(escape(subject))") }
 
     for verdict in [Verdict.fail, .error, .inconclusive] { blocks += section(verdict, of: matrix) }
+    blocks += list(matrix.references.map { item($0, of: matrix) }, titled: "App or phone?")
     if let changes = matrix.changes {
       for (title, pairs) in [("Regressions", changes.regressions), ("Other changes", changes.otherChanges)] {
         let items = pairs.findings.map { item($0, of: matrix) }

@@ -26,6 +26,7 @@ struct CellPanel {
     }
     let spoiled = cell.spoiledAttempts > 0 ? ", \(cell.spoiledAttempts) spoiled by the rig" : ""
     let facts: Facts = [
+      "Reference": cell.reference?.text,
       "Claim": cell.claim?.prose, "Dispute": cell.dispute?.prose,
       "App": cell.app, "Phone": entry.phone.details, "State": cell.state,
       "Trials": cell.attempts == 0

@@ -67,6 +67,7 @@ package struct CellText {
     if let reason = cell.reason { page.paragraph([Piece(reason, cell.verdict.ink)], indent: 2) }
     if cell.verdict == .skipped { return }
     let facts: Facts = [
+      "Reference": cell.reference?.text,
       "Title": cell.title?.prose, "Claim": cell.claim?.prose, "Dispute": cell.dispute?.prose,
       "App": cell.app, "Phone": "\(entry.phone.details); \(cell.state)",
       "Notes": cell.notes.isEmpty ? nil : cell.notes.joined(separator: " "),

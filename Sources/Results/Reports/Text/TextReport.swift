@@ -38,6 +38,7 @@ package enum TextReport {
       let title = Piece("\(verdict.sign) \(verdict.rawValue): \(verdict.meaning)", verdict.ink)
       page.list(matrix.findings(verdict), of: matrix, titled: title, limit: verdict == .fail ? 1000 : limit)
     }
+    page.list(matrix.references, of: matrix, titled: Piece("App or phone?", .bold), limit: 1000)
     if let changes = matrix.changes, !changes.pairs.isEmpty {
       page.list(
         changes.otherChanges.findings, of: matrix, titled: Piece("Changed since \(changes.baseline)", .bold))
