@@ -22,9 +22,7 @@ import serving
 
 
 def history(_folder):
-    subprocess.run(
-        [sys.executable, harness.HERE / "history.py"], cwd=harness.ROOT, check=True
-    )
+    subprocess.run([sys.executable, harness.HERE / "history.py"], cwd=harness.ROOT, check=True)
     return []
 
 

@@ -93,5 +93,12 @@ if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as results:
         last = fill(results)
         formats = [f"report --format {name}" for name in ["text", "markdown", "html", "json", "csv", "junit"]]
-        for words in ["runs", "runs --last 1000", *formats, f"compare {last - 1}", "trends", "report --since 7d"]:
+        for words in [
+            "runs",
+            "runs --last 1000",
+            *formats,
+            f"compare {last - 1}",
+            "trends",
+            "report --since 7d",
+        ]:
             measure(results, words)

@@ -28,7 +28,11 @@ def request(server, path):
 
 
 def peak_megabytes(server):
-    return int(re.search(r"VmHWM:\s*(\d+)", Path(f"/proc/{server.process.pid}/status").read_text())[1]) * 1024 / 1e6
+    return (
+        int(re.search(r"VmHWM:\s*(\d+)", Path(f"/proc/{server.process.pid}/status").read_text())[1])
+        * 1024
+        / 1e6
+    )
 
 
 async def page(server, delays):
@@ -98,7 +102,9 @@ def many_pages(folder):
     for name, share, allowance in [("median", 0.5, 0.05), ("p99", 0.99, 0.5)]:
         before, after = percentile(alone, share), percentile(watched, share)
         figure = f"{after:.3f} ms ({before:.3f} with no server)"
-        yield Row(f"Error of a time meanwhile, {name}", figure, f"{allowance} ms more", after <= before + allowance)
+        yield Row(
+            f"Error of a time meanwhile, {name}", figure, f"{allowance} ms more", after <= before + allowance
+        )
 
 
 def first_page(folder):
@@ -124,5 +130,10 @@ def first_page(folder):
                 yield Row(f"/api/v1/{path}", f"{time.monotonic() - start:.2f} s")
             peak = max(peak, peak_megabytes(server))
     median = statistics.median(seconds)
-    yield Row("The first page, with a year of results", f"{median:.2f} s (worst {max(seconds):.2f})", "1 s", median < 1)
+    yield Row(
+        "The first page, with a year of results",
+        f"{median:.2f} s (worst {max(seconds):.2f})",
+        "1 s",
+        median < 1,
+    )
     yield Row("The server's peak resident memory", f"{peak:.0f} MB", "100 MB", peak < 100)

@@ -12,7 +12,8 @@ extension Target {
   } run: { input in
     let text = input.text.trimmed
     let gate = Gate(
-      token: Token(text: "the-token-that-no-input-has"), address: .standard, publicURLs: [], hostName: "bench",
+      token: Token(text: "the-token-that-no-input-has"), address: .standard, publicURLs: [],
+      hostName: "bench",
       cookieName: "c", signInPage: "")
     var outcomes = try ["host", "origin", "authorization"].map { name in
       var request = Request(method: "GET", path: "/", query: ["token": text], cookies: ["c": text])

@@ -21,7 +21,9 @@ private func screen(
 }
 
 @Suite struct GateTests {
-  @Test(arguments: ["", "Bearer", "Bearer ", "Bearer 0123456789abcde", "Bearer \(secret)0", "Basic \(secret)", secret])
+  @Test(arguments: [
+    "", "Bearer", "Bearer ", "Bearer 0123456789abcde", "Bearer \(secret)0", "Basic \(secret)", secret,
+  ])
   func refusesAllButTheToken(authorization: String) throws {
     #expect(try screen(["authorization": authorization])?.status == 401)
   }

@@ -90,7 +90,9 @@ class Server:
         headers = {"Authorization": f"Bearer {self.token}", **headers}
         connection = http.client.HTTPConnection("127.0.0.1", self.port, timeout=60)
         data = json.dumps(body) if isinstance(body, dict) else body
-        connection.request(method, path, data, {name: text for name, text in headers.items() if text is not None})
+        connection.request(
+            method, path, data, {name: text for name, text in headers.items() if text is not None}
+        )
         return connection
 
     def ask(self, method, path, body=None, **headers):

@@ -58,7 +58,9 @@ def test_the_peer_programs_are_installed(package, program):
 
 def test_the_page_and_its_unit_are_installed(package, tmp_path):
     usr = package[1]
-    with Server(tmp_path, "--rig", usr / "share/blerig/rigs/simulated.yaml", program=usr / "bin/blerig") as server:
+    with Server(
+        tmp_path, "--rig", usr / "share/blerig/rigs/simulated.yaml", program=usr / "bin/blerig"
+    ) as server:
         assert server.ask("GET", "/static/app.js").status == 200
         assert "cells" in server.get("openapi.json")["components"]["schemas"]["Report"]["properties"]
         assert "smoke" in [plan["name"] for plan in server.get("plans")["plans"]]

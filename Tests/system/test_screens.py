@@ -60,7 +60,9 @@ def test_the_default_matrix_needs_no_operator(blerig):
     }
     phones["pixel"] = {"driver": "android", "serial": "A", "os": "15", "model": "Pixel 8"}
     dongles = {name: f"hci:{number}" for number, name in enumerate("abcd")}
-    plans = [ROOT / f"testplans/{name}.yaml" for name in ("ios-background", "rotation", "reconnect", "android")]
+    plans = [
+        ROOT / f"testplans/{name}.yaml" for name in ("ios-background", "rotation", "reconnect", "android")
+    ]
 
     def prompts():
         blerig.write("rig.yaml", json.dumps({"rig": "r", "dongles": dongles, "phones": phones}))
@@ -81,7 +83,9 @@ def test_every_state_is_reached_with_the_runner_stopped_and_is_undone(bench):
         "force-quit": {"pid": None, "stopped": True, "location": "While Using the App"},
     }
     faults = ["stale session once", "stale element once", "update dialog once", "stuck switch once"]
-    add_iphone(bench, app=HOSTILE, dialogs=[REQUEST], faults=[*faults, "deaf runner once"], locked=True, lit=False)
+    add_iphone(
+        bench, app=HOSTILE, dialogs=[REQUEST], faults=[*faults, "deaf runner once"], locked=True, lit=False
+    )
     cells = bench.run(states=", ".join(states), app=HOSTILE.replace("$", "$$"), status=1)
     assert [outcomes(cell) for cell in cells] == [["seen"]] * 3 + [["missed"], ["seen"], ["missed"]]
     for seen, truth in zip(bench.sightings("P"), states.values(), strict=True):
@@ -169,7 +173,12 @@ def test_doctor_tries_each_recipe_and_names_those_that_fail(tmp_path):
 
 # A moment is the runner's start, the opening of Settings, or a change of a setting or of the lock. In `airplane`,
 # the 5th is the first switch, the 7th the second, and the 10th is halfway through the undoing.
-STOPS = [("airplane", 5, "SIGINT"), ("airplane", 7, "SIGKILL"), ("airplane", 10, "SIGKILL"), ("locked", 5, "SIGKILL")]
+STOPS = [
+    ("airplane", 5, "SIGINT"),
+    ("airplane", 7, "SIGKILL"),
+    ("airplane", 10, "SIGKILL"),
+    ("locked", 5, "SIGKILL"),
+]
 if os.environ.get("EVERY_MOMENT"):
     MOMENTS = {"airplane": 12, "locked": 7, "low-power": 10, "no-permission": 7}
     STOPS = [
@@ -229,7 +238,11 @@ def test_a_pairing_dialog_is_answered_unless_its_number_is_wrong(air, tmp_path, 
     measure = {"name": "detect", "until": "tag.paired", "timeout": "2s" if options else "60s"}
     ready = {"await": {"until": f"tag.{'pairing-failed' if options else 'pairing'}", "timeout": "60s"}}
     scenario = {"trials": 1, "rest": "0s", "steps": [{"start": "tag"}, ready, {"measure": measure}]}
-    plan = {"plan": "p", "app": {"id": APP}, "roles": {"tag": {**role, "pairing": {**pairing, "bond": False}}}}
+    plan = {
+        "plan": "p",
+        "app": {"id": APP},
+        "roles": {"tag": {**role, "pairing": {**pairing, "bond": False}}},
+    }
     scenario["expect"] = {"detect": {"within": measure["timeout"]}}
     bench.blerig.write("plan.yaml", json.dumps({**plan, "scenarios": {"s": scenario}}))
     air.python(Path(__file__).with_name("bumble_dialogs.py"), bench.home, platform, *options)

@@ -17,7 +17,9 @@ from report_runs import run_mixed
 from served import Server
 
 SOURCE = (ROOT / "Sources/App/Server/Routes.swift").read_text()
-ROUTES = [(method or "GET", path) for method, path in re.findall(r'(?:Route\("(\w+)", |read\()"(/[^"]*)"', SOURCE)]
+ROUTES = [
+    (method or "GET", path) for method, path in re.findall(r'(?:Route\("(\w+)", |read\()"(/[^"]*)"', SOURCE)
+]
 
 
 @pytest.fixture(scope="module")
@@ -49,7 +51,11 @@ def test_every_route_refuses_a_missing_or_wrong_token(server):
 
 def test_a_foreign_page_cannot_use_the_token(server):
     order = {"plans": ["sample"]}
-    for headers in [{"Host": "other.example"}, {"Origin": "http://other.example"}, {"Origin": "http://127.0.0.1:1"}]:
+    for headers in [
+        {"Host": "other.example"},
+        {"Origin": "http://other.example"},
+        {"Origin": "http://127.0.0.1:1"},
+    ]:
         assert server.ask("POST", "/api/v1/jobs", order, **headers).status == 403
     reply = server.ask("GET", "/", Origin=server.url)
     assert reply.status == 200 and "Access-Control-Allow-Origin" not in reply.headers
@@ -102,7 +108,14 @@ def test_only_a_runs_own_files_are_served(blerig):
             make(bond, folder / name)
         with closing(sqlite3.connect(blerig.folder / "results/blerig.sqlite")) as database, database:
             database.execute("UPDATE raw_device SET file = 'bonds/left.json' WHERE run = 2")
-        for name in [*names, "unlisted", "left.json", "..", "../../bonds/left.json", "..%2f..%2fbonds%2fleft.json"]:
+        for name in [
+            *names,
+            "unlisted",
+            "left.json",
+            "..",
+            "../../bonds/left.json",
+            "..%2f..%2fbonds%2fleft.json",
+        ]:
             for start in ["/api/v1/runs/1/files", "/api/v1/runs/2/files", "/static"]:
                 assert server.ask("GET", f"{start}/{name}").status == 404, (start, name)
 
@@ -112,7 +125,9 @@ def test_past_a_limit_it_refuses_and_then_recovers(server):
     assert server.ask("POST", "/api/v1/jobs", large).status == 413
     assert server.ask("POST", "/api/v1/jobs", iter([large])).status == 413
     with ExitStack() as stack:
-        streams = [stack.enter_context(server.send("GET", "/api/v1/events").getresponse()) for _ in range(101)]
+        streams = [
+            stack.enter_context(server.send("GET", "/api/v1/events").getresponse()) for _ in range(101)
+        ]
         assert [stream.status for stream in streams] == [200] * 100 + [503]
         for _ in range(160):
             last = stack.enter_context(socket.create_connection(("127.0.0.1", server.port), timeout=5))
@@ -128,10 +143,18 @@ def test_past_a_limit_it_refuses_and_then_recovers(server):
 
 
 def test_the_api_and_the_exports_give_what_the_commands_do(lab, server):
-    for route, command in {"runs": "runs", "runs/2": "report 2", "runs/1/compare/2": "compare 1 2", "trends": "trends"}.items():
+    for route, command in {
+        "runs": "runs",
+        "runs/2": "report 2",
+        "runs/1/compare/2": "compare 1 2",
+        "trends": "trends",
+    }.items():
         assert server.get(route) == json.loads(lab(*command.split(), "--format", "json", status=None).stdout)
     for name in server.get("runs/2/files")["exports"]:
-        assert server.ask("GET", f"/api/v1/runs/2/exports/{name}").text == lab("report", 2, "--format", name).stdout
+        assert (
+            server.ask("GET", f"/api/v1/runs/2/exports/{name}").text
+            == lab("report", 2, "--format", name).stdout
+        )
 
 
 def test_prometheus_reads_the_metrics(lab, server):
@@ -149,20 +172,31 @@ def test_schemathesis_finds_no_server_error_and_no_reply_off_the_schema(blerig):
     blerig.write("smoke.yaml", (blerig.folder / "plan.yaml").read_text())
     with Server(blerig.folder, "--rig", "rig.yaml", "--plans", ".") as server:
         paths = server.get("openapi.json")["paths"]
-        described = {(method.upper(), re.sub(r"{\w+}", "*", path)) for path in paths for method in paths[path]}
+        described = {
+            (method.upper(), re.sub(r"{\w+}", "*", path)) for path in paths for method in paths[path]
+        }
         assert described == {route for route in ROUTES if route[1].startswith(("/api/", "/metrics"))}
-        checks = "not_a_server_error status_code_conformance content_type_conformance response_schema_conformance"
+        checks = (
+            "not_a_server_error status_code_conformance content_type_conformance response_schema_conformance"
+        )
         command = [
             *[sys.executable, "-m", "schemathesis.cli", "run", f"{server.url}/api/v1/openapi.json"],
             *["--header", f"Authorization: Bearer {server.token}", "--max-redirects", "0"],
             *["--checks", ",".join([*checks.split(), "ignored_auth", "unsupported_method"])],
-            *["--phases", "examples,coverage,fuzzing", "--max-examples", os.environ.get("API_EXAMPLES", "10")],
+            *[
+                "--phases",
+                "examples,coverage,fuzzing",
+                "--max-examples",
+                os.environ.get("API_EXAMPLES", "10"),
+            ],
             # The stream never ends. test_serve_jobs.py holds its events against their schemas.
             *["--exclude-path", "/api/v1/events", "--seed", "1", "--suppress-health-check", "all"],
             *["--request-timeout", "60"],
         ]
         environment = {**os.environ, "NO_PROXY": "127.0.0.1"}
-        done = subprocess.run(command, cwd=blerig.folder, env=environment, capture_output=True, text=True, timeout=900)
+        done = subprocess.run(
+            command, cwd=blerig.folder, env=environment, capture_output=True, text=True, timeout=900
+        )
         print(done.stdout)
         assert done.returncode == 0, done.stderr
         assert f"Tested: {len(described) - 1}" in done.stdout

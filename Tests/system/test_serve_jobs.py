@@ -24,24 +24,35 @@ def events(server):
         for _, line in zip(range(500), stream, strict=False):
             if line.startswith(b"event: "):
                 name, data = line[7:].decode().strip(), json.loads(stream.readline()[6:])
-                jsonschema.validate(data, {"components": components, "$ref": f"#/components/schemas/{name.title()}"})
+                jsonschema.validate(
+                    data, {"components": components, "$ref": f"#/components/schemas/{name.title()}"}
+                )
                 yield name, data
 
 
 def wait_until_holding(server):
     def cells():
-        return [cell for holder in server.get("status")["holders"] for bay in holder["bays"] for cell in bay["cells"]]
+        return [
+            cell
+            for holder in server.get("status")["holders"]
+            for bay in holder["bays"]
+            for cell in bay["cells"]
+        ]
 
     wait_for(lambda: [cell["scenario"] for cell in cells()] == ["holds"])
 
 
 def test_a_job_runs_what_was_chosen(blerig, server):
     label = "\u0338 --set=a=b " + HOSTILE
-    job = server.job(server.queue("gated", only=["hears"], phones=["phone"], trials=2, seed=7, label=label), "finished")
+    job = server.job(
+        server.queue("gated", only=["hears"], phones=["phone"], trials=2, seed=7, label=label), "finished"
+    )
     assert (job["run"], job["exit-status"], job["message"]) == (1, 0, None)
     report = blerig.report()
     assert (report["run"]["seed"], report["run"]["label"]) == (7, label)
-    assert [(cell["scenario"], cell["verdict"], cell["attempts"]) for cell in report["cells"]] == [("hears", "pass", 2)]
+    assert [(cell["scenario"], cell["verdict"], cell["attempts"]) for cell in report["cells"]] == [
+        ("hears", "pass", 2)
+    ]
 
 
 def test_a_prompt_is_streamed_and_answered_once(blerig, server):
@@ -50,7 +61,10 @@ def test_a_prompt_is_streamed_and_answered_once(blerig, server):
     assert prompt["text"].endswith(f"Unlock {HOSTILE}") and prompt["run"] == 1
     assert f"waiting for the operator: {prompt['text']}" in blerig("status").stdout
     # A reader that comes late is told what has happened in the trial.
-    assert any(name == "lanes" and "app.said" in [e["label"] for e in data["events"]] for name, data in events(server))
+    assert any(
+        name == "lanes" and "app.said" in [e["label"] for e in data["events"]]
+        for name, data in events(server)
+    )
     assert [server.ask("POST", f"/api/v1/prompts/{prompt['id']}").status for _ in range(2)] == [200, 404]
     assert server.job(job, "finished")["exit-status"] == 0
 

@@ -29,7 +29,9 @@ def visit(browser, trouble):
         page.set_default_timeout(60_000)
         page.on("console", lambda message: trouble.append(message.text))
         page.on("pageerror", trouble.append)
-        page.on("request", lambda request: request.url.startswith(f"{server.url}/") or trouble.append(request.url))
+        page.on(
+            "request", lambda request: request.url.startswith(f"{server.url}/") or trouble.append(request.url)
+        )
         page.goto(server.link)
         pages.append(page)
         return page
@@ -41,7 +43,10 @@ def visit(browser, trouble):
 
 def assert_is_sound(page):
     """No text has become markup, and nothing is wider than the screen."""
-    assert page.evaluate("() => [window.hit, document.querySelectorAll('img, body script').length]") == [None, 0]
+    assert page.evaluate("() => [window.hit, document.querySelectorAll('img, body script').length]") == [
+        None,
+        0,
+    ]
     assert page.evaluate("() => document.documentElement.scrollWidth") <= page.viewport_size["width"]
 
 
@@ -101,14 +106,18 @@ def test_a_run_is_started_watched_answered_and_cancelled(blerig, visit, trouble)
 
 def test_one_click_runs_a_failed_cell_again(blerig, visit):
     rule = [{"when": {"limit": "tight"}, "within": "1ms"}, {"within": "20s"}]
-    write(blerig, {"finds": scenario(rule, matrix={"limit": ["loose", "tight"]})}, {"a": phone(), "b": phone()})
+    write(
+        blerig, {"finds": scenario(rule, matrix={"limit": ["loose", "tight"]})}, {"a": phone(), "b": phone()}
+    )
     run(blerig, "--seed", 1, status=1)
     with Server(blerig.folder, "--rig", "rig.yaml", "--plans", ".") as server:
         page = visit(server)
         page.locator(".attention li", has_text="on b").get_by_role("button", name="Run again").click()
         expect(page.locator("#view .brand")).to_contain_text(re.compile("run 2", re.I))
         assert server.job(1, "finished")["exit-status"] == 1
-        assert [(cell["matrix"], cell["phone"]) for cell in blerig.report()["cells"]] == [({"limit": "tight"}, "b")]
+        assert [(cell["matrix"], cell["phone"]) for cell in blerig.report()["cells"]] == [
+            ({"limit": "tight"}, "b")
+        ]
         page.close()
 
 

@@ -23,7 +23,9 @@ extension Command {
   ) { arguments in
     let output = try ReportOutput(arguments)
     var request = ReportRequest(results: arguments.resultsFolder, runs: .named(arguments.positionals))
-    let narrowing: [any CommandOption] = [HistoryOptions.rig, HistoryOptions.simulated, HistoryOptions.emulated]
+    let narrowing: [any CommandOption] = [
+      HistoryOptions.rig, HistoryOptions.simulated, HistoryOptions.emulated,
+    ]
     request.builds = arguments[Options.build]
     if arguments.has(HistoryOptions.since) || (!request.builds.isEmpty && arguments.positionals.isEmpty) {
       guard arguments.positionals.isEmpty else { throw InputError("give runs or --since, not both") }

@@ -32,7 +32,8 @@ package struct BayProgress: Equatable, Sendable {
 extension BayProgress {
   package init(json: JSON) {
     self.init(
-      name: json["name"].string, shareDone: json["share-done"].number ?? 0, timeLeft: json["seconds-left"].span,
+      name: json["name"].string, shareDone: json["share-done"].number ?? 0,
+      timeLeft: json["seconds-left"].span,
       trial: json["trial"].integer, trials: json["trials"].integer)
     cells = (json["cells"].array ?? []).map { cell in
       CellKey(

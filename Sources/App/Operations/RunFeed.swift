@@ -137,7 +137,8 @@ import Runner
     let open: [JSON] = prompts.map { ["id": .string($0.id), "text": .string($0.text)] }
     let bays = JSON.array((standing?.bayProgress ?? []).map(\.json))
     let state: JSON = [
-      "bays": bays, "finished-cells": JSON(standing?.finishedCells), "total-cells": JSON(standing?.totalCells),
+      "bays": bays, "finished-cells": JSON(standing?.finishedCells),
+      "total-cells": JSON(standing?.totalCells),
       "prompts": .array(open), "lanes": .array(news),
     ]
     return state.text

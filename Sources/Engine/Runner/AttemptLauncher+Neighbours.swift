@@ -9,7 +9,8 @@ import Roles
 
 extension AttemptLauncher {
   /// A phone that could not be parked is a neighbour that is known to be there.
-  func policy(for member: PhonePool.Member, in scenario: Scenario, hasBystanders: Bool) -> Precautions.Policy {
+  func policy(for member: PhonePool.Member, in scenario: Scenario, hasBystanders: Bool) -> Precautions.Policy
+  {
     if scenario.rulesOutNeighbours == false { return .ignored }
     if member.handset.spec.isShielded, !hasBystanders { return .shielded }
     let isWary = scenario.rulesOutNeighbours == true || hasBystanders || member.memory.suspectsNeighbour
@@ -18,7 +19,8 @@ extension AttemptLauncher {
 
   /// Looks for evidence that whatever connected or was heard in the attempt was this phone.
   func ruleOutNeighbours(
-    of subject: PhoneAttempt, in runner: AttemptRunner, playing scenario: Scenario, on assignment: DongleAssignment,
+    of subject: PhoneAttempt, in runner: AttemptRunner, playing scenario: Scenario,
+    on assignment: DongleAssignment,
     label: String, listen: (@escaping (PhoneEvent) -> Void) -> Void
   ) async throws {
     let (timeline, memory) = (subject.timeline, subject.memory)

@@ -33,7 +33,8 @@ extension AttemptRunner {
     }
     length -= (spell.watch ?? .zero) + (subjects.map(\.memory.rested).min() ?? .zero)
     for subject in subjects { subject.memory.rested = .zero }
-    try await Loop.sleep(for: max(length, wary.isEmpty || spell.watch == nil ? .zero : SilentSpell.shortWatch))
+    try await Loop.sleep(
+      for: max(length, wary.isEmpty || spell.watch == nil ? .zero : SilentSpell.shortWatch))
     for subject in subjects where scenario.mustBeginOutsideRegion && subject.logsRegionExits {
       guard let deadline = subject.memory.region.exitDeadline else { continue }
       try await changed.wait(until: deadline) { subject.memory.region.exitDeadline == nil }

@@ -170,8 +170,10 @@ extension AttemptRunner {
   /// What was recorded before the stimulus cannot answer it. A probe's own step is recorded at its `at`, so
   /// the search starts from the last such step before the stimulus, and a long `repeat` stays cheap.
   init(subject: PhoneAttempt, probe: Probe, at index: Int) {
-    toSkip = subject.timeline.probes[..<index].reversed().prefix { $0.stimulus?.end ?? .zero >= probe.stimulus?.end ?? .zero }
-      .count { $0.name == probe.name && $0.stimulus == probe.stimulus && $0.repeatKey == probe.repeatKey }
+    toSkip = subject.timeline.probes[..<index].reversed().prefix {
+      $0.stimulus?.end ?? .zero >= probe.stimulus?.end ?? .zero
+    }
+    .count { $0.name == probe.name && $0.stimulus == probe.stimulus && $0.repeatKey == probe.repeatKey }
     self.subject = subject
     self.probe = probe
     let opens = probe.stimulus?.opens ?? .zero

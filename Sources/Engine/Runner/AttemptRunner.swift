@@ -83,8 +83,10 @@ import Roles
     let spell = try await rest(scenario)
     restEnd = Loop.now
     let startup = scenario.startup.upperBound > .zero ? random.span(in: scenario.startup) : .zero
-    try await each(subjects) { [scenario] in
-      try await $0.setUp(state: scenario.state, restart: scenario.restartsApp, startup: startup)
+    try await each(subjects) { [self] subject in
+      try await subject.setUp(state: scenario.state, restart: scenario.restartsApp, startup: startup) {
+        try await watch(subject, during: spell, for: scenario)
+      }
     }
     if !isOver { try await radios.open() }
     origin = Loop.now

@@ -84,10 +84,17 @@ import Rigs
 
 /// The scoreboards of all the bays, as one list of cells in the plans' order.
 package struct MergedScoreboard: Sendable {
-  let parts: [(positions: [Int], scoreboard: RunScoreboard)]
+  let parts: [(positions: [Int], scoreboard: RunScoreboard, references: [CellKey: ReferenceResult])]
 
   package var cells: [Cell] { merged(\.cells) }
-  package var records: [CellRecord] { merged(\.records) }
+  /// With how the reference app did.
+  package var records: [CellRecord] {
+    merged(\.records).map { record in
+      var record = record
+      record.reference = parts.lazy.compactMap { [key = record.key] in $0.references[key] }.first
+      return record
+    }
+  }
   package var openCount: Int { parts.reduce(0) { $0 + $1.scoreboard.openCount } }
 
   private func merged<Item>(_ items: (RunScoreboard) -> [Item]) -> [Item] {

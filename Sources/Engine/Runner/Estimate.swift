@@ -51,7 +51,8 @@ package struct Estimate: Equatable, Sendable {
     let pace = cell.pace
     // To restart the app, enter its state, and drain its log.
     let restart = cell.scenario.restartsApp ? pace.restart : .zero
-    add(entering: cell.scenario.state, at: pace, after: restart + pace.log, least: (.seconds(5), .seconds(15)))
+    add(
+      entering: cell.scenario.state, at: pace, after: restart + pace.log, least: (.seconds(5), .seconds(15)))
     add(cell.scenario.rest, to: .rests)
     if cell.scenario.restartsApp { add(cell.scenario.startup) }
     for step in cell.scenario.steps {

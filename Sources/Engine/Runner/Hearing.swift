@@ -36,7 +36,10 @@ extension DonglePool {
     if dongle.isHearingSettled, !dongle.hasPassedAirTest { return (.untested, nil) }
     dongle.distrust()
     if isHeard { return (.failed, "is heard, but hears no other dongle") }
-    return (.failed, hears ? "hears other dongles, but none hears it" : "and the other dongles do not hear each other")
+    return (
+      .failed,
+      hears ? "hears other dongles, but none hears it" : "and the other dongles do not hear each other"
+    )
   }
 }
 

@@ -96,7 +96,9 @@ package struct LineMatcher: Sendable {
   private func showsCrash(_ message: String, process: String?) -> Bool {
     if process == "am_crash" { return !app.id.isEmpty && message.contains(",\(app.id),") }
     if process == "AndroidRuntime" { return message.hasPrefix("Process: \(app.id), PID") }
-    if process == "libc" { return message.hasPrefix("Fatal signal ") && message.hasSuffix("\(app.id.suffix(15)))") }
+    if process == "libc" {
+      return message.hasPrefix("Fatal signal ") && message.hasSuffix("\(app.id.suffix(15)))")
+    }
     return message.hasPrefix("*** Terminating app due to uncaught exception")
   }
 

@@ -79,7 +79,9 @@ import Rigs
   }
 
   /// Restarts the app and enters the scenario's state. A gap in the log before this does no harm.
-  func setUp(state: PhoneState, restart: Bool, watch: @Loop () async throws -> Void, startup: TimeSpan) async throws {
+  func setUp(state: PhoneState, restart: Bool, startup: TimeSpan, watch: @Loop () async throws -> Void)
+    async throws
+  {
     try await guarded(.log, since: Loop.now) { try await handset.phone.prepare() }
     isListening = true
     if restart, isActive {
@@ -127,7 +129,9 @@ import Rigs
   func drain() async throws {
     guard isListening, !timeline.awaitsLog else { return }
     let start = Loop.now
-    timeline.precautions?.logMayBegin = handset.phone.logMayBeginAt.map { $0 - origin }.flatMap { $0 > .zero ? $0 : nil }
+    timeline.precautions?.logMayBegin = handset.phone.logMayBeginAt.map { $0 - origin }.flatMap {
+      $0 > .zero ? $0 : nil
+    }
     let alive = try await guarded(.log, since: start) { try await handset.phone.drain() } ?? nil
     let gap = timeline.faults.filter { $0.part == .log }.map(\.since).min()
     // A log that failed while being drained proves nothing about the lines that were still on their way.

@@ -153,7 +153,8 @@ import Rigs
   }
 
   private func park(_ member: Member) async throws {
-    var cause = "give it 'park' and 'unpark' commands" + (member.handset.spec.driver == .ios ? ", or 'wda'" : "")
+    var cause =
+      "give it 'park' and 'unpark' commands" + (member.handset.spec.driver == .ios ? ", or 'wda'" : "")
     do {
       member.isParked = try await member.handset.phone.setParked(true)
     } catch {

@@ -30,9 +30,9 @@ struct PulledLogSlice {
     let lastStep = timeline.events.filter { $0.lane != .phone }.map(\.at).max() ?? .zero
     // A tethered trial went on as soon as it had its event, and the next trial's lines are not its own.
     zero = stored.start
-    span =
-      (stored.start + min(.zero, stored.precautions?.silenceBegins ?? .zero))...(stored.start
-      + max(.zero, stored.awaitsLog ? end : min(end, stored.logCompleteUntil ?? lastStep)))
+    let first = zero + min(.zero, stored.precautions?.silenceBegins ?? .zero)
+    let last = zero + max(.zero, stored.awaitsLog ? end : min(end, stored.logCompleteUntil ?? lastStep))
+    span = first...last
     if !hasLiveScreenEvents {
       // A file's times are less exact, so only the time that the steps must have taken is held to the state.
       // A step that has no answer waits until its deadline, as does each for the app with no live log.

@@ -76,15 +76,7 @@ import Rigs
   }
 
   package var scoreboard: MergedScoreboard {
-    MergedScoreboard(parts: bays.map { ($0.positions, $0.scheduler.scoreboard) })
-  }
-  /// The scoreboard's, with how the reference app did.
-  package var records: [CellRecord] {
-    scoreboard.records.map { record in
-      var record = record
-      record.reference = bay(ofPhone: record.key.phone)?.reference.results[record.key]
-      return record
-    }
+    MergedScoreboard(parts: bays.map { ($0.positions, $0.scheduler.scoreboard, $0.reference.results) })
   }
   package var warnings: [String] { updates.warnings }
   package var dongleDevices: [Device] {

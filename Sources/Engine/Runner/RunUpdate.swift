@@ -15,7 +15,7 @@ package enum RunUpdate: Sendable {
   case cellEnded(CellRecord)
   /// This bay has nothing more to run. Nil on a rig with no `bays`.
   case bayEnded(String?)
-  /// A cell of `Run.records` has got its `reference`.
+  /// A cell of the scoreboard has got its `reference`.
   case referenceEnded
   case warning(String)
 }

@@ -38,8 +38,8 @@ import Host
       )
     }
     guard !controller.isScanning else { return }
-    try await ignoringFault {
-      try await controller.scan(active: false) { [post] in post.hear($0.address.description, at: $1) }
+    try await ignoringFault { [post] in
+      try await controller.scan(active: false) { post.hear($0.address.description, at: $1) }
     }
   }
 

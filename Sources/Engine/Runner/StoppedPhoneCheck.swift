@@ -45,7 +45,9 @@ import Roles
   func notice(_ event: PhoneEvent) {
     guard let stopped else { return }
     if case .line(let line) = event, line.isApp, line.at > stopped { isAppRunning = true }
-    if case .lifecycle(let at, Event.PhoneKind.launched.rawValue) = event, at > stopped { isAppRunning = true }
+    if case .lifecycle(let at, Event.PhoneKind.launched.rawValue) = event, at > stopped {
+      isAppRunning = true
+    }
   }
 
   /// Throws a `RigFault` if the phone or a dongle fails.
@@ -61,7 +63,9 @@ import Roles
     stopped = Loop.now + Self.logDelay
     let found = await Result(running: { [way] in
       try await Loop.sleep(for: Self.logDelay)
-      return try await self.play { way != .terminated || $0.roleKind != .heard || $0.fields["service"] != nil }
+      return try await self.play {
+        way != .terminated || $0.roleKind != .heard || $0.fields["service"] != nil
+      }
     })
     try await phone.undoStop(way)
     guard let other = try found.get() else { return .alone }

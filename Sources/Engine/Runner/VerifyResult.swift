@@ -37,6 +37,8 @@ enum VerifyResult: Equatable {
       ": can't open file '", ": No module named ", "panicked at ", ": syntax error", ": Syntax error: ",
       ": unbound variable", ": parameter not set", ": cannot open ", ": command not found",
     ]
-    return lines.contains { line in beginnings.contains(where: line.hasPrefix) || parts.contains { line.contains($0) } }
+    return lines.contains { line in
+      beginnings.contains(where: line.hasPrefix) || parts.contains { line.contains($0) }
+    }
   }
 }

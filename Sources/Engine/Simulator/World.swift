@@ -72,7 +72,8 @@ import HCI
       if let timing { injector.schedule(timing, random: random.fork("visits"), device.arrive) }
       neighbours.append((name, device))
     }
-    let model = PhoneModel(phone, air: airs[airs.count - 1], random: random) { [weak self] in self?.apps[name] }
+    let model = PhoneModel(phone, air: airs[airs.count - 1], random: random) { [weak self] in self?.apps[name]
+    }
     for (index, (fault, timing)) in phone.faults.enumerated() {
       injector.schedule(timing, random: random.fork("fault \(index)")) { model.suffer(fault) }
     }

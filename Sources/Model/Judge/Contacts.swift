@@ -19,7 +19,9 @@ package struct Contacts {
     self.timeline = timeline
     var kinds: Set<String> = []
     let listeners = timeline.probes.filter { probe in
-      guard let event = probe.event, !event.isApp, event.name == Event.RoleKind.heard.rawValue else { return false }
+      guard let event = probe.event, !event.isApp, event.name == Event.RoleKind.heard.rawValue else {
+        return false
+      }
       return probe.stimulus != nil && kinds.insert("\(event) \(probe.name) \(probe.match.text)").inserted
     }
     self.listeners = listeners

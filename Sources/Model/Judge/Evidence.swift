@@ -59,7 +59,9 @@ struct Evidence {
 
   /// An event that would answer the probe, but for an id that is probably not the role's.
   func doubtfulReport(for probe: Probe) -> Event? {
-    candidates(for: probe).first { probe.accepts($0.event) && ids.standing(of: $0.event, for: probe) == .doubtful }?.event
+    candidates(for: probe).first {
+      probe.accepts($0.event) && ids.standing(of: $0.event, for: probe) == .doubtful
+    }?.event
   }
 
   /// Includes every event of that name which may have come in the span.

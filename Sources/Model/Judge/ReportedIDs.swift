@@ -90,7 +90,9 @@ package struct ReportedIDs {
     let firstReport = firstReports[Report(event: event.name, id: id)] ?? event.at
     let isRepeat = firstReport < stimulus.opens
     guard Self.isAddress(id) else {
-      guard Self.isUUID(id), !precautions.keepsIDs, !isBonded, !roleValues.contains(id) else { return .unknown }
+      guard Self.isUUID(id), !precautions.keepsIDs, !isBonded, !roleValues.contains(id) else {
+        return .unknown
+      }
       let wasRetired = !stimulus.retired.isEmpty && isRepeat && firstReport >= firstStart
       return wasRetired || (earlier.contains(id) && !reusesAddress) ? .doubtful : .unknown
     }

@@ -171,8 +171,11 @@ private struct Sampler {
     {
       return nil
     }
-    if isApp, timeline.pulledLog == nil, let begins = timeline.precautions?.logMayBegin, stimulus.opens < begins {
-      return "the log program had printed nothing yet, and may still have been starting; see 'log-start' in docs/logs.md"
+    if isApp, timeline.pulledLog == nil, let begins = timeline.precautions?.logMayBegin,
+      stimulus.opens < begins
+    {
+      return
+        "the log program had printed nothing yet, and may still have been starting; see 'log-start' in docs/logs.md"
     }
     let end = probe.kind == .count ? nil : first?.at
     let isDamaged = evidence.doubtfulLines(near: probe).contains {

@@ -57,7 +57,9 @@ struct SourceCheck {
 
   /// The app's events that only the roles can have caused.
   private func vouchers(in evidence: Evidence) -> [Event] {
-    let events = evidence.timeline.events.filter { $0.lane == .app && $0.at >= evidence.ids.firstStart ?? .zero }
+    let events = evidence.timeline.events.filter {
+      $0.lane == .app && $0.at >= evidence.ids.firstStart ?? .zero
+    }
     let names = Set(events.compactMap(\.planName)).subtracting([.disconnected, .exited, .crashed]).filter {
       strays.beforeFirstStimulus($0, in: evidence).isEmpty
     }
@@ -68,7 +70,9 @@ struct SourceCheck {
   }
 
   /// The sample, or what takes its place. Only a sample that counts has an attribution.
-  func applied(to sample: Sample, of probe: Probe, rule: Rule?, in evidence: Evidence) -> (Sample, Attribution?) {
+  func applied(to sample: Sample, of probe: Probe, rule: Rule?, in evidence: Evidence) -> (
+    Sample, Attribution?
+  ) {
     guard sample.outcome.isCounted, let stimulus = probe.stimulus else { return (sample, nil) }
     let isApp = probe.event?.isApp == true
     let hasEvent = sample.outcome == .seen && (probe.kind != .count || sample.value != 0)
@@ -100,17 +104,23 @@ struct SourceCheck {
       }
   }
 
-  private func doubt(aboutAppEventOf probe: Probe, hasEvent: Bool, rule: Rule?, in evidence: Evidence) -> String? {
+  private func doubt(aboutAppEventOf probe: Probe, hasEvent: Bool, rule: Rule?, in evidence: Evidence)
+    -> String?
+  {
     guard let name = probe.event else { return nil }
     // A stray cannot have made the app silent, unless it had already launched it or put it inside a region.
     let comesOnce = name == .launched || name == .entered
-    if hasEvent || comesOnce || rule?.isMetBySilence != true, let stray = strays.stray(for: probe, in: evidence) {
+    if hasEvent || comesOnce || rule?.isMetBySilence != true,
+      let stray = strays.stray(for: probe, in: evidence)
+    {
       let device = stray.reportedID.map { ", for \($0.quoted)" } ?? ""
-      return "\(name) also came while the rig was silent\(device); another device may be near, or the pattern too wide"
+      return
+        "\(name) also came while the rig was silent\(device); another device may be near, or the pattern too wide"
     }
     guard !hasEvent else { return nil }
     if comesOnce, precautions?.isInsideRegion == true {
-      return "the phone had not left the beacon's region, so it could not enter it; another beacon may be near"
+      return
+        "the phone had not left the beacon's region, so it could not enter it; another beacon may be near"
     }
     return evidence.doubtfulReport(for: probe).map {
       "\(name) came only for \(($0.reportedID ?? "").quoted), which seems to be an earlier identity or another device"

@@ -65,7 +65,9 @@ struct Strays {
     guard name != .entered else { return found }
     // An app has things to say of its own launch and of a change of state. Those lines name no device.
     if isRestarted,
-      let first = found.firstIndex(where: { $0.reportedID == nil && $0.at + $0.bound >= precautions.setUpBegins })
+      let first = found.firstIndex(where: {
+        $0.reportedID == nil && $0.at + $0.bound >= precautions.setUpBegins
+      })
     {
       found.remove(at: first)
     }
@@ -78,7 +80,8 @@ struct Strays {
     firstStart.map { first in probe.stimulus.map { $0.end >= first } == true } == true
   }
 
-  private func events(_ name: EventName, within span: ClosedRange<TimeSpan>, in evidence: Evidence) -> [Event] {
+  private func events(_ name: EventName, within span: ClosedRange<TimeSpan>, in evidence: Evidence) -> [Event]
+  {
     evidence.events(name, around: span).filter {
       $0.at >= span.lowerBound && min($0.at + $0.bound, $0.arrived ?? .longest) < span.upperBound
     }

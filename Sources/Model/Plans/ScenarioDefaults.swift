@@ -7,7 +7,10 @@ extension Node {
   func applyingDefaults(_ problems: Problems) -> Node {
     guard let defaults = self["defaults"], !defaults.isNull, let scenarios = self["scenarios"]?.entries,
       Field(defaults, name: "defaults", problems: problems)
-        .table(["trials", "rest", "restart", "startup", "confirm", "stop-early", "share-trials", "rule-out-neighbours"]) != nil
+        .table([
+          "trials", "rest", "restart", "startup", "confirm", "stop-early", "share-trials",
+          "rule-out-neighbours",
+        ]) != nil
     else { return self }
     let filled = scenarios.map { scenario in
       guard let own = scenario.value.entries else { return scenario }

@@ -8,7 +8,8 @@ import YAML
 final class ScenarioReader {
   private static let keys = [
     "title", "claim", "dispute", "tags", "state", "only", "needs", "trials", "rest", "restart", "matrix",
-    "steps", "expect", "confirm", "stop-early", "share-trials", "rule-out-neighbours", "startup", "short-of-dongles",
+    "steps", "expect", "confirm", "stop-early", "share-trials", "rule-out-neighbours", "startup",
+    "short-of-dongles",
   ]
 
   /// A scenario with one set of matrix values, and what came to light in reading it.

@@ -34,7 +34,8 @@ package enum DriverKind: String, CaseIterable, Sendable {
         makeDriver: { spec in spec.identifier.map { AndroidDriver(spec, adb: ADB(serial: $0)) } })
     case .ios:
       Traits(
-        keys: ["udid", "os", "model", "install", "battery", "process", "tunneld", "wda", "screen"], platform: .ios,
+        keys: ["udid", "os", "model", "install", "battery", "process", "tunneld", "wda", "screen"],
+        platform: .ios,
         identifierKey: "udid",
         findPhones: { try await IOSTools.findPhones() },
         makeDriver: { spec in

@@ -48,7 +48,9 @@ import PhoneLogs
       try await $0.output(timeout: Self.commandTimeout)
     }
     follower.onEvent = { [weak self] in self?.onEvent?($0) }
-    screenControl?.helpers = ScreenHelpers(person: person, logFile: logFile) { [weak self] in self?.onEvent?($0) }
+    screenControl?.helpers = ScreenHelpers(person: person, logFile: logFile) { [weak self] in
+      self?.onEvent?($0)
+    }
   }
 
   /// Connects, reads the clock and starts the log. Call it again for another app or environment.

@@ -42,7 +42,9 @@ package struct PhoneSpec: Sendable {
   /// False if the app's events cannot be seen during a run.
   package var hasLiveLog: Bool { !isUntethered && (driver != .command || log != nil) }
 
-  private static let sharedKeys = ["driver", "states", "leave", "restart", "park", "unpark", "untethered", "shielded"]
+  private static let sharedKeys = [
+    "driver", "states", "leave", "restart", "park", "unpark", "untethered", "shielded",
+  ]
 
   package init?(_ field: Field, simulatedKeys: [String]) {
     let errors = field.problems.errorCount

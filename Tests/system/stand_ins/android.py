@@ -7,7 +7,10 @@ import time
 import android_screen
 from device import HOME, Device, append, attached
 
-COMMANDS = "am cmd date dumpsys getprop input log monkey pidof pm ps run-as settings svc wm " + android_screen.COMMANDS
+COMMANDS = (
+    "am cmd date dumpsys getprop input log monkey pidof pm ps run-as settings svc wm "
+    + android_screen.COMMANDS
+)
 
 PACKAGE = """Packages:
     versionCode=42 minSdk=26 targetSdk=34

@@ -19,7 +19,9 @@ SETTINGS = "com.apple.Preferences"
 PNG = b"\x89PNG\r\n\x1a\n"
 WIDTH, HEIGHT, ROW = 400, 800, 100
 STATUSES = {
-    **dict.fromkeys(("invalid session id", "no such alert", "stale element reference", "unknown command"), 404),
+    **dict.fromkeys(
+        ("invalid session id", "no such alert", "stale element reference", "unknown command"), 404
+    ),
     **dict.fromkeys(("invalid argument", "invalid element state"), 400),
 }
 LOCATIONS = ["Never", "Ask Next Time Or When I Share", "While Using the App", "Always"]
@@ -75,7 +77,10 @@ def layout(phone):
         "battery": [("Cell", "POWER_MODE_SPECIFIER_IDENTIFIER", "Power Mode", "power")],
         "power": [low_power],
         "privacy": [("Cell", "LOCATION", "Location Services", "apps")],
-        "apps": [("Cell", "com.example.other", "Other", None), ("Cell", phone["app"], "Tag Finder", "access")],
+        "apps": [
+            ("Cell", "com.example.other", "Other", None),
+            ("Cell", phone["app"], "Tag Finder", "access"),
+        ],
         "access": [("Cell", None, choice, "location") for choice in LOCATIONS],
         "switcher": [("Other", "AppSwitcherContentView", None, None)]
         + [("Other", f"card:{phone['app']}:sceneID:default", None, "card")] * bool(phone["pid"]),
@@ -139,7 +144,9 @@ def press_home(phone):
 
 
 def tap(phone, x, y):
-    hit = [each for each in elements(phone) if each["visible"] and 0 <= y - each["y"] < ROW and each["target"]]
+    hit = [
+        each for each in elements(phone) if each["visible"] and 0 <= y - each["y"] < ROW and each["target"]
+    ]
     if phone["dialogs"] or not hit:
         return
     target = hit[0]["target"]
@@ -219,7 +226,9 @@ def in_session(phone, method, path, body):
             if phone["page"] == "switcher" and phone["runner"].get("aim") != "com.apple.springboard":
                 return []
             keys = ("ELEMENT", "element-6066-11e4-a52e-4f735466cecf")
-            return [dict.fromkeys(keys, each["id"]) for each in elements(phone) if matches(body["value"], each)]
+            return [
+                dict.fromkeys(keys, each["id"]) for each in elements(phone) if matches(body["value"], each)
+            ]
         case "GET", ["element", name, "attribute", "value"]:
             return str(int(phone[element(phone, name)["target"]]))
         case "GET", ["element", name, "rect"]:

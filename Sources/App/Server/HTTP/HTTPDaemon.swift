@@ -22,7 +22,9 @@ final class HTTPDaemon {
   init(listener: Int32) throws {
     daemon = blerig_http_start(
       listener, UInt32(Limits.idle.seconds), Unmanaged.passRetained(self).toOpaque(),
-      { context, _, _ in (owner(context)?.connectionCount ?? .max) < Limits.connections ? blerig_http_yes : blerig_http_no },
+      { context, _, _ in
+        (owner(context)?.connectionCount ?? .max) < Limits.connections ? blerig_http_yes : blerig_http_no
+      },
       { context, connection, _, change in
         if let connection {
           owner(context)?.note(connection, isOpen: change == blerig_http_opened)

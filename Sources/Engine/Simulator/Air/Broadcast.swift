@@ -72,7 +72,8 @@ struct Duty: Equatable, Sendable {
 
   /// `time` if the receiver is then on, else when it next is.
   func open(from time: Instant, phase: Int64) -> Instant {
-    let (current, into) = (time.sinceOrigin.nanoseconds + phase).quotientAndRemainder(dividingBy: period.nanoseconds)
+    let (current, into) = (time.sinceOrigin.nanoseconds + phase).quotientAndRemainder(
+      dividingBy: period.nanoseconds)
     var next = into < window.nanoseconds ? current : current + 1
     while isSkipped(next, phase: phase) { next += 1 }
     return next == current ? time : time + TimeSpan(nanoseconds: (next - current) * period.nanoseconds - into)

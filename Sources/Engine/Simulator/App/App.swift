@@ -33,7 +33,8 @@ import EventLoop
   func can(_ ability: Ability) -> Bool { settings.abilities.contains(ability) }
 
   var mayConnect: Bool {
-    can(.connects) && (phone.isForeground || (can(.linksInBackground) && !flaws.contains(.connectsOnlyInForeground)))
+    can(.connects)
+      && (phone.isForeground || (can(.linksInBackground) && !flaws.contains(.connectsOnlyInForeground)))
   }
 
   private func schedule(_ chore: Chore, after delay: TimeSpan, _ action: @escaping @Loop () -> Void) {
@@ -106,7 +107,9 @@ import EventLoop
     updateRanging()
     if !can(.scansInBackground) { phone.central.scan(nil) }
     if !can(.advertisesInBackground) { phone.peripheral.stopAdvertising() }
-    if !can(.linksInBackground) { for session in sessions { phone.central.cancelConnection(session.address) } }
+    if !can(.linksInBackground) {
+      for session in sessions { phone.central.cancelConnection(session.address) }
+    }
     guard flaws.contains(.endsWithBackgroundTask) else { return }
     schedule(.endBackgroundTask, after: .seconds(29)) { [self] in phone.central.scan(nil) }
   }
@@ -181,8 +184,8 @@ import EventLoop
 
   func didEnter(_ region: BluetoothUUID) { log(.entered(region.description)) }
   func didExit(_ region: BluetoothUUID) {
- if !flaws.contains(.noRegionExit) { log(.exited(region.description)) }
- }
+    if !flaws.contains(.noRegionExit) { log(.exited(region.description)) }
+  }
 
   func didRange(_ beacon: SimulatedPayload.Beacon) {
     log(.ranged(major: beacon.major, minor: beacon.minor))
@@ -192,7 +195,8 @@ import EventLoop
   /// The two clocks may differ, so the windows on either side count too.
   private func isContact(_ beacon: SimulatedPayload.Beacon) -> Bool {
     guard let key = settings.contactKey else { return false }
-    let now = TimeWindows(length: settings.rotationPeriod).number(at: flaws.contains(.staleMinors) ? launchTime : phone.log.time)
+    let now = TimeWindows(length: settings.rotationPeriod).number(
+      at: flaws.contains(.staleMinors) ? launchTime : phone.log.time)
     return (now - 1...now + 1).contains {
       keyedBytes(key: key, window: $0, count: 2) == beacon.minor.bigEndianBytes
     }
@@ -202,14 +206,14 @@ import EventLoop
 
   /// Whether a central's read or write of the hosted characteristic is answered.
   func answersRequest() -> Bool {
- !flaws.contains(.ignoresRequests) && (!flaws.contains(.leaksConnections) || centralsServed <= 32)
- }
+    !flaws.contains(.ignoresRequests) && (!flaws.contains(.leaksConnections) || centralsServed <= 32)
+  }
 
   func obey(_ action: User.Action) {
     switch action {
     case .stopRanging:
- userAllowsRanging = flaws.contains(.ignoresRangingSwitch)
- updateRanging()
+      userAllowsRanging = flaws.contains(.ignoresRangingSwitch)
+      updateRanging()
     case .dropBackgroundMode: phone.hasBackgroundMode = flaws.contains(.keepsBackgroundMode)
     case .advertiseNextService:
       if flaws.contains(.restartsAdvertising) { phone.peripheral.stopAdvertising() }

@@ -101,10 +101,11 @@ import EventLoop
     } done: { [self] values in
       if let token = settings.token, values.contains(token) {
         app.log(.identified(settings.contactID ?? token.hex))
-      } else if has(.trustsAnyToken), let value = values.first {
+      } else if has(.trustsAnyToken), let value = values.compactMap(\.self).first {
         app.log(.identified(value.hex))
       }
-      let followed = has(.neverSubscribes) || (hasSubscribed && has(.noResubscribe)) ? [] : all.filter(\.canNotify)
+      let followed =
+        has(.neverSubscribes) || (hasSubscribed && has(.noResubscribe)) ? [] : all.filter(\.canNotify)
       inTurn(followed) { item, next in
         client.subscribe(to: item) { next(()) }
       } done: { [self] _ in

@@ -35,7 +35,9 @@ package struct SimulatedDongle: Sendable {
   /// When the computer that it is plugged into holds blerig up.
   private(set) var hostStalls: Timing?
 
-  private static let settings = ["sets", "replug", "foreign", "foreign-beacon", "foreign-comes", "host-stalls"]
+  private static let settings = [
+    "sets", "replug", "foreign", "foreign-beacon", "foreign-comes", "host-stalls",
+  ]
 
   /// From what follows `sim:`.
   package init(parsing text: String) throws(InputError) {

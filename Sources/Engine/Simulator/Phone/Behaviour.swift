@@ -14,7 +14,9 @@ struct Behaviour {
   /// From an event in the system to the app's callback (assumed).
   static let deliveryTime = TimeSpan.milliseconds(1)...TimeSpan.milliseconds(15)
   /// The mean excess of the few deliveries, relaunches and region events that are slower than their range (assumed).
-  static let tail = (delivery: TimeSpan.milliseconds(250), relaunch: TimeSpan.seconds(2), region: TimeSpan.seconds(8))
+  static let tail = (
+    delivery: TimeSpan.milliseconds(250), relaunch: TimeSpan.seconds(2), region: TimeSpan.seconds(8)
+  )
   /// iOS runs an app for this long after it leaves the foreground, and after each event that wakes it (A, R).
   static let runTime = (afterLeaving: TimeSpan.seconds(30), afterEvent: TimeSpan.seconds(10))
   /// From a Bluetooth or region event to the first code of an app relaunched for it (assumed).

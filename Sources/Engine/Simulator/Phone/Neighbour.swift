@@ -90,7 +90,9 @@ import EventLoop
     case .advertiser: settings.services.first.map { SimulatedPayload.services([$0]) }
     case .iphone: settings.services.first.map(SimulatedPayload.overflow)
     case .beacon:
-      settings.regions.first.map { SimulatedPayload.apple([2, 21] + $0.full + [0xFF, 0xFF, 0xFF, 0xFF, 0xC5]) }
+      settings.regions.first.map {
+        SimulatedPayload.apple([2, 21] + $0.full + [0xFF, 0xFF, 0xFF, 0xFF, 0xC5])
+      }
     case .central: nil
     }
   }

@@ -66,7 +66,8 @@ import EventLoop
   private func heard(_ broadcast: Broadcast) {
     guard let beacon = broadcast.payload.beacon else { return }
     if inside.insert(beacon.uuid).inserted {
-      let delay = phone.isForeground ? .zero : phone.random.span(in: Behaviour.regionDelay, tail: Behaviour.tail.region)
+      let delay =
+        phone.isForeground ? .zero : phone.random.span(in: Behaviour.regionDelay, tail: Behaviour.tail.region)
       entries[beacon.uuid] = Loop.after(delay) { [self] in
         phone.deliver(isRegion: true) { $0.didEnter(beacon.uuid) }
       }
@@ -78,7 +79,8 @@ import EventLoop
   private func awaitExit(from uuid: BluetoothUUID) {
     guard inside.contains(uuid) else { return }
     exits[uuid]?.cancel()
-    exits[uuid] = Loop.after(phone.random.span(in: Behaviour.regionExit, tail: Behaviour.tail.region)) { [self] in
+    exits[uuid] = Loop.after(phone.random.span(in: Behaviour.regionExit, tail: Behaviour.tail.region)) {
+      [self] in
       exits[uuid] = nil
       let isMonitored = regions.contains(uuid)
       if isMonitored, phone.isRadioOn,

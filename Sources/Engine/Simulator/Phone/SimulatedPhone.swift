@@ -15,7 +15,10 @@ package struct SimulatedPhone: Sendable {
     case leavesState = "leaves-state"
   }
 
-  package static let keys = ["platform", "os", "model", "flaws", "habits", "faults", "stumbles", "neighbours", "out-of-range", "charging", "drain"]
+  package static let keys = [
+    "platform", "os", "model", "flaws", "habits", "faults", "stumbles", "neighbours", "out-of-range",
+    "charging", "drain",
+  ]
 
   package var details: PhoneDetails
   let isCharging: Bool

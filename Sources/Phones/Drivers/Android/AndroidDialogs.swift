@@ -30,7 +30,9 @@ import FoundationEssentials
         for _ in 0..<8 {
           let name: AndroidScreenName = deniesPermissions ? .denyButtons : .allowButtons
           let isTapped = try await poll(upTo: .seconds(10)) {
-            guard let button = try await read()?.view(names[name]) else { return try await !isAskingForPermission() }
+            guard let button = try await read()?.view(names[name]) else {
+              return try await !isAskingForPermission()
+            }
             try await tap(button)
             return true
           }
@@ -92,14 +94,17 @@ import FoundationEssentials
   /// Notes the use in the timeline. A failure keeps a screenshot.
   private func recording(_ job: String, _ body: @Loop () async throws -> Void) async throws {
     let start = Loop.now
-    defer { helpers.report(.screenUsed(Interval(start: start, end: Loop.now), ["tool": "uiautomator", "did": job])) }
+    defer {
+      helpers.report(.screenUsed(Interval(start: start, end: Loop.now), ["tool": "uiautomator", "did": job]))
+    }
     do {
       try await body()
     } catch let fault as RigFault {
       let text = try? await shell("screencap -p | base64")
       let png = text.flatMap { Data(base64Encoded: $0, options: .ignoreUnknownCharacters) }.map { Bytes($0) }
       throw RigFault(
-        "blerig could not \(job): \(fault.problem)\(helpers.keep(screenshot: png, of: phone))", fix: fault.fix)
+        "blerig could not \(job): \(fault.problem)\(helpers.keep(screenshot: png, of: phone))", fix: fault.fix
+      )
     }
   }
 
@@ -119,8 +124,11 @@ import FoundationEssentials
   private func read() async throws -> AndroidScreen? {
     let file = Self.dumpFile
     return AndroidScreen(
-      xml: try await shell("rm -f \(file); uiautomator dump \(file) >/dev/null 2>&1; cat \(file) 2>/dev/null; rm -f \(file)"))
+      xml: try await shell(
+        "rm -f \(file); uiautomator dump \(file) >/dev/null 2>&1; cat \(file) 2>/dev/null; rm -f \(file)"))
   }
 
-  private func tap(_ view: AndroidScreen.View) async throws { _ = try await shell("input tap \(view.x) \(view.y)") }
+  private func tap(_ view: AndroidScreen.View) async throws {
+    _ = try await shell("input tap \(view.x) \(view.y)")
+  }
 }

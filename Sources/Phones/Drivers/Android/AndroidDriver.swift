@@ -36,7 +36,9 @@ import PhoneLogs
     self.spec = spec
     self.adb = adb
     settings = AndroidSettings(adb)
-    dialogs = AndroidDialogs(phone: spec.name, names: spec.androidScreen) { try await ADB.run(adb.script($0)) }
+    dialogs = AndroidDialogs(phone: spec.name, names: spec.androidScreen) {
+      try await ADB.run(adb.script($0))
+    }
   }
 
   var screenControl: (any ScreenControl)? { dialogs }

@@ -27,7 +27,9 @@ struct AndroidScreen: Equatable {
         values[String(cString: name)] = String(cString: value)
         pair += 2
       }
-      if let view = View(values) { Unmanaged<Collector>.fromOpaque(collector).takeUnretainedValue().views.append(view) }
+      if let view = View(values) {
+        Unmanaged<Collector>.fromOpaque(collector).takeUnretainedValue().views.append(view)
+      }
     }
     guard XML_Parse(parser, xml, Int32(xml.utf8.count), 1) == XML_STATUS_OK else { return nil }
     views = collector.views
@@ -46,7 +48,9 @@ struct AndroidScreen: Equatable {
 extension AndroidScreen.View {
   /// `bounds` is `[left,top][right,bottom]`.
   fileprivate init?(_ attributes: [String: String]) {
-    let edges = (attributes["bounds"] ?? "").split { "[],".contains($0) }.compactMap { Int32($0).map(Int.init) }
+    let edges = (attributes["bounds"] ?? "").split { "[],".contains($0) }.compactMap {
+      Int32($0).map(Int.init)
+    }
     guard edges.count == 4, edges[0] < edges[2], edges[1] < edges[3] else { return nil }
     self.init(
       id: attributes["resource-id"] ?? "", text: attributes["text"] ?? "", x: (edges[0] + edges[2]) / 2,
@@ -69,7 +73,10 @@ enum AndroidScreenName: String, ScreenName {
   var standard: [String] {
     switch self {
     case .allowButtons:
-      ["permission_allow_always_button", "permission_allow_foreground_only_button", "permission_allow_button"]
+      [
+        "permission_allow_always_button", "permission_allow_foreground_only_button",
+        "permission_allow_button",
+      ]
     case .denyButtons: ["permission_deny_button", "permission_deny_and_dont_ask_again_button"]
     case .pairingNotification: ["Pair & connect", "Pairing request"]
     case .pairingDialog:

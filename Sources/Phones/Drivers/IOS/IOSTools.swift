@@ -140,7 +140,8 @@ import PhoneLogs
   }
 
   /// Nil if it is not installed.
-  func app(_ id: String) async throws -> (executable: String, name: String, build: String?, folder: String?)? {
+  func app(_ id: String) async throws -> (executable: String, name: String, build: String?, folder: String?)?
+  {
     let info = try await Self.json(command(["apps", "query"], [id]))[id]
     let (name, code) = (info["CFBundleShortVersionString"].string, info["CFBundleVersion"].string)
     let build = name.flatMap { name in code.map { "\(name) (\($0))" } } ?? name ?? code

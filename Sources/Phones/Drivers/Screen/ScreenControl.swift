@@ -32,8 +32,11 @@ package struct ScreenHelpers: Sendable {
     else { return "" }
     let paths = (1...Self.screenshotLimit).map { "\(stem)-screen-\($0).png" }
     // Outside a run, nothing ever clears the folder, so the oldest picture makes way.
-    let oldest = paths.min { Files.modified($0)?.sinceEpoch ?? .zero < Files.modified($1)?.sinceEpoch ?? .zero }
-    guard let path = paths.first(where: { !Files.exists($0) }) ?? (screenshotStem == nil ? oldest : nil) else {
+    let oldest = paths.min {
+      Files.modified($0)?.sinceEpoch ?? .zero < Files.modified($1)?.sinceEpoch ?? .zero
+    }
+    guard let path = paths.first(where: { !Files.exists($0) }) ?? (screenshotStem == nil ? oldest : nil)
+    else {
       return ""
     }
     do {
@@ -67,7 +70,8 @@ package struct PairingRequest: Sendable {
       let moved = try await poll(upTo: Self.patience) { isOver() ? true : try await answerOne() }
       if isOver() { return }
       guard moved else {
-        throw RigFault(count == 0 ? "no pairing dialog was found" : "the pairing did not go on after the answer")
+        throw RigFault(
+          count == 0 ? "no pairing dialog was found" : "the pairing did not go on after the answer")
       }
       // The dialog takes a moment to go, and must not be answered twice.
       if try await poll(upTo: .seconds(1), { isOver() }) { return }
@@ -85,5 +89,7 @@ package struct PairingRequest: Sendable {
 }
 
 extension String {
-  fileprivate var asFileName: String { String(prefix(60).map { $0.isASCII && ($0.isLetter || $0.isNumber) ? $0 : "-" }) }
+  fileprivate var asFileName: String {
+    String(prefix(60).map { $0.isASCII && ($0.isLetter || $0.isNumber) ? $0 : "-" })
+  }
 }

@@ -185,7 +185,8 @@ package struct LogImport {
     lines += 1
     if isApp { appLines += 1 }
     var line = ImportedLine(
-      at: at, bound: bound, message: entry.message, process: entry.process, isApp: isApp, lifecycle: lifecycle)
+      at: at, bound: bound, message: entry.message, process: entry.process, isApp: isApp, lifecycle: lifecycle
+    )
     switch notices.read(entry, isApp: isApp, at: at) {
     case .loss(let since, let cause): openGap = openGap ?? (since, cause)
     case .repeats(let original, let count, let since):

@@ -10,7 +10,10 @@ import Host
   package var askOperator: (@Loop (String) async throws -> Void)?
   /// Answers the dialogs on the phone's screen until the pairing is over. Nil if its driver cannot.
   package var answerOnScreen:
-    (@Loop (_ number: @escaping @Loop () -> String?, _ isOver: @escaping @Loop () -> Bool) async throws -> Void)?
+    (
+      @Loop (_ number: @escaping @Loop () -> String?, _ isOver: @escaping @Loop () -> Bool) async throws ->
+        Void
+    )?
 
   package nonisolated init() {}
 }

@@ -92,7 +92,7 @@ package enum JUnitReport {
   private static func account(of entry: ResultMatrix.Entry, otherBuild: String?) -> [String] {
     let cell = entry.cell
     var lines = [
-      cell.diagnosis?.text, cell.reason, cell.title?.prose,
+      cell.diagnosis?.text, cell.reason, cell.reference?.text, cell.title?.prose,
       "\(cell.verdict.rawValue) in \(entry.run.name), \(entry.run.started.minute)",
       otherBuild.map { "This result is from another build: \($0)." },
       cell.attempts == 0

@@ -58,7 +58,7 @@ package enum Fragments {
         : "\(comparison.undecided.count.counted("cell")) could not be compared, being error or inconclusive in a run.",
       pairs.count > plotLimit ? "The first \(plotLimit) cells are shown." : nil,
     ]
-    let notice: Markup? = after.isSimulated ? "<p class=\"simulated\">\(simulatedNotice)</p>" : nil
+    let notice: Markup? = after.realism.notice.map { "<p class=\"simulated\">\($0)</p>" }
     return deferringStyles(
       """
       <h1>\(headline) <small>\(comparison.otherChanges.count.counted("other change")) in \

@@ -24,7 +24,8 @@ extension IOSScreenControl {
     var findings: [Finding] = []
     func attempt(_ trial: Trial) async throws {
       do { try await trial() } catch let fault as RigFault {
-        findings.append((fault.problem, fault.fix ?? "watch the phone while doctor runs, and see docs/wda.md"))
+        findings.append(
+          (fault.problem, fault.fix ?? "watch the phone while doctor runs, and see docs/wda.md"))
       }
     }
     let outcome = await Result(running: {

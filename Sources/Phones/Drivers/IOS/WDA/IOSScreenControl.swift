@@ -45,7 +45,8 @@ import EventLoop
 
   var missingTool: Finding? {
     if tools.isFallback { return IOSTools.missing }
-    return isInstalled("curl") ? nil : ("curl is not installed, and 'wda' needs it", "run 'sudo apt install curl'")
+    return isInstalled("curl")
+      ? nil : ("curl is not installed, and 'wda' needs it", "run 'sudo apt install curl'")
   }
 
   func use(app id: String, named name: String) {
@@ -184,7 +185,8 @@ import EventLoop
     try await session.use {
       let app = session.app
       let record: @Loop (IOSScreenName) async throws -> Void = { old in
-        try await self.journal.record(Change.permission, undo: Program(["location", old.rawValue, app.id, app.name]))
+        try await self.journal.record(
+          Change.permission, undo: Program(["location", old.rawValue, app.id, app.name]))
       }
       let tap = try await session.run("set \(app.id)'s location access to Never") {
         try await $0.setLocation(to: .locationNever, willChange: record)
@@ -242,7 +244,8 @@ import EventLoop
 
   private func read(_ toggle: WDAScreen.Toggle) async throws -> Bool? {
     do {
-      return try await session.run("read \(toggle.rawValue)", { try await $0.isOn($0.open(toggle)) }, byHand: nil)
+      return try await session.run(
+        "read \(toggle.rawValue)", { try await $0.isOn($0.open(toggle)) }, byHand: nil)
     } catch let fault as RigFault {
       helpers.report(.warning(fault.description))
       return nil
@@ -266,7 +269,10 @@ import EventLoop
 
   private func undo(_ words: [String]) async throws {
     if words == ["unlock"] {
-      try await session.run("unlock the phone", endsAtHome: false) { try await $0.unlock() } byHand: { _ in }
+      try await session.run("unlock the phone", endsAtHome: false) {
+        try await $0.unlock()
+      } byHand: { _ in
+      }
     } else if words.count == 3, words[0] == "switch", let toggle = WDAScreen.Toggle(rawValue: words[1]) {
       try await set(toggle, on: words[2] == "on", as: nil)
     } else if words.count == 4, words[0] == "location", let choice = IOSScreenName(rawValue: words[1]) {

@@ -62,6 +62,8 @@ enum IOSScreenName: String, ScreenName {
 
   /// A row of Settings is a cell up to iOS 17, and mostly a button after that.
   private static func row(_ names: String) -> [String] {
-    ["type IN {'XCUIElementTypeCell', 'XCUIElementTypeButton'} AND (name IN {\(names)} OR label IN {\(names)})"]
+    [
+      "type IN {'XCUIElementTypeCell', 'XCUIElementTypeButton'} AND (name IN {\(names)} OR label IN {\(names)})"
+    ]
   }
 }

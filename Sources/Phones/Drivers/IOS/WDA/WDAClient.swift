@@ -9,7 +9,9 @@ struct WDAError: Error, Equatable, CustomStringConvertible {
 
   /// The session or the element has gone, so starting the recipe again is likely to help.
   var isStale: Bool { ["invalid session id", "stale element reference"].contains(kind) }
-  var description: String { "WebDriverAgent answered \(kind.quoted): \(String(message.prefix(200)).printable)" }
+  var description: String {
+    "WebDriverAgent answered \(kind.quoted): \(String(message.prefix(200)).printable)"
+  }
 }
 
 /// Requests to one WebDriverAgent, which curl carries.

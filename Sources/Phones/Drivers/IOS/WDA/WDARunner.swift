@@ -78,10 +78,13 @@ import Glibc
         tools.command(["developer", "dvt", "xcuitest"] + options, [id]),
         tools.command(["usbmux", "forward"], ["\(port)", "8100"]),
       ] {
-        programs.append(try ProgramStream(program, output: { _, _ in }, ended: { [weak self] in self?.ending = $0 }))
+        programs.append(
+          try ProgramStream(program, output: { _, _ in }, ended: { [weak self] in self?.ending = $0 }))
       }
       let client = WDAClient(url: "http://127.0.0.1:\(port)", isNew: true)
-      let isUp = try await poll(upTo: Self.startTimeout) { ending != nil ? true : try await client.isAnswering() }
+      let isUp = try await poll(upTo: Self.startTimeout) {
+        ending != nil ? true : try await client.isAnswering()
+      }
       guard isUp, ending == nil else {
         throw RigFault(
           "WebDriverAgent did not start: \(ending ?? "it gave no answer within \(Self.startTimeout)")",

@@ -16,7 +16,8 @@ extension WDAScreen {
       guard let button = isRequest ? answer(toRequest: dialog) : button(.dismissButtons, of: dialog) else {
         throw RigFault(
           "the dialog \(dialog.text.quoted) is in the way",
-          fix: isRequest ? "answer it by hand" : "name one of its buttons under 'screen', as 'dismiss-buttons'")
+          fix: isRequest
+            ? "answer it by hand" : "name one of its buttons under 'screen', as 'dismiss-buttons'")
       }
       try await press(button, of: dialog)
     }

@@ -10,7 +10,9 @@ extension WDAScreen {
     case bluetooth = "Bluetooth"
   }
 
-  static let locationChoices: [IOSScreenName] = [.locationAlways, .locationWhileUsing, .locationAsk, .locationNever]
+  static let locationChoices: [IOSScreenName] = [
+    .locationAlways, .locationWhileUsing, .locationAsk, .locationNever,
+  ]
 
   private static let settings: JSON = ["bundleId": "com.apple.Preferences"]
 
@@ -18,7 +20,9 @@ extension WDAScreen {
   func lock() async throws -> Interval {
     try await unlock()
     let locking = try await Interval { try await client.request("/wda/lock", [:]) }
-    guard try await client.request("/wda/locked").bool == true else { throw RigFault("the phone did not lock") }
+    guard try await client.request("/wda/locked").bool == true else {
+      throw RigFault("the phone did not lock")
+    }
     return locking
   }
 
@@ -79,7 +83,9 @@ extension WDAScreen {
       try await click(find(row, scrolling: true))
     }
     let element = try await find(choice)
-    guard let old = try await tickedLocation() else { throw RigFault("no choice of location access is ticked") }
+    guard let old = try await tickedLocation() else {
+      throw RigFault("no choice of location access is ticked")
+    }
     guard old != choice else { return nil }
     try await willChange(old)
     let tap = try await Interval { try await click(element) }
@@ -103,7 +109,8 @@ extension WDAScreen {
     let x = min(max((card.x + card.width / 2) / size.width, 0.05), 0.95)
     let y = (card.y + card.height / 2) / size.height
     let swipe = try await Interval { try await drag(from: (x, y), to: (x, 0.02), speed: 3000, hold: 0) }
-    guard try await poll(upTo: spec.patience, { try await element(matching: predicate(.appCard)) == nil }) else {
+    guard try await poll(upTo: spec.patience, { try await element(matching: predicate(.appCard)) == nil })
+    else {
       throw RigFault("the app's card is still in the app switcher")
     }
     return swipe
