@@ -73,7 +73,8 @@ let libraries: [Target] = [
   library(
     "App/Operations",
     imports: [
-      "Basics", "Drivers", "EventLoop", "HCI", "Host", "Lab", "PhoneLogs", "Plans", "Records", "Reports",
+      "Basics", "CArchive", "Captures", "Drivers", "EventLoop", "HCI", "Host", "Lab", "PhoneLogs", "Plans",
+      "Records", "Reports",
       "Rigs", "Runner", "Simulator", "Store", "YAML",
     ]),
   library(

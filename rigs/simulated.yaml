@@ -5,6 +5,7 @@ dongles:
   old: sim:legacy
   new: sim:extended
   spare: sim:extended
+attenuator: "sim:"
 phones:
   ios-16: {driver: simulated, operator: simulated, platform: ios, os: "16.7", model: iPhone 8}
   ios-17.0: {driver: simulated, operator: simulated, platform: ios, os: "17.0", model: iPhone 12}

@@ -126,3 +126,31 @@ scenarios:
       - measure: {name: report, until: mailbox.written, timeout: $short-timeout}
     expect:
       report: {within: $ready-limit}
+
+  after-reboot:
+    title: A scan after the phone has restarted
+    claim: Nothing scans until something starts the app, as a receiver for the boot broadcast does (Android source).
+    tags: [scan]
+    only: {platform: android}
+    needs: scans-in-background
+    state: rebooted
+    trials: 2
+    rest: $rest
+    startup: $startup
+    steps:
+      - wait: $pause
+      - start: advertiser
+      - measure: {name: detect, until: app.detected, timeout: $long-timeout}
+
+  idle-battery:
+    title: An hour beside a contact, locked and off the charger
+    claim: A proximity app should cost little charge while it waits (Herald's method).
+    tags: [slow, opt-in]
+    only: {platform: android}
+    needs: measures-battery
+    state: locked
+    trials: 1
+    rest: $rest
+    steps:
+      - start: contact
+      - battery: {name: drain, for: 1h}

@@ -283,7 +283,7 @@ scenarios:
     needs: [scans-in-background, restores-state]
     state: terminated
     trials: 3
-    rest: $region-rest   # leaving an earlier row's region would relaunch the app
+    rest: $region-rest
     startup: $startup
     steps:
       - wait: $pause
@@ -330,7 +330,7 @@ scenarios:
     needs: restores-state   # silence says nothing of an app that is never relaunched
     state: force-quit
     trials: 3
-    rest: $region-rest   # leaving an earlier row's region would relaunch the app, and it would scan
+    rest: $region-rest
     startup: $startup
     steps:
       - wait: $pause
@@ -386,9 +386,11 @@ scenarios:
     state: background
     rest: $region-rest
     steps:
+      # These three steps are a trial of background-region too.
+      - wait: $settle
       - start: beacon
       - await: {until: app.entered, timeout: $long-timeout}
-      - wait: $settle
+      - wait: $doze-off
       - stop: beacon
       - measure: {name: exit, until: app.exited, timeout: $long-timeout}
     expect:
@@ -425,6 +427,51 @@ scenarios:
         - {when: {os: 18.0}, within: $woken-limit + $short-timeout}
         - {within: $woken-limit}
       in-foreground: {within: $ready-limit}
+
+  after-reboot:
+    title: A region after the phone has restarted
+    claim: The system keeps an app's regions, though reports say that they take minutes to come back (Apple's background guide).
+    tags: [region, relaunch]
+    only: {platform: ios}
+    needs: watches-region
+    state: rebooted
+    trials: 2
+    rest: $region-rest
+    startup: $startup
+    steps:
+      - wait: $pause
+      - start: beacon
+      - measure: {name: detect, until: app.entered, timeout: $long-timeout}
+
+  location-declined:
+    title: The user declines Location
+    claim: Bluetooth needs no such permission, so the app still finds a service in the foreground (iOS BLE reference).
+    tags: [scan, opt-in]
+    only: {platform: ios}
+    needs: works-without-location
+    state: no-permission
+    trials: 3
+    rest: $rest
+    startup: $startup
+    steps:
+      - wait: $pause
+      - start: advertiser
+      - measure: {name: detect, until: app.detected, timeout: $short-timeout}
+    expect:
+      detect: {within: $foreground-limit}
+
+  idle-battery:
+    title: An hour beside a contact, locked and off the charger
+    claim: A proximity app should cost little charge while it waits (Herald's method).
+    tags: [slow, opt-in]
+    only: {platform: ios}
+    needs: measures-battery
+    state: locked
+    trials: 1
+    rest: $rest
+    steps:
+      - start: contact
+      - battery: {name: drain, for: 1h}
 
   scan-cutoff:
     title: A background scan after some quiet minutes

@@ -98,6 +98,28 @@ scenarios:
       reconnect: {within: $return-limit}
       ready: {within: $return-limit + $ready-limit}
 
+  walk-away:
+    title: The peer walks out of range for a minute, and back
+    claim: The app hears of the loss, and is ready again soon after the signal is back (Core Bluetooth in production).
+    tags: [distance]
+    needs: [connects, holds-links, links-in-background]
+    trials: 3
+    rest: $rest
+    steps:
+      - start: contact
+      - await: {until: contact.$ready-event, timeout: $short-timeout}
+      - phone: background
+      - wait: $settle
+      - fade: {to: $walk-away-loss, over: 60s}
+      # A link that outlasts the fade shows a leak in the shield box, and nothing about the app.
+      - await: {until: contact.disconnected, timeout: $short-timeout}
+      - measure: {name: loss, until: app.disconnected, timeout: $short-timeout}
+      - fade: {to: 0dB, over: 60s}
+      - measure: {name: ready, until: contact.$ready-event, timeout: $walk-back-limit + $short-timeout}
+    expect:
+      loss: {within: $loss-limit}
+      ready: {within: $walk-back-limit}
+
   long-absence:
     title: Another iPhone is away for long, while this one is locked
     claim: It is reconnected if it kept its address. After about 20 min it has a new one, and is not (C19X study).
@@ -179,7 +201,12 @@ scenarios:
       - vanish: iphone
       - wait: 30min
       - wait: $phase
-      # The peer returns at the last moment. An app that finds it in the dark even so has done better than asked.
+      # Up to the two measures, this is a trial of long-absence too.
+      - start: {role: iphone, identity: new}
+      - measure: {name: dark, until: iphone.connected, timeout: $long-timeout}
+      - measure: {name: ready-in-dark, until: iphone.$ready-event, timeout: $long-timeout + $ready-limit}
+      # The peer comes anew at the last moment. An app that finds it in the dark even so has done better than asked.
+      - vanish: iphone
       - start: {role: iphone, identity: new}
       - mark: back
       - phone: $then

@@ -132,7 +132,7 @@ extension Target {
         try require(line.at <= Loop.now && line.bound >= .zero, "a line is timed after it came")
         return "\(driver.logFormat) \(line.isApp)"
           + (line.bound < .seconds(1) ? "" : " \(line.bound.nanoseconds.leadingZeroBitCount)")
-      case .unreadable, .errorLine: return "\(driver.logFormat) unreadable"
+      case .unreadable, .errorLine, .screenUsed: return "\(driver.logFormat) unreadable"
       case .gap(_, let text), .lifecycle(_, let text), .warning(let text): return gist(text)
       }
     }

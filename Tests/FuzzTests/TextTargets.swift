@@ -34,13 +34,14 @@ extension Target {
     [
       "100ms", "30 s", "1.5min", "1h 2m30s", "365d", "90 %", "0x180D", "d52e695f-f7f4-44ad-8ff7-fcfe2bda0161",
       "C0:11:22:33:44:55", "01 02:0a", "1.5 GB", "02:30", "-12", "tcp:[::1]:6402",
-      "serial:/dev/ttyACM0@115200",
+      "serial:/dev/ttyACM0@115200", "12.25 dB",
       "extended sets=2 hang=~10min unplug=5s foreign=180D deaf",
     ].map(lines)
   } run: { input in
     let text = String(decoding: input.flatMap(\.self), as: UTF8.self)
     let problems = Problems()
     let field = Field(Node(.text(text), at: Location(file: "value")), name: "value", problems: problems)
+    try require(Double(decibels: text).map((0...200).contains) != false, "an attenuation is out of range")
     let span = field.span()
     if let span {
       try require((.zero ... .longest).contains(span), "\(span) is out of range")

@@ -8,7 +8,7 @@ import Testing
 
 struct ChipQuirkTests {
   /// A 5.1 chip with parameter requests, long packets, both PHYs and extended advertising.
-  @Loop private static func modern(maker: String = "5d00") -> ScriptedDongle {
+  @Loop static func modern(maker: String = "5d00") -> ScriptedDongle {
     let dongle = ScriptedDongle()
     dongle.answers[0x1001] = hex("00 0a 0100 0a \(maker) 0100")
     dongle.answers[0x1002] = [0] + Bytes(repeating: 0, count: 35) + [0x20]
@@ -25,7 +25,7 @@ struct ChipQuirkTests {
       dongle.answers[0x2031] = [0x11]
       try await Controller.open(dongle).silence()
       let sinceReset = dongle.commands.reversed().prefix { $0 != hex("030c 00") }
-      for command in ["0120 08 3f12020000000000", "2420 04 fb00 4808", "3120 03 00 07 07"] {
+      for command in ["0120 08 3f12060000000000", "2420 04 fb00 4808", "3120 03 00 07 07"] {
         #expect(sinceReset.contains(hex(command)), "\(command)")
       }
       let old = ScriptedDongle()

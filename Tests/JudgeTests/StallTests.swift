@@ -26,9 +26,9 @@ extension Sketch {
     let confirmedLate = Sketch().with {
       $0.probes[0].stimulus = Stimulus(start: -.milliseconds(400), end: .zero)
     }
-    .seeing(at: 1.8)
-    #expect(confirmedLate.sample(rule(within: 2))?.meetsRule == true)
-    #expect(confirmedLate.stalled(-0.4, 0).sample(rule(within: 2))?.outcome == .invalid)
+    .seeing(at: 19.8)
+    #expect(confirmedLate.sample(rule(within: 20))?.meetsRule == true)
+    #expect(confirmedLate.stalled(-0.4, 0).sample(rule(within: 20))?.outcome == .invalid)
   }
 
   @Test func aMissStandsUnlessTheEventCameJustAfterIt() {

@@ -92,7 +92,7 @@ private func * (sketch: Sketch, count: Int) -> [Sketch] { Array(repeating: sketc
       questions: [MeasureSpec(name: "m", kind: .measure, event: detected, passes: 2, expectation: always)])
     let twice = { (sketch: Sketch) in sketch.with { $0.probes.append($0.probes[0]) } }
     let first = twice(slow).with { $0.probes[1].stimulus = nil }.failing(since: 31)
-    let wantsAnother = [first, twice(quick)].enumerated().map {
+    let wantsAnother = [first, twice(quick).seeing(at: 1)].enumerated().map {
       judge.add(Attempt(trial: 1, number: $0 + 1, timeline: $1.timeline))
     }
     judge.endTrial()

@@ -74,7 +74,10 @@ import Testing
   @Test func aMuteDongleIsARigFaultAndNoFailure() throws {
     let run = try run(["legacy mute", "legacy"], "witness: d1")
     #expect(
-      run.verdicts == [.error] && run.cells[0].reason?.contains("the witness did not hear 'tag'") == true)
+      run.verdicts == [.error]
+        && run.cells[0].reason?.contains("'d0' hears other dongles, but none hears it") == true)
+    #expect(
+      run.attempts[0].1.timeline.faults.contains { $0.cause.contains("the witness did not hear 'tag'") })
     let brief =
       "s: {steps: [{start: tag}, {measure: {name: m, until: app.detected, timeout: 300ms}}], expect: {m: {within: 300ms}}}"
     #expect(try self.run(["legacy mute", "legacy"], "witness: d1", scenario: brief).verdicts == [.error])

@@ -21,7 +21,7 @@ import Testing
 
   @Test func textCannotStartAnotherEvent() {
     let text = String(decoding: EventStream.event("lanes", "a\n\nevent: status\r"), as: UTF8.self)
-    #expect(text == "event: lanes\ndata: \"a\\n\\nevent: status\\r\"\n\n")
+    #expect(text == "event: lanes\ndata: \"a\\n\\nevent: status\\u000d\"\n\n")
   }
 
   @Test func aVerdictSoFarIsNotShownAsAVerdict() {

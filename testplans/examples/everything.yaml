@@ -16,3 +16,5 @@ vars:
   times-out-commands: true
   retries-commands: true
   writes-reports: true
+  works-without-location: true
+  measures-battery: true

@@ -65,6 +65,8 @@ vars:
   restores-peripheral: false       # it opts in to restoration as a peripheral
   sends-beacon: false              # in the foreground it sends own-beacon, with a minor that rotates
   wifi-command:                    # your program that offers it a Wi-Fi peer, as [./publish-mdns]
+  works-without-location: false    # it scans even when its user has declined Location
+  measures-battery: false          # the phones are off the charger, as with adb over Wi-Fi
   speaks-c19x: false
   speaks-berty: false
   backs-off: false                 # it waits before it reconnects

@@ -6,7 +6,7 @@ vars:
   share-trials: true      # rows that begin with the same steps run those steps once
 
   rest: 7s..12s           # Android allows five scan starts in 30 s
-  region-rest: 75s..90s   # long enough for the phone to leave a region
+  region-rest: $rest      # after a beacon, blerig also waits for the phone to leave its region
   startup: 3s..5s         # for the app to get going after its launch
   settle: 32s..47s        # an app that leaves the foreground may go on running for 30 s
   pause: 10s..15s         # between two steps, where there is no such grace period to sit out
@@ -53,6 +53,8 @@ vars:
   backoff-cap: 35s
   command-limit: 10s
   retry-limit: 30s
+  walk-away-loss: 80dB    # enough to break the link in your shield box
+  walk-back-limit: 30s    # from the full signal, to being ready again
 
   android-background-limit: 10s
   android-locked-limit: 30s

@@ -53,7 +53,13 @@ extension Command {
     if input.plans.count > 1 {
       lines.append("In all: \(playable.count.counted("cell")); \(duration(of: playable))")
     }
-    lines += TimeBreakdown(cells: playable).lines
+    let bays = byBay(playable)
+    if bays.count > 1 {
+      lines += ["The bays run at the same time. The times below these are of the slowest:"]
+      lines += bays.map { "  \($0.name.printable): \(duration(of: $0.cells))" }
+    }
+    let slowest = bays.max { Estimate($0.cells).typical < Estimate($1.cells).typical }
+    lines += TimeBreakdown(cells: slowest?.cells ?? []).lines
     guard let rig = input.rig else { return (lines + ["No errors."]).joined(separator: "\n") + "\n" }
     let players = rig.dongles.filter { rig.bay(ofDongle: $0.name)?.witness != $0.name }
     let lacking = rig.bays.flatMap { bay in
@@ -111,8 +117,15 @@ extension Command {
       ?? cell.scenario.questionsForOperator
   }
 
+  /// Bays run at the same time, so this is the slowest one's.
   private func duration(of cells: [Cell]) -> String {
-    let estimate = Estimate(cells)
-    return "about \(estimate.typical.rounded), at most \(estimate.longest.rounded)"
+    let bays = byBay(cells).map { Estimate($0.cells) }
+    let (typical, longest) = (bays.map(\.typical).max() ?? .zero, bays.map(\.longest).max() ?? .zero)
+    return "about \(typical.rounded), at most \(longest.rounded)"
+  }
+
+  private func byBay(_ cells: [Cell]) -> [(name: String, cells: [Cell])] {
+    guard let rig = input.rig, rig.bays.count > 1 else { return [("", cells)] }
+    return rig.bays.map { bay in (bay.name ?? "", cells.filter { bay.phones.contains($0.phone) }) }
   }
 }

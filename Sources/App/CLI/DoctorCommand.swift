@@ -54,7 +54,10 @@ private func present(_ update: Doctor.Update) throws {
     let rows = test.names.indices.map { speaker in
       [test.names[speaker]]
         + test.heard[speaker].enumerated().map { listener, reception -> String in
-          guard let reception else { return listener == speaker ? "-" : "NOT HEARD" }
+          let isOtherBay = test.bays[speaker] != test.bays[listener]
+          guard let reception else {
+            return listener == speaker ? "-" : isOtherBay ? "shielded" : "NOT HEARD"
+          }
           return (reception.rssi.map { "\($0) dBm, " } ?? "") + "\(reception.delay)"
         }
     }

@@ -7,16 +7,18 @@ private enum Options {
   static let trial = ParsedOption.integer(
     "trial", in: 1...1_000_000,
     help: "The timeline to show (default: a trial that broke a rule, or the slowest)")
+  static let output = Option("output", "FILE", help: "Pack one cell for a bug report, as a .zip or .tar.gz")
 }
 
 extension Command {
   static let show = Command(
-    name: "show", usage: "[RUN] [SCENARIO] [--phone NAME] [--trial N]",
+    name: "show", usage: "[RUN] [SCENARIO] [--phone NAME] [--trial N] [--output FILE]",
     summary: "Show a run's details, or a cell's samples and a trial's timeline",
-    options: CellChoice.options + [Options.trial, HistoryOptions.judgement, Option.results],
+    options: CellChoice.options + [Options.trial, Options.output, HistoryOptions.judgement, Option.results],
     examples: [
       "blerig show", "blerig show last detect",
       "blerig show 7 reconnect --phone pixel-8 --where away=30s --trial 3",
+      "blerig show 7 detect --phone pixel-8 --output bug.zip",
     ]
   ) { arguments in
     var words = try arguments.positionals([], optional: 2)
@@ -32,7 +34,7 @@ extension Command {
     let view = CellText(matrix, folder: store.folder, color: console.usesColor, width: console.columns)
 
     let choice = CellChoice(scenario: words.dropFirst().first, arguments)
-    if choice.isEverything, trial == nil {
+    if choice.isEverything, trial == nil, !arguments.has(Options.output) {
       try console.write(view.overview())
       return .success
     }
@@ -41,6 +43,17 @@ extension Command {
     let timelines = store.timelines(judgement: judgement)
     if let trial, try !entries.contains(where: { try timelines($0, trial, 1, .max) != nil }) {
       throw InputError("there is no trial \(trial) of those cells in run \(run.id)")
+    }
+    if let path = arguments[Options.output] {
+      let tested = entries.filter { $0.cell.verdict != .skipped }
+      guard tested.count == 1, let entry = tested.first else {
+        throw InputError(
+          "--output packs one cell that ran, and this chooses \(tested.count); name a scenario, and add --phone or --where"
+        )
+      }
+      try PackOperation.pack(entry, trial: trial, timelines: timelines, results: store.folder, to: path)
+      Console.errors.sayWrote(path)
+      return .success
     }
     try console.write(view.cells(entries, trial: trial, timelines: timelines))
     return .success

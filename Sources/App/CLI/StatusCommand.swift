@@ -31,6 +31,7 @@ private func describe(_ notice: Notice) -> String {
     "\(what)\(rig)\(labels), for \(notice.user) (pid \(notice.pid)), since \(notice.since.formatted("%b %d %H:%M", local: true))",
     "  \(notice.command)", facts["results"].map { "  results in \($0)" },
     facts["cells"].map { "  \($0) cells done, about \(facts["left"] ?? "?") left" },
+    facts["prompt"].map { "  waiting for the operator: \($0)" },
     bays.isEmpty ? facts["cell"].map { "  now trial \(facts["trial"] ?? "?") of \($0)" } : nil,
   ]
   return (lines.compactMap(\.self) + bays).map(\.printable).joined(separator: "\n") + "\n"

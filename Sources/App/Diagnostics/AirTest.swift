@@ -1,12 +1,16 @@
 import Basics
 import EventLoop
 import Host
+import Operations
+import Rigs
 
 /// Each dongle advertises in turn while the others listen.
 package struct AirTest: Sendable {
   struct Station {
     let name: String
     let controller: Controller
+    /// Nil on a rig with no `bays`.
+    var bay: String?
   }
 
   private static let enough = 5
@@ -14,18 +18,53 @@ package struct AirTest: Sendable {
   private static let weak = -85
 
   package let names: [String]
+  package let bays: [String?]
   /// By speaker, then listener.
   package private(set) var heard: [[Reception?]] = []
 
   @Loop init(_ stations: [Station]) async throws {
-    names = stations.map(\.name)
+    (names, bays) = (stations.map(\.name), stations.map(\.bay))
     for speaker in stations.indices { heard.append(try await Self.round(speaker, stations)) }
   }
 
-  /// Blames one dongle where its row or its column is empty and the rest of the table works.
+  /// Opens these dongles for the test alone.
+  @Loop static func of(_ places: [DongleSpec.Place], beside opened: [Station] = []) async throws -> AirTest {
+    guard let first = places.first else { return try await AirTest(opened) }
+    return try await withDongle(at: first) {
+      try await of(Array(places.dropFirst()), beside: opened + [Station(name: "", controller: $0)])
+    }
+  }
+
   var findings: [Diagnosis] {
-    let all = names.indices
-    func isHeard(_ speaker: Int, by listener: Int) -> Bool { heard[speaker][listener] != nil }
+    bays.uniqued.flatMap { bay in findings(among: names.indices.filter { bays[$0] == bay }) } + leaks
+  }
+
+  /// The dongles that hear each other, directly or through others. Each group could be a bay.
+  package var groups: [[Int]] {
+    var groups: [[Int]] = []
+    for dongle in names.indices {
+      let near = groups.filter { $0.contains { isHeard($0, by: dongle) || isHeard(dongle, by: $0) } }
+      groups = groups.filter { !near.contains($0) } + [(near.joined() + [dongle]).sorted()]
+    }
+    return groups.sorted { $0.lexicographicallyPrecedes($1) }
+  }
+
+  private func isHeard(_ speaker: Int, by listener: Int) -> Bool { heard[speaker][listener] != nil }
+
+  private var leaks: [Diagnosis] {
+    names.indices.flatMap { listener in
+      names.indices.filter { bays[$0] != bays[listener] && isHeard($0, by: listener) }.map { speaker in
+        let level = heard[speaker][listener]?.rssi.map { ", at \($0) dBm" } ?? ""
+        return Diagnosis(
+          .problem, names[listener],
+          "it hears \(names[speaker]), of the bay \((bays[speaker] ?? "").quoted)\(level)",
+          fix: "close the boxes, and filter the cables that enter them; or make the two bays one")
+      }
+    }
+  }
+
+  /// Blames one dongle where its row or its column is empty and the rest of its bay's table works.
+  private func findings(among all: [Int]) -> [Diagnosis] {
     let mute = all.filter { speaker in
       !all.contains { isHeard(speaker, by: $0) }
         && all.contains { listener in listener != speaker && all.contains { isHeard($0, by: listener) } }

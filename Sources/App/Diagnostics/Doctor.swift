@@ -28,6 +28,7 @@ import Transports
     /// Nil for a built-in one.
     let address: PortAddress?
     var isLegacyOnly = false
+    var bay: String?
   }
 
   private let rig: Rig?
@@ -63,6 +64,7 @@ import Transports
     defer { bench?.close() }
     let outcome = await Result(running: {
       try await self.open(bench.map(self.patients) ?? self.pluggedIn())
+      for bay in bench?.bays ?? [] { try await self.examineAttenuator(of: bay) }
       try await self.testAir()
     })
     for station in stations { await station.controller.close() }
@@ -77,7 +79,7 @@ import Transports
       let address: PortAddress? = if case .port(let address) = slot.spec.place { address } else { nil }
       return Patient(
         name: slot.spec.name.printable, port: slot.port, address: address,
-        isLegacyOnly: slot.spec.isLegacyOnly)
+        isLegacyOnly: slot.spec.isLegacyOnly, bay: bench.rig.bay(ofDongle: slot.spec.name)?.name)
     }
   }
 
@@ -111,7 +113,7 @@ import Transports
       let (controller, failure) = try await Controller.retrying {
         try await Controller.open(patient.port.open(), legacyOnly: patient.isLegacyOnly)
       }
-      stations.append(AirTest.Station(name: patient.name, controller: controller))
+      stations.append(AirTest.Station(name: patient.name, controller: controller, bay: patient.bay))
       let facts = patient.port.facts
       findings += controller.concerns(usbID: facts["usb-id"]).map {
         Diagnosis(.problem, patient.name, error: $0)
@@ -152,12 +154,14 @@ import Transports
   }
 
   private func testAir() async throws {
-    guard stations.count > 1 else {
-      guard let only = stations.first else { return }
-      let trouble = "nothing has confirmed that it reaches the air"
-      return findings.append(
+    for only in stations where stations.count(where: { $0.bay == only.bay }) == 1 {
+      let trouble =
+        "nothing has confirmed that it reaches the air"
+        + (only.bay == nil ? "" : ", or that it would hear another bay")
+      findings.append(
         Diagnosis(.warning, only.name, trouble, fix: "add a second dongle, to serve as the witness"))
     }
+    guard stations.count > 1 else { return }
     do {
       let test = try await AirTest(stations)
       try updates(.air(test))
@@ -165,6 +169,21 @@ import Transports
     } catch let fault as RigFault {
       let name = stations.first { $0.controller.fault != nil }?.name ?? "dongles"
       findings.append(Diagnosis(.problem, name, context: "the air test stopped: ", error: fault))
+    }
+  }
+
+  /// Only reads it, so that there is nothing to put back.
+  private func examineAttenuator(of bay: WiredRig.WiredBay) async throws {
+    guard let attenuator = bay.attenuator else { return }
+    defer { attenuator.close() }
+    let subject = "the attenuator of \(bay.spec.label)"
+    do {
+      guard let setting = try await attenuator.read(), setting > 0 else { return }
+      let trouble = "it is at \(setting.decibels), which may hide a leak from the air test"
+      findings.append(Diagnosis(.warning, subject, trouble, fix: "set it to 0 dB, as each run does"))
+    } catch let fault as RigFault {
+      findings.append(
+        Diagnosis(.problem, subject, fault.problem, fix: fault.fix ?? "check its power and its address"))
     }
   }
 

@@ -54,10 +54,11 @@ extension BayProgress {
 
 extension RunStanding {
   var bayProgress: [BayProgress] {
-    [
-      BayProgress(
-        name: nil, shareDone: shareDone, timeLeft: timeLeft,
-        cells: trial?.cells ?? [], trial: trial?.trial, trials: trial?.trials)
-    ]
+    bays.map { bay in
+      let trial = bay.isFinished ? nil : bay.trial
+      return BayProgress(
+        name: bay.name, shareDone: bay.shareDone, timeLeft: bay.timeLeft, cells: trial?.cells ?? [],
+        trial: trial?.trial, trials: trial?.trials)
+    }
   }
 }

@@ -49,7 +49,7 @@ import Runner
 
   func add(_ update: RunOperation.Update) {
     switch update {
-    case .began(_, let standing, _), .cellEnded(_, let standing):
+    case .began(_, let standing, _), .cellEnded(_, let standing), .bayEnded(let standing):
       self.standing = standing
       stateChanged = advance()
     case .trialBegan(let standing):

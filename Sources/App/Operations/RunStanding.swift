@@ -41,6 +41,12 @@ package struct BayStanding: Sendable {
   fileprivate let started: UnixTime
   fileprivate var trialStarted = UnixTime.host
 
+  /// From 0 to 1, by the plans' estimate.
+  var shareDone: Double {
+    let done = trial?.done.seconds ?? 0
+    return isFinished ? 1 : min(1, max(0, done / max(1, done + estimate.seconds)))
+  }
+
   /// Starts from the plans' estimate, and follows the real pace more as the run goes on. Nil once finished.
   package var timeLeft: TimeSpan? {
     guard !isFinished else { return nil }

@@ -72,6 +72,8 @@ import Operations
         return changed()
       }
       let news = holder.receive((try? JSON(parsing: text)) ?? .null)
+      // The feed may be ahead of the last look at the notice, which names the run.
+      if news.isChanged, holder.notice.facts["run"] == nil { poll() }
       if news.isChanged { changed() }
       for lane in news.lanes { onLanes(lane) }
     }

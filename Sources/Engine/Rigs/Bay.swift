@@ -9,6 +9,7 @@ package struct Bay: Equatable, Sendable {
   package var dongles: [String]
   package var witness: String?
   package var phones: [String]
+  package var attenuator: AttenuatorSpec?
   /// For trying a leak on the simulator: an earlier bay whose air this one shares.
   package var sharesAirWith: String?
 

@@ -49,9 +49,12 @@ struct BayReader {
     var whole = Bay(dongles: dongles.written.map(\.name), phones: phones.written.map(\.name))
     guard let field = table["bays"] else {
       whole.witness = table["witness"].flatMap(dongleName)
+      whole.attenuator = table["attenuator"].flatMap { attenuator(of: whole, in: $0) }
       return [whole]
     }
     table["witness"]?.fail("a rig with bays has a witness for each bay; move 'witness' into its bay")
+    table["attenuator"]?.fail(
+      "a rig with bays has an attenuator for each bay; move 'attenuator' into its bay")
     guard let entries = field.entries() else { return [whole] }
     guard (1...Self.limit).contains(entries.count) else {
       field.fail("'bays' must have from 1 to \(Self.limit) bays, not \(entries.count)")
@@ -68,7 +71,7 @@ struct BayReader {
   }
 
   private mutating func read(bay field: Field) -> Bay? {
-    guard let table = field.table(["dongles", "witness", "phones", "shares-air-with"]),
+    guard let table = field.table(["dongles", "witness", "phones", "attenuator", "shares-air-with"]),
       let list = table.required("dongles")
     else { return nil }
     var bay = Bay(
@@ -82,7 +85,26 @@ struct BayReader {
         ? name : written.refuse("the witness \(name.quoted) must be one of the 'dongles' of \(bay.label)")
     }
     bay.sharesAirWith = table["shares-air-with"].flatMap { neighbour(of: bay, in: $0) }
+    bay.attenuator = table["attenuator"].flatMap { attenuator(of: bay, in: $0) }
     return bay
+  }
+
+  private func attenuator(of bay: Bay, in field: Field) -> AttenuatorSpec? {
+    guard let spec = AttenuatorSpec(field) else { return nil }
+    if spec == .simulated, !hasOnlySimulatedDongles(bay) {
+      return field.refuse("a simulated attenuator cannot weaken a real dongle's signal")
+    }
+    if case .miniCircuits(let endpoint, _) = spec {
+      for other in bays {
+        guard case .miniCircuits(endpoint, _) = other.attenuator else { continue }
+        return field.refuse("this is already the attenuator of \(other.label); each bay needs its own")
+      }
+    }
+    return spec
+  }
+
+  private func hasOnlySimulatedDongles(_ bay: Bay) -> Bool {
+    rig.dongles.allSatisfy { !bay.dongles.contains($0.name) || $0.place.isSimulated }
   }
 
   private func dongleName(_ field: Field) -> String? {
@@ -90,7 +112,7 @@ struct BayReader {
   }
 
   private func neighbour(of bay: Bay, in field: Field) -> String? {
-    guard rig.dongles.allSatisfy({ !bay.dongles.contains($0.name) || $0.place.isSimulated }) else {
+    guard hasOnlySimulatedDongles(bay) else {
       return field.refuse("'shares-air-with' is only for a bay of simulated dongles")
     }
     return Field(field.node, name: "earlier bay", problems: field.problems)

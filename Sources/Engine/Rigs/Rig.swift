@@ -98,6 +98,7 @@ extension Rig {
     guard
       let table = root.table([
         "rig", "dongles", "witness", "phones", "bays", "recovery", "labgrid", "on-start", "on-finish",
+        "attenuator",
       ])
     else { return nil }
     self.init(name: table.required("rig")?.text() ?? "", file: file)

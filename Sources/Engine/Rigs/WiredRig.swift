@@ -36,6 +36,8 @@ import Transports
     package let spec: Bay
     package let slots: [Slot]
     package let handsets: [Handset]
+    /// Nil also where the dongles fade by themselves.
+    package let attenuator: (any Attenuator)?
     /// Where its built-in parts are.
     let world: World
   }
@@ -102,7 +104,8 @@ import Transports
     bays = zip(rig.bays, worlds).map { bay, world in
       WiredBay(
         spec: bay, slots: slots.filter { bay.dongles.contains($0.spec.name) },
-        handsets: handsets.filter { bay.phones.contains($0.spec.name) }, world: world)
+        handsets: handsets.filter { bay.phones.contains($0.spec.name) },
+        attenuator: bay.attenuator?.makeDevice(in: world), world: world)
     }
   }
 
@@ -118,7 +121,10 @@ import Transports
 
   /// Why this phone cannot take part in the scenario, if it cannot.
   package func obstacle(to scenario: Scenario, of plan: Plan, on phone: String) -> String? {
-    builtInApp(for: plan, on: phone)?.obstacle(to: scenario)
+    if scenario.deepestFade != nil, let bay = rig.bay(ofPhone: phone), bay.attenuator == nil {
+      return "It fades the signal, and \(bay.label) has no attenuator."
+    }
+    return builtInApp(for: plan, on: phone)?.obstacle(to: scenario)
       ?? handsets.first { $0.spec.name == phone }?.obstacle(to: scenario)
   }
 

@@ -1,6 +1,8 @@
+import Adverts
 import Basics
 import Drivers
 import EventLoop
+import Host
 import Judge
 import Plans
 import Records
@@ -72,5 +74,44 @@ extension AttemptLauncher {
     } catch let fault as RigFault {
       subject.fault(.neighbour, since: since, "neighbours could not be ruled out: \(fault)")
     }
+  }
+}
+
+extension AttemptLauncher {
+  /// A phone cannot leave a region in which somebody else's beacon is still on the air. So after an exit that did not
+  /// come, the role's dongle listens for one. The app is stopped meanwhile, since it may send such a beacon itself.
+  func ruleOutBeacons(
+    for subject: PhoneAttempt, in runner: AttemptRunner, playing scenario: Scenario,
+    on assignment: DongleAssignment
+  ) async throws {
+    guard subject.policy == .required, subject.timeline.faults.isEmpty, !subject.timeline.awaitsLog,
+      let (role, part) = zip(scenario.roles, assignment.players).first(where: { $0.0.regionUUID != nil }),
+      subject.timeline.unansweredProbes.contains(where: {
+        $0.event == .exited && $0.stimulus != nil && !subject.unwanted.contains($0.name)
+      }), scenario.restartsApp, let way = subject.handset.phone.wayToStop
+    else { return }
+    var heard: String?
+    do {
+      try await subject.handset.phone.stop(way)
+      let listened = await Result(running: {
+        try await Loop.sleep(for: .seconds(1))
+        try await part.controller.scan(active: false) { report, _ in
+          if AdvertisingData(report.data).iBeacon?.uuid == role.regionUUID {
+            heard = report.address.description
+          }
+        }
+        try await Loop.sleep(for: .seconds(3))
+      })
+      await Loop.shielded { _ = try? await part.controller.silence() }
+      try await subject.handset.phone.undoStop(way)
+      try listened.get()
+    } catch let fault as RigFault {
+      return subject.fault(.neighbour, since: runner.origin, "other beacons could not be ruled out: \(fault)")
+    }
+    guard let heard else { return }
+    subject.memory.noteSignOfNeighbour()
+    subject.fault(
+      .neighbour, since: runner.origin,
+      "another beacon of the region is near, at \(heard), so the phone could not leave it")
   }
 }

@@ -28,6 +28,7 @@ import Roles
   let lateness = Lateness()
   /// On a rig with several bays.
   var sentry: Sentry?
+  var fader: Fader?
   private let rig: WiredRig
   private let dongles: DonglePool
   private let phones: PhonePool
@@ -60,6 +61,7 @@ import Roles
     do {
       let assignment = try await dongles.assign(cell.scenario.roles)
       hasDongles = true
+      try await fader?.clear()
       try await sentry?.listen(around: assignment)
       let bystanders = try await phones.arrange(members, for: cell.plan)
       if let (_, late) = zip(requests, members).first(where: { !$0.cell.suits($1.details) }) {
@@ -96,6 +98,7 @@ import Roles
       let subject = PhoneAttempt(
         member, probes: scenario.probes.map(\.probe), matcher: matcher,
         policy: policy(for: member, in: scenario, hasBystanders: !bystanders.isEmpty))
+      subject.unwanted = Set(request.cell.questions.filter { $0.rule?.isMetBySilence == true }.map(\.name))
       phones.listen(to: member, subject.recordEvent)
       return subject
     }
@@ -110,6 +113,7 @@ import Roles
       sentry?.post.notice($1, on: $0.handset.spec.name)
       updates.post(.event(phone: $0.handset.spec.name, $1))
     }
+    runner.fader = fader
     radios.leaks = sentry?.post
     sentry?.post.onLeak = { [unowned runner] in runner.fault(.witness, since: runner.origin, $0) }
     defer { sentry?.post.onLeak = nil }
@@ -139,7 +143,7 @@ import Roles
     try await runner.run()
     try await checkHearing(of: assignment, playing: scenario.roles, in: runner)
 
-    for (request, subject) in zip(requests, subjects) {
+    for subject in subjects {
       if let busy,
         let link = subject.timeline.events.first(where: { $0.roleKind == .connected })
       {
@@ -147,12 +151,13 @@ import Roles
           "the app was also active on \(busy.quoted), which is not parked, so the connection may be that phone's"
         subject.fault(.phone, since: runner.origin + link.at - .microseconds(1), cause)
       }
-      for warning in runner.noteSignsOfNeighbours(for: subject, in: request.cell) { updates.warn(warning) }
+      for warning in runner.noteSignsOfNeighbours(for: subject) { updates.warn(warning) }
     }
     // The steps are over, so a stall from here on changes no time.
     lateness.pause()
     for (member, subject) in zip(members, subjects) {
       phones.listen(to: member)
+      try await ruleOutBeacons(for: subject, in: runner, playing: scenario, on: assignment)
       try await ruleOutNeighbours(of: subject, in: runner, playing: scenario, on: assignment, label: label) {
         phones.listen(to: member, $0)
       }

@@ -57,6 +57,21 @@ import Roles
 
   var identities: [String: Facts] { players.mapValues(\.identity) }
 
+  var controllers: [Controller] { assignment.players.map(\.controller) }
+
+  /// The roles are being weakened on purpose, so the witness need not hear them.
+  var isFaded = false {
+    didSet { if isFaded != oldValue { witness?.noteFade(isFaded, at: Loop.now) } }
+  }
+
+  /// The RSSI of the first link that a role has, in dBm.
+  func linkStrength() async -> Int? {
+    for controller in controllers {
+      if let rssi = await Loop.shielded({ try? await controller.readLinkStrength() }) { return rssi }
+    }
+    return nil
+  }
+
   func open() async throws {
     for part in assignment.all { part.controller.onFault = { [weak self] in self?.fail(part, $0) } }
     if let listener = assignment.witness {
@@ -116,7 +131,10 @@ import Roles
       _ = await Loop.all(self.roles.compactMap { self.players[$0.name] }) { await $0.finish() }
       _ = try? await self.assignment.witness?.controller.silence()
     }
-    for part in assignment.all { part.controller.onFault = nil }
+    for part in assignment.all {
+      part.controller.onFault = nil
+      part.controller.endFade()
+    }
   }
 
   /// A hung dongle says nothing, so each is asked: every second at first, less often in a long trial.

@@ -43,18 +43,19 @@ extension AttemptRunner {
     return spell
   }
 
-  /// Watches a phone whose app has just been restarted. It ends early once events keep coming.
+  /// Watches a phone whose app has just been restarted. It ends early once a device is reported, or events keep coming.
   func watch(_ subject: PhoneAttempt, during spell: SilentSpell, for scenario: Scenario) async throws {
     guard let length = spell.watch else { return }
     let restarted = subject.timeline.events.last { $0.phoneKind == .restarted }.map { origin + $0.at }
     let names = Set(scenario.probes.compactMap(\.probe.event))
     var (cursor, reports) = (subject.timeline.events.count, 0)
     try await changed.wait(until: (restarted ?? Loop.now) + length) {
-      reports += subject.timeline.events[cursor...].count {
+      let new = subject.timeline.events[cursor...].filter {
         $0.lane == .app && $0.planName.map(names.contains) == true && $0.planName != .launched
       }
+      reports += new.count
       cursor = subject.timeline.events.count
-      return reports > names.count || !subject.isActive
+      return reports > names.count || new.contains { $0.reportedID != nil } || !subject.isActive
     }
     subject.watchEnded = Loop.now
   }
@@ -69,9 +70,19 @@ extension AttemptRunner {
       let settled = spell.began + SilentSpell.shortWatch
       let watched = isRestarted ? restEnd : max(restEnd, spell.began + SilentSpell.shortWatch / 2)
       precautions.silenceBegins = (subject.watchEnded == nil ? settled : watched) - origin
-      precautions.isInsideRegion = subject.memory.region.isStuck
+      precautions.isInsideRegion = subject.memory.region.isStuck || subject.memory.region.isInside
       subject.adopt(precautions)
     }
+  }
+}
+
+extension PhoneAttempt {
+  /// Ends an attempt whose first sample is bound to be spoiled, since its event came in the silent watch.
+  func giveUpIfSpoiledByStray() {
+    guard watchEnded != nil, let first = timeline.probes.first, !unwanted.contains(first.name),
+      let cause = timeline.strayThatSpoils(first)
+    else { return }
+    fault(.neighbour, since: origin, cause)
   }
 }
 

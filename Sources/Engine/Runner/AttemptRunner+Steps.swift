@@ -18,6 +18,11 @@ extension AttemptRunner {
       }
       if ready != nil { try await act(.start, names) { try await $0.start() } }
     case .act(let action, let names):
+      if action == .stop || action == .vanish,
+        radios.roles.allSatisfy({ $0.regionUUID == nil || names.contains($0.name) })
+      {
+        for subject in subjects { subject.memory.region.beaconStops() }
+      }
       try await act(action.stepKind, names) { player in
         switch action {
         case .stop: try await player.stop()
@@ -32,6 +37,7 @@ extension AttemptRunner {
       }
     case .send(let role, let value):
       try await act(.send, [role], text: value.count.counted("byte")) { try await $0.send(value) }
+    case .fade(let decibels, let length): try await fade(to: decibels, over: length)
     case .phone(let state):
       let changes = try await each(active) { phone in
         // Events count from the step's start, but times run from the command that made the change.
@@ -110,6 +116,7 @@ extension AttemptRunner {
       [probe.name, probe.event?.description ?? "", probe.match.text].filter { !$0.isEmpty }
       + probe.partialMatches.map(\.description)
     note(probe.kind.stepKind, text: about.joined(separator: " "))
+    if probeIndex == 0 { for subject in asked { subject.giveUpIfSpoiledByStray() } }
     if let program = step.program { return try await verify(asked, with: program, timeout: probe.length) }
     if probe.kind == .battery { return try await watchBatteries(of: asked, for: probe.length) }
 

@@ -6,11 +6,10 @@ import Rigs
 
 extension AttemptRunner {
   /// Tells the phone's memory what this attempt has shown, and gives the warnings that are due.
-  func noteSignsOfNeighbours(for subject: PhoneAttempt, in cell: Cell) -> [String] {
+  func noteSignsOfNeighbours(for subject: PhoneAttempt) -> [String] {
     subject.memory.learn(from: subject.timeline, ids: subject.ids)
     guard subject.policy != .ignored else { return [] }
-    // What must not come while a role is there, such as a region's exit, may well come once it has gone.
-    let unwanted = Set(cell.questions.filter { $0.rule?.isMetBySilence == true }.map(\.name))
+    let unwanted = subject.unwanted
     let warnings = strayWarnings(of: subject, unwanted: unwanted)
     if subject.timeline.hasSignOfNeighbour(unwanted: unwanted) {
       subject.memory.noteSignOfNeighbour(despiteWatch: subject.watchEnded != nil)

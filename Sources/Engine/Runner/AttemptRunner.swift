@@ -28,6 +28,7 @@ import Roles
   private let scenario: Scenario
   /// The set-up is over, and `origin` is final.
   private(set) var hasBegun = false
+  var fader: Fader?
   var onBegin: () -> Void = {}
 
   /// `live` sees each event from the start of the steps on.
@@ -71,6 +72,7 @@ import Roles
     for subject in subjects { subject.memory.region.rolesEnd() }
     try played.get()
     let end = Loop.now - origin
+    try await endFading()
     airing = airing.map { $0.lowerBound...max($0.lowerBound, Loop.now - origin) }
     try await each(subjects) {
       try await $0.checkState()
@@ -120,6 +122,7 @@ import Roles
     stimulus = Stimulus(
       opens: opens - origin, start: start - origin, end: end - origin,
       hadPeer: parts.contains(where: \.hadPeer))
+    stimulus.isGradual = step == .fade
     stimulus.isHeldOff = parts.contains(where: \.isHeldOff)
     if step == .start || step == .rotate, subjects.first?.ids.openLinks == 0 {
       stimulus.retired = source.split(separator: ", ").map(String.init).compactMap { role in
@@ -144,7 +147,7 @@ import Roles
     for subject in subjects { subject.fault(part, since: since, cause) }
   }
 
-  private func add(_ event: Event) {
+  func add(_ event: Event) {
     for subject in subjects { subject.add(event) }
   }
 }

@@ -27,6 +27,7 @@ import Rigs
     dongles = DonglePool(bay, of: rig, warn: runUpdates.warn)
     phones = PhonePool(bay, of: rig, warn: runUpdates.warn)
     launcher = AttemptLauncher(rig, dongles: dongles, phones: phones, options: options, updates: updates)
+    launcher.fader = Fader(bay, warn: runUpdates.warn)
     scheduler = RunScheduler(launcher, updates: updates, together: options.together)
     scheduler.judgesOffLoop = rig.hasSimultaneousTrials
     reference = ReferenceRun(options.references, launcher: launcher, phones: phones, updates: updates)

@@ -61,6 +61,7 @@ package struct Estimate: Equatable, Sendable {
       // Between 20 and 2 kB a second.
       case .send(_, let value): add(.microseconds(50) * value.count, atMost: .microseconds(500) * value.count)
       case .phone(let state): add(entering: state, at: pace, least: (.seconds(2), .seconds(10)))
+      case .fade(_, let length): add(length...length, to: .waits)
       case .ask: add(.seconds(15), atMost: .seconds(60))
       case .exec(_, let timeout): add(min(timeout, .seconds(1)), atMost: min(timeout, .seconds(10)))
       case .probe(let step): add(step.probe, rule: cell.questions.first { $0.name == step.probe.name }?.rule)

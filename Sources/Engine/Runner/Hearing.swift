@@ -15,10 +15,13 @@ extension DonglePool {
     -> (result: Precautions.AirTest, trouble: String?)
   {
     let dongle = part.dongle
-    let partners = working.filter {
-      $0.dongle !== dongle && $0.dongle.slot.spec.place.isSimulated == dongle.slot.spec.place.isSimulated
+    func sharesAir(_ other: Dongle) -> Bool {
+      other !== dongle && other.slot.spec.place.isSimulated == dongle.slot.spec.place.isSimulated
     }
-    guard !partners.isEmpty, part.controller.fault == nil else { return (.untested, nil) }
+    guard dongles.contains(where: sharesAir) else { return (.untested, nil) }
+    let partners = part.controller.fault == nil ? working.filter { sharesAir($0.dongle) } : []
+    // A spare that is gone for good leaves a rig of one dongle, which cannot be tested.
+    if partners.isEmpty, part.controller.fault == nil { return (.untested, nil) }
     var (hears, isHeard) = (false, false)
     for other in partners where other.controller.fault == nil {
       if !isHeard { isHeard = try await other.hears(part) }

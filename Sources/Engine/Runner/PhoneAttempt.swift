@@ -15,13 +15,15 @@ import Rigs
   let precautions: Precautions
   private(set) var ids: ReportedIDs
   var watchEnded: Instant?
+  /// The measures whose rule is met by silence. Their events may well come while no role is there.
+  var unwanted: Set<String> = []
   /// Told of each event that is kept, and with nil of a fault.
   var onChange: (Event?) -> Void = { _ in }
   /// An `await` has missed, so the rest of the trial is not for this phone.
   var hasDroppedOut = false
   private var recorder: Recorder
   private var matcher: LineMatcher
-  private var origin = Loop.now
+  private(set) var origin = Loop.now
   private var confirmed: (state: PhoneState, at: Instant)?
   private var isListening = false
 

@@ -13,12 +13,19 @@ import Records
   /// An entry may be reported this long after the beacon has gone.
   private static let lateEntry = TimeSpan.seconds(60)
 
-  private var isInside = false
+  /// How long a phone that logged no entry is given to leave the region that it may have entered.
+  private static let usualExit = TimeSpan.seconds(80)
+
+  private(set) var isInside = false
+  /// A beacon has played since the last exit.
+  private var mayBeInside = false
   /// The app was not there to log the exit, or its log was not followed.
   private var mayHaveMissedExit = false
   /// No beacon of ours explains why it is inside.
   private(set) var isStuck = false
+  /// The present attempt has started a beacon, and perhaps stopped it again.
   private var isBeaconOn = false
+  private var isBeaconStopped = false
   private var beaconEnded: Instant?
 
   nonisolated init() {}
@@ -28,26 +35,29 @@ import Records
       (isInside, mayHaveMissedExit) = (true, false)
       isStuck = !isBeaconOn && beaconEnded.map { Loop.now - $0 > Self.lateEntry } != false
     } else if event.planName == .exited {
-      (isInside, isStuck) = (false, false)
+      (isInside, isStuck, mayBeInside) = (false, false, isBeaconOn && !isBeaconStopped)
     } else if event.phoneKind == .restarted || event.phoneKind == .gap {
       loseTrack()
     }
   }
 
   mutating func loseTrack() { mayHaveMissedExit = true }
-  mutating func beaconStarts() { isBeaconOn = true }
+  mutating func beaconStarts() { (isBeaconOn, isBeaconStopped, mayBeInside) = (true, false, true) }
+  mutating func beaconStops() { isBeaconStopped = true }
 
   mutating func rolesEnd() {
     if isBeaconOn { (isBeaconOn, beaconEnded) = (false, Loop.now) }
   }
 
   /// Until when the exit is worth waiting for. Nil if the phone is outside.
-  var exitDeadline: Instant? { isInside ? beaconEnded.map { $0 + Self.patience } : nil }
+  var exitDeadline: Instant? {
+    isInside || mayBeInside ? beaconEnded.map { $0 + (isInside ? Self.patience : Self.usualExit) } : nil
+  }
 
   /// Call it when the wait is over.
   mutating func giveUpWaiting() {
     if isInside, !mayHaveMissedExit { isStuck = true }
-    isInside = isInside && isStuck
+    (isInside, mayBeInside) = (isInside && isStuck, false)
   }
 }
 

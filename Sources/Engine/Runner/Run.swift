@@ -101,6 +101,8 @@ import Rigs
     }
     try await inEveryBay {
       try await $0.dongles.open()
+      // If this fails, each attempt tries again, and says why it cannot go on.
+      try? await $0.launcher.fader?.clear()
       try await $0.phones.open(for: first)
     }
     try checkEmulators()
@@ -141,6 +143,7 @@ import Rigs
     await Loop.shielded {
       _ = await Loop.all(self.bays) {
         await $0.dongles.close()
+        await $0.launcher.fader?.close()
         await $0.phones.close()
       }
     }
@@ -153,6 +156,7 @@ import Rigs
     guard let handset = phone(cell.phone)?.handset else { return nil }
     if let reason = rig.obstacle(to: cell.scenario, of: cell.plan, on: cell.phone) { return reason }
     if let reason = rig.rig.bay(ofPhone: cell.phone)?.shortage(for: cell.scenario) { return reason }
+    if let reason = bay(ofPhone: cell.phone)?.launcher.fader?.obstacle(to: cell.scenario) { return reason }
     if handset.person == nil, cell.prompts(on: handset) > 0 {
       return "It needs an operator, and this run is unattended."
     }

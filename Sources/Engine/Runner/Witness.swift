@@ -50,6 +50,10 @@ struct Witness {
   private var confirmedRoles: Set<String> = []
   private var airTime: [String: (since: Instant, total: TimeSpan)] = [:]
 
+  private var isFaded = false
+  /// When the last fade began or ended.
+  private var fadeChanged: Instant?
+
   init(marks: [BluetoothUUID], intervals: [String: TimeSpan], allowance: Int) {
     self.marks = marks
     markBits = marks.map(overflowBit)
@@ -87,11 +91,14 @@ struct Witness {
     return nil
   }
 
+  mutating func noteFade(_ isFaded: Bool, at time: Instant) { (self.isFaded, fadeChanged) = (isFaded, time) }
+
   /// A role is on the air, and has been neither heard nor connected to.
   var isWaiting: Bool {
-    airings.values.contains {
-      $0.off == nil && intervals[$0.role] != nil && !confirmedRoles.contains($0.role)
-    }
+    !isFaded
+      && airings.values.contains {
+        $0.off == nil && intervals[$0.role] != nil && !confirmedRoles.contains($0.role)
+      }
   }
 
   /// How long a role may go unheard.
@@ -110,15 +117,16 @@ struct Witness {
             since: off, cause: "the witness still heard \(airing.role.quoted) after it had fallen silent",
             role: airing.role))
       }
-      let since = max(airing.on, last ?? airing.on)
-      guard let interval = intervals[airing.role], (airing.off ?? now) - since >= Self.patience(interval)
+      let since = max(airing.on, last ?? airing.on, fadeChanged ?? airing.on)
+      guard !isFaded, let interval = intervals[airing.role],
+        (airing.off ?? now) - since >= Self.patience(interval)
       else { continue }
       let verb = airing.isConfirmed ? "stopped hearing" : "did not hear"
       doubts.append(
         Doubt(since: since, cause: "the witness \(verb) \(airing.role.quoted) on the air", role: airing.role))
     }
     // A role that changes address quickly, or is on only briefly, must be heard at least once.
-    for (role, time) in airTime where !confirmedRoles.contains(role) {
+    for (role, time) in airTime where !confirmedRoles.contains(role) && fadeChanged == nil {
       guard let interval = intervals[role],
         time.total >= (isEnd ? .milliseconds(500) + interval * 5 : Self.patience(interval))
       else { continue }

@@ -23,6 +23,12 @@ import HCI
     air = neighbour?.air ?? Air()
   }
 
+  /// In dB, on every path.
+  package var attenuation: Double {
+    get { air.path.decibels }
+    set { if newValue != attenuation { air.path.decibels = newValue } }
+  }
+
   /// Who is advertising now.
   package var advertisers: [Address] { air.broadcasts.map(\.address) }
 

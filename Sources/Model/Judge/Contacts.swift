@@ -57,11 +57,13 @@ package struct Contacts {
       }
     }
     var (current, replaced): ([String: String], Set<[String]>) = ([:], [])
-    for event in events where event.roleKind == .heard {
+    // A phone never goes back to an address that it has given up.
+    for event in events {
       guard let address = event.contactAddress else { continue }
-      guard let last = current.updateValue(address, forKey: event.source), last != address else { continue }
-      if replaced.contains([event.source, address]) { return (address, last) }
-      replaced.insert([event.source, last])
+      let key = "\(event.source).\(event.name)"
+      guard let last = current.updateValue(address, forKey: key), last != address else { continue }
+      if replaced.contains([key, address]) { return (address, last) }
+      replaced.insert([key, last])
     }
     return nil
   }
@@ -72,10 +74,12 @@ package struct Contacts {
     return end?.fields["by"] != "timeout"
   }
 
-  /// A connection from a new address, soon after another's, of which the app logged nothing.
+  /// A connection from a new address, soon after another's, of which the app logged nothing. An app seldom logs
+  /// a central's visit, so for a role that connects by itself it takes two changes of address in a short time.
   var newcomer: Event? {
     let lines = timeline.events.filter { $0.lane == .app || $0.phoneKind == .log }.map(\.at).sorted()
-    var last: Event?
+    let centrals = Set(timeline.events.filter { $0.roleKind == .heard }.map(\.source))
+    var (last, lastChange): (Event?, TimeSpan?) = (nil, nil)
     for event in timeline.events {
       if [.phone, .exec, .ask].contains(event.stepKind) { last = nil }
       guard event.lane == .role, let peer = event.fields["peer"], !event.name.hasPrefix("stranger-") else {
@@ -85,6 +89,10 @@ package struct Contacts {
       guard event.roleKind == .connected, let last, last.fields["peer"] != peer,
         event.at - last.at < Self.quickChange
       else { continue }
+      defer { lastChange = event.at }
+      if centrals.contains(event.source), lastChange.map({ event.at - $0 < Self.quickChange }) != true {
+        continue
+      }
       if !lines.hasOne(in: event.at...(event.at + Self.nearness)) { return event }
     }
     return nil

@@ -127,7 +127,7 @@ package struct ReportedIDs {
     return id.hasPrefix("xx:") && addresses.contains { ShownValue.text(id, is: $0) == true }
   }
 
-  private static func isAddress(_ id: String) -> Bool {
+  static func isAddress(_ id: String) -> Bool {
     id.utf8.count == 17 && id.utf8.count { $0 == UInt8(ascii: ":") } == 5
   }
 

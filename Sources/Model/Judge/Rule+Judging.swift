@@ -6,8 +6,7 @@ extension Rule {
     if never { return sample.outcome == .missed }
     if let drainLimit { return sample.drain.map { $0.rate <= drainLimit } == true }
     if atLeast != nil || atMost != nil {
-      return sample.outcome == .seen
-        && sample.value.map { $0 >= atLeast ?? .min && $0 <= atMost ?? .max } == true
+      return sample.value.map { $0 >= atLeast ?? .min && $0 <= atMost ?? .max } == true
     }
     guard sample.outcome == .seen else { return within == nil && notBefore != nil }
     guard let time = sample.time else { return true }

@@ -11,6 +11,7 @@ extension Attempt {
     let sources = SourceCheck(evidence)
     var samples: [MeasuredSample] = []
     let programTime = ProgramTime(timeline)
+    let attenuations = Attenuations(timeline)
     var passes: [String: Int] = [:]
     // What every later measure gets, once an `await` has not been answered.
     var blocked: Sample?
@@ -25,6 +26,7 @@ extension Attempt {
       }
       sample = programTime.removed(from: sample, of: probe, rule: rule)
       sample = evidence.unclear(sample, of: probe, rule: rule) ?? sample
+      sample.attenuation = attenuations.setting(for: sample, of: probe, in: evidence)
       evidence.markAnswers(of: probe)
       guard probe.kind != .precondition else {
         if sample.outcome == .missed {
@@ -141,6 +143,7 @@ private struct Sampler {
       var sample = Sample(trial: 0, outcome: .seen)
       sample.time = max(.zero, first.at - stimulus.end)
       sample.bound = first.bound + (stimulus.end - min(stimulus.start, max(first.at, stimulus.opens)))
+      if stimulus.isGradual, first.at < stimulus.start { sample.bound = first.bound }
       // Under `since`, an event from before the last step took no time, however long that step took.
       if let last = probe.laterStimulus, last.end == stimulus.end, first.at < last.opens {
         sample.bound = first.bound
@@ -172,7 +175,7 @@ private struct Sampler {
       return nil
     }
     if isApp, timeline.pulledLog == nil, let begins = timeline.precautions?.logMayBegin,
-      stimulus.opens < begins
+      stimulus.opens < begins, evidence.faults.isEmpty
     {
       return
         "the log program had printed nothing yet, and may still have been starting; see 'log-start' in docs/logs.md"
@@ -200,9 +203,6 @@ private struct Sampler {
     guard let status = probe.status, isSilenceTrusted(until: time) else { return invalid() }
     var sample = Sample(trial: 0, outcome: status == 0 ? .seen : .missed)
     sample.value = probe.printedValue ?? status
-    if status == 0, probe.printedValue == nil, rule?.atLeast ?? rule?.atMost != nil {
-      return invalid("its rule needs a value, and the program printed no line like 'value: 12'")
-    }
     return sample
   }
 

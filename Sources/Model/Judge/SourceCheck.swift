@@ -113,9 +113,14 @@ struct SourceCheck {
     if hasEvent || comesOnce || rule?.isMetBySilence != true,
       let stray = strays.stray(for: probe, in: evidence)
     {
-      let device = stray.reportedID.map { ", for \($0.quoted)" } ?? ""
+      return stray.strayCause
+    }
+    if hasEvent, rule?.isMetBySilence == true, name != .entered, name != .exited,
+      precautions?.policy == .required,
+      wasWokenByForeignBeacon(in: evidence)
+    {
       return
-        "\(name) also came while the rig was silent\(device); another device may be near, or the pattern too wide"
+        "the app entered or left a region that no role played, which may have woken it; another beacon is near"
     }
     guard !hasEvent else { return nil }
     if comesOnce, precautions?.isInsideRegion == true {
@@ -125,6 +130,15 @@ struct SourceCheck {
     return evidence.doubtfulReport(for: probe).map {
       "\(name) came only for \(($0.reportedID ?? "").quoted), which seems to be an earlier identity or another device"
     }
+  }
+
+  /// A step that starts several roles names no identity, so one of those may have been a beacon.
+  private func wasWokenByForeignBeacon(in evidence: Evidence) -> Bool {
+    let events = evidence.timeline.events
+    guard
+      !events.contains(where: { $0.stepKind == .start && ($0.fields.isEmpty || $0.fields["major"] != nil) })
+    else { return false }
+    return events.contains { ($0.planName == .entered || $0.planName == .exited) && $0.at > .zero }
   }
 
   private func namesRole(_ probe: Probe, in evidence: Evidence) -> Bool {
@@ -147,7 +161,24 @@ struct SourceCheck {
   }
 }
 
+extension Event {
+  fileprivate var strayCause: String {
+    let device = reportedID.map { ", for \($0.quoted)" } ?? ""
+    return
+      "app.\(name) also came while the rig was silent\(device); another device may be near, or the pattern too wide"
+  }
+}
+
 extension Timeline {
+  /// Why nothing that comes later can give this probe a sample. Nil if something can: an event that names an
+  /// address may yet be told from the role's.
+  package func strayThatSpoils(_ probe: Probe) -> String? {
+    guard let stray = Strays(self).stray(for: probe, in: Evidence(self, rules: [])),
+      stray.reportedID.map(ReportedIDs.isAddress) != true
+    else { return nil }
+    return stray.strayCause
+  }
+
   /// Whether it shows another device. The events of the `unwanted` measures may well come in silence.
   package func hasSignOfNeighbour(unwanted: Set<String>) -> Bool {
     let evidence = Evidence(self, rules: [])

@@ -92,6 +92,7 @@ extension Event {
   /// A step that times may run from.
   var isStimulus: Bool {
     guard let stepKind else { return false }
-    return stepKind != .rest && stepKind != .wait && !Probe.Kind.allCases.contains { $0.stepKind == stepKind }
+    return ![.rest, .wait, .attenuation, .shared].contains(stepKind)
+      && !Probe.Kind.allCases.contains { $0.stepKind == stepKind }
   }
 }

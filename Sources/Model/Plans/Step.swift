@@ -5,7 +5,7 @@ import Records
 /// The key that a step is written with.
 enum StepKind: String, CaseIterable {
   case start, stop, rotate, disconnect, vanish, notify, phone, exec, ask, wait, mark
-  case send
+  case send, fade
   case precondition = "await"
   case measure, count, verify, battery
   case loop = "repeat"
@@ -27,6 +27,8 @@ package enum Step: Equatable, Sendable {
   case notify(role: String, characteristic: String, value: Bytes)
   /// On the role's L2CAP channels.
   case send(role: String, value: Bytes)
+  /// Moves the bay's attenuator to this many dB.
+  case fade(to: Double, over: TimeSpan)
   case phone(PhoneState)
   case exec(Program, timeout: TimeSpan)
   case ask(String)
@@ -36,6 +38,13 @@ package enum Step: Equatable, Sendable {
   /// Gives the last stimulus a name, so that a later step can measure from it.
   case mark(String)
   case probe(ProbeStep)
+}
+
+extension Scenario {
+  /// In dB. Nil if no step fades.
+  package var deepestFade: Double? {
+    steps.compactMap { if case .fade(let decibels, _) = $0 { decibels } else { nil } }.max()
+  }
 }
 
 /// An `await`, `measure`, `count` or `verify`, before a trial has given it a stimulus.

@@ -96,6 +96,7 @@ final class StepReader {
     case .vanish: act(.vanish)
     case .notify: notify(field)
     case .send: send(field)
+    case .fade: fade(field)
     case .phone: Field(field.node, name: "state", problems: field.problems).choice().map(Step.phone)
     case .exec: exec(field)
     case .ask: field.text().map(Step.ask)
@@ -115,6 +116,15 @@ final class StepReader {
     guard let name = field.text() else { return nil }
     if !marks.contains(name) { marks.append(name) }
     return .mark(name)
+  }
+
+  private func fade(_ field: Field) -> Step? {
+    guard let table = field.table(["to", "over"]), let target = table.required("to"), let text = target.text()
+    else { return nil }
+    guard let decibels = Double(decibels: text) else {
+      return target.refuse("\(text.quoted) is not an attenuation; write from 0dB to 200dB, as in 80dB")
+    }
+    return .fade(to: (decibels * 4).rounded() / 4, over: table["over"]?.span() ?? .zero)
   }
 
   private func exec(_ field: Field) -> Step? {

@@ -11,7 +11,9 @@ extension Event {
     case shared
     case start, stop, rotate, disconnect, vanish, notify
     case phone, exec, ask
-    case send
+    case send, fade
+    /// One setting of a fade: `fields["db"]`, and the `fields["rssi"]` of a role's link.
+    case attenuation
     case precondition = "await"
     case measure, count, verify, battery
     case tell

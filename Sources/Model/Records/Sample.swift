@@ -24,6 +24,8 @@ package struct Sample: Equatable, Sendable {
   package var value: Int?
   /// For `battery`.
   package var drain: Drain?
+  /// In dB, when its event came or its wait ended. Nil in a trial with no `fade`.
+  package var attenuation: Double?
   /// Whether it meets the rule. Nil with no rule, or when it does not count.
   package var meetsRule: Bool?
   /// How far the app got, if this sample broke its rule.

@@ -106,7 +106,7 @@ extension Stimulus {
   fileprivate var json: JSON {
     sparse([
       "opens": JSON(opens), "start": JSON(start), "end": JSON(end), "had-peer": .bool(hadPeer),
-      "held-off": isHeldOff ? .bool(true) : .null,
+      "held-off": isHeldOff ? .bool(true) : .null, "gradual": isGradual ? .bool(true) : .null,
       "retired": retired.isEmpty ? .null : .array(retired.map(JSON.string)),
     ])
   }
@@ -115,6 +115,7 @@ extension Stimulus {
     guard let start = json["start"].span, let end = json["end"].span else { return nil }
     self.init(opens: json["opens"].span, start: start, end: end, hadPeer: json["had-peer"].bool ?? true)
     isHeldOff = json["held-off"].bool ?? false
+    isGradual = json["gradual"].bool ?? false
     retired = json["retired"].array?.compactMap(\.string) ?? []
   }
 }

@@ -174,6 +174,8 @@ package struct Stimulus: Equatable, Sendable {
   package var hadPeer: Bool
   /// A role that was to advertise could not, because it was connected.
   package var isHeldOff = false
+  /// It built up from `opens` on, as a fade does. An event that came meanwhile took no time.
+  package var isGradual = false
   /// The addresses that the roles gave up at this step.
   package var retired: [String] = []
 
@@ -188,7 +190,7 @@ package struct Stimulus: Equatable, Sendable {
 /// A failure of the rig during an attempt.
 package struct Fault: Equatable, Sendable {
   package enum Part: String, CaseIterable, Sendable {
-    case dongle, log, phone, witness, program
+    case dongle, log, phone, witness, program, attenuator
     /// The computer that runs blerig.
     case host
     /// Somebody else's device.

@@ -40,6 +40,11 @@ extension HCICommand {
     Self(0xFC0E, "Zephyr Write Tx Power Level", [0, set, 0, UInt8(bitPattern: dBm)])
   }
 
+  /// The same for a link.
+  package static func setZephyrPower(_ dBm: Int8, link handle: UInt16) -> Self {
+    Self(0xFC0E, "Zephyr Write Tx Power Level", [2], handle.littleEndianBytes, [UInt8(bitPattern: dBm)])
+  }
+
   /// 7.8.59
   package static func remove(set: UInt8) -> Self { Self(0x203C, "LE Remove Advertising Set", [set]) }
 

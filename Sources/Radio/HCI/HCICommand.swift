@@ -112,6 +112,11 @@ extension HCICommand {
     return Self(0x2031, "LE Set Default PHY", [0, phys, phys])
   }
 
+  /// 7.5.4
+  package static func readRSSI(_ handle: UInt16) -> Self {
+    Self(0x1405, "Read RSSI", handle.littleEndianBytes)
+  }
+
   /// Intel's own command, in the form that its chips before the AX210 take.
   package static let readIntelVersion = HCICommand(0xFC05, "Intel Read Version")
 

@@ -38,6 +38,7 @@ extension Controller {
       for command in HCICommand.load(advert) { try await send(command) }
     }
     slots[slot]?.advert = advert
+    if fade > 0 { _ = try await fade(slot: slot) }
   }
 
   package func enable(_ slot: Int) async throws -> Interval {

@@ -144,6 +144,7 @@ extension Controller {
   private func announce(_ link: Link, at: Instant) {
     link.probe.take()?.cancel()
     expectData(on: link, from: at)
+    if fade > 0 { post(.setZephyrPower(Int8(-fade), link: link.handle), about: link) }
     onLink?(link, at)
     let early = earlyData.filter {
       Self.handle(of: $0.packet) == link.handle && at - $0.at < .milliseconds(500)

@@ -34,6 +34,8 @@ import HCI
   /// Commands that set what new links start with. A Reset undoes them.
   var linkDefaults: [HCICommand] = []
   var powerNotes: Set<String> = []
+  /// How many dB below its usual power it sends.
+  var fade = 0
   var slots: [Int: AdvertisingSlot] = [:]
   var scanning = Scanning()
   /// The address that a new link would have at this end.

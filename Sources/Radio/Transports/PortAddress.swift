@@ -34,10 +34,10 @@ package enum PortAddress: Hashable, Sendable {
     case "serial":
       self = .serial(try SerialLine(parsing: rest))
     case "tcp":
-      guard let colon = rest.lastIndex(of: ":"), let port = UInt16(rest[colon...].dropFirst()), port > 0,
-        case let host = rest[..<colon].filter({ $0 != "[" && $0 != "]" }), !host.isEmpty
-      else { throw refuse("write a host and a port, as in tcp:127.0.0.1:6402") }
-      self = .tcp(host: host, port: port)
+      guard let endpoint = TCPEndpoint(rest) else {
+        throw refuse("write a host and a port, as in tcp:127.0.0.1:6402")
+      }
+      self = .tcp(host: endpoint.host, port: endpoint.port)
     default:
       let kinds = ["hci:", "usb:", "serial:", "tcp:", "sim:"]
       throw refuse(

@@ -123,6 +123,12 @@ extension MeasureRecord {
     return counts.isEmpty ? nil : counts[(counts.count - 1) / 2]
   }
 
+  /// Of the samples that were seen, in dB.
+  var medianAttenuation: Double? {
+    let levels = samples.filter { $0.outcome == .seen }.compactMap(\.attenuation).sorted()
+    return levels.isEmpty ? nil : levels[(levels.count - 1) / 2]
+  }
+
   var medianDrain: Drain? {
     let drains = samples.filter(\.outcome.isCounted).compactMap(\.drain).sorted { $0.rate < $1.rate }
     return drains.isEmpty ? nil : drains[(drains.count - 1) / 2]
@@ -142,7 +148,10 @@ extension MeasureRecord {
 
   /// The median and the share seen: `1.20 s, 9/10`.
   var result: String? {
-    counted == 0 ? nil : [middle, hasShare ? share : nil].compactMap(\.self).joined(separator: ", ")
+    counted == 0
+      ? nil
+      : [middle, hasShare ? share : nil, medianAttenuation.map { "at \($0.decibels)" }].compactMap(\.self)
+        .joined(separator: ", ")
   }
 
   /// How many samples met the rule, or with no rule were seen. Nil if all did.
@@ -162,14 +171,15 @@ extension Sample {
   func text(as kind: Probe.Kind) -> String {
     guard outcome.isCounted else { return outcome.rawValue }
     if let drain { return drain.description }
-    if let value { return kind == .verify ? "exit status \(value)" : "counted \(value)" }
+    if let value { return kind == .verify ? "gave \(value)" : "counted \(value)" }
     guard let time else { return outcome.rawValue + (watched.map { " after \($0)" } ?? "") }
     return "\(time.seconds.fixed(places: 3)) s" + (bound.map { " ± \($0)" } ?? "")
   }
 
   var remarks: [String] {
     let broken = "breaks the rule" + (stage.map { $0 == .other ? "" : " (\($0.rawValue))" } ?? "")
-    return [meetsRule == false ? broken : nil, isMarginal ? "marginal" : nil, note].compactMap(\.self)
+    let level = attenuation.map { "at \($0.decibels)" }
+    return [level, meetsRule == false ? broken : nil, isMarginal ? "marginal" : nil, note].compactMap(\.self)
   }
 }
 

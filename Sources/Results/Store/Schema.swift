@@ -137,7 +137,8 @@ enum Schema {
   static func views(format: Int) -> String {
     func since2(_ columns: String) -> String { format >= 2 ? ", \(columns)" : "" }
     let drain =
-      "\(member("drain", of: "s.details")) AS drain, \(member("drain-bound", of: "s.details")) AS drain_bound"
+      "\(member("drain", of: "s.details")) AS drain, \(member("drain-bound", of: "s.details")) AS drain_bound, "
+      + "\(member("attenuation", of: "s.details")) AS attenuation"
     return """
       CREATE VIEW runs AS SELECT
         id AS run, uuid, rig, host, simulated, status, seed, version, judgement,

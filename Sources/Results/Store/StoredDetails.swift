@@ -62,11 +62,12 @@ extension Sample {
   var storedDetails: String? {
     text(of: [
       "drain": JSON(drain?.rate), "drain-bound": JSON(drain?.bound),
-      "stage": JSON(stage?.rawValue),
+      "stage": JSON(stage?.rawValue), "attenuation": JSON(attenuation),
     ])
   }
 
   mutating func restore(details: JSON) {
+    attenuation = details["attenuation"].number
     stage = details["stage"].string.flatMap(Stage.init)
     drain = details["drain"].number.map { Drain(rate: $0, bound: details["drain-bound"].number ?? 0) }
   }

@@ -1,10 +1,33 @@
 import Basics
 import EventLoop
 
-/// The room. Everything in it is in range of everything else.
+/// The room. Everything in it is in range of everything else, unless an attenuator weakens every path.
 @Loop final class Air {
   private(set) var broadcasts: [Broadcast] = []
   fileprivate var receivers: [Receiver] = []
+  private var links: [SimulatedLink] = []
+
+  var path = PathLoss() {
+    didSet {
+      for link in links { link.packetLoss = path.packetLoss }
+      for receiver in receivers {
+        for broadcast in broadcasts {
+          receiver.plan(broadcast)
+          if oldValue.isAudible, !path.isAudible { receiver.left?(broadcast) }
+        }
+      }
+    }
+  }
+
+  func add(_ link: SimulatedLink) {
+    links = links.filter(\.isUp) + [link]
+    link.packetLoss = path.packetLoss
+  }
+
+  /// In dBm.
+  func signalStrength(using random: inout SeededRandom) -> Int {
+    max(-127, random.signalStrength() - Int(path.decibels))
+  }
 
   func add(_ broadcast: Broadcast) {
     broadcasts.append(broadcast)
@@ -70,7 +93,8 @@ import EventLoop
 
   fileprivate func plan(_ broadcast: Broadcast) {
     forget(broadcast)
-    guard let duty, let earliest = wants?(broadcast) else { return }
+    guard let duty, air.path.isAudible, let earliest = wants?(broadcast) else { return }
+    let loss = loss + (1 - loss) * air.path.packetLoss
     var time = max(earliest, Loop.now + .microseconds(1))
     var isHeard = false
     // Periods that are multiples of each other may never meet, so look only so far at a time.

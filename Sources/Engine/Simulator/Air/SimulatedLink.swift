@@ -39,12 +39,24 @@ import EventLoop
   /// For each side, the last event that it has packets in, and how many.
   private var queued = [(event: Loop.now, count: 0), (event: Loop.now, count: 0)]
 
+  /// Packets are being lost, so each connection event is played out.
+  private var isFading = false
+  /// What is waiting for an event that gets through.
+  private var backlog: [@Loop () -> Void] = []
+  private var draws: SeededRandom
+
   private static let packetsPerEvent = 4
+
+  var isUp: Bool { ends.allSatisfy { $0 != nil } }
+  var packetLoss = 0.0 {
+    didSet { if !isFading, packetLoss > 0.001 { awaitEvent(lastContact: Loop.now) } }
+  }
 
   init(from central: Address, to peripheral: Address, _ parameters: Parameters) {
     self.central = central
     self.peripheral = peripheral
     self.parameters = parameters
+    draws = SeededRandom(seed: central.value ^ peripheral.value)
   }
 
   /// Answers the advertising event that `broadcast` has just sent.
@@ -55,7 +67,7 @@ import EventLoop
 
   /// `acknowledged` comes once the other side has it, which is never if that side has fallen silent.
   func send(_ message: Message, from side: Side, acknowledged: (@Loop () -> Void)? = nil) {
-    Loop.at(slot(for: side)) { [self] in
+    cross(from: side) { [self] in
       guard ends[side.rawValue] != nil, let peer = ends[side.other.rawValue] else { return }
       if case .updated(let new) = message { (parameters, anchor) = (new, Loop.now) }
       acknowledged?()
@@ -65,7 +77,7 @@ import EventLoop
 
   /// Says goodbye, after whatever is already queued.
   func terminate(from side: Side, reason: UInt8) {
-    Loop.at(slot(for: side)) { [self] in
+    cross(from: side) { [self] in
       guard let own = ends[side.rawValue], let peer = ends[side.other.rawValue] else { return }
       ends = [nil, nil]
       peer.ended(reason: reason)
@@ -79,6 +91,30 @@ import EventLoop
     let lastEvent = event(after: Loop.now) - parameters.interval
     Loop.at(lastEvent + parameters.timeout) { [self] in
       ends[side.other.rawValue].take()?.ended(reason: 0x08)
+    }
+  }
+
+  private func cross(from side: Side, _ deliver: @escaping @Loop () -> Void) {
+    Loop.at(slot(for: side)) { [self] in
+      if !isFading { deliver() } else { backlog.append(deliver) }
+    }
+  }
+
+  /// On a weak path each event must get a packet through both ways, and the link times out if none does.
+  private func awaitEvent(lastContact: Instant) {
+    isFading = true
+    Loop.at(event(after: Loop.now)) { [self] in
+      isFading = false
+      let isContact = !draws.chance(packetLoss) && !draws.chance(packetLoss)
+      guard isUp else { return backlog = [] }
+      guard isContact || Loop.now - lastContact < parameters.timeout else {
+        let former = ends
+        (ends, backlog) = ([nil, nil], [])
+        for end in former { end?.ended(reason: 0x08) }
+        return
+      }
+      if !isContact || packetLoss > 0.001 { awaitEvent(lastContact: isContact ? Loop.now : lastContact) }
+      while isContact, !backlog.isEmpty { backlog.removeFirst()() }
     }
   }
 

@@ -168,10 +168,10 @@ import EventLoop
     let isByOverflow = can(.findsOverflow) && settings.services.contains(where: payload.overflows)
     guard isByOverflow || settings.services.contains(where: payload.services.contains) else { return }
     let name = identifier(sighting.address)
-    log(.discovered(name, rssi: phone.random.signalStrength(), isInForeground: phone.isForeground))
+    log(.discovered(name, rssi: phone.signalStrength(), isInForeground: phone.isForeground))
     if flaws.contains(isByOverflow ? .trustsOverflow : .trustsAnyAdvertiser) { log(.identified(name)) }
     guard sighting.isConnectable, sessions.isEmpty || !flaws.contains(.firstPeerOnly) else { return }
-    session(sighting.address).connect()
+    session(sighting.address).didDiscover()
   }
 
   func didConnect(_ address: Address) { session(address).didConnect() }

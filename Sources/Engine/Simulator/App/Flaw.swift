@@ -39,4 +39,5 @@ enum Flaw: String, CaseIterable, Sendable {
   case neverSubscribes = "never-subscribes"
   case firstPeerOnly = "first-peer-only"
   case givesUpEarly = "gives-up-early"
+  case needsLocation = "needs-location"
 }

@@ -11,6 +11,8 @@ import EventLoop
   private unowned let app: App
   private let name: String
   private var isWanted = true
+  /// It has asked for a connection, and has not heard of its end.
+  private var isEngaged = false
   private var failures = 0
   private var hasSubscribed = false
   /// It has all that it came for, and will not be back soon.
@@ -36,7 +38,14 @@ import EventLoop
   }
 
   func connect() {
-    if isWanted, retry == nil, app.mayConnect { phone.central.connect(address) }
+    guard isWanted, retry == nil, app.mayConnect else { return }
+    isEngaged = true
+    phone.central.connect(address)
+  }
+
+  /// Android reports every packet, so a discovery may come between a link's end and the news of it.
+  func didDiscover() {
+    if !isEngaged { connect() }
   }
 
   func userDisconnects() {
@@ -57,6 +66,7 @@ import EventLoop
   /// connection before it is suspended.
   func didDisconnect(reason: UInt8) {
     app.log(.disconnected(name, reason: reason))
+    isEngaged = false
     stopTimers()
     if has(.noReconnect) || (has(.givesUpEarly) && !hasSubscribed) { isWanted = false }
     guard isWanted else { return }
@@ -130,7 +140,7 @@ import EventLoop
     heartbeat = AppTimer(on: phone, after: .seconds(has(.slowHeartbeat) ? 20 : 8)) { [self] in
       phone.wakeApp()
       phone.central.markActivity()
-      app.log(.measured(name, rssi: phone.random.signalStrength()))
+      app.log(.measured(name, rssi: phone.signalStrength()))
       beat()
     }
   }
@@ -141,7 +151,7 @@ import EventLoop
     case settings.commandCharacteristic: sendCommand(to: characteristic, client)
     case settings.streamCharacteristic: stream(from: 0, to: characteristic, client)
     case settings.reportCharacteristic:
-      let rssi = UInt8(truncatingIfNeeded: phone.random.signalStrength())
+      let rssi = UInt8(truncatingIfNeeded: phone.signalStrength())
       client.write(phone.peripheral.address.wire + [rssi], to: characteristic) {}
     case AppSettings.berty.data: client.write(Bytes("EOD".utf8), to: characteristic) {}
     default: if settings.greets, characteristic.isWritable { client.write([1], to: characteristic) {} }

@@ -67,7 +67,9 @@ extension SimulatedChip {
     case .startEncryption: try startEncryption(&input)
     case .giveKey, .refuseKey: return try answerKeyRequest(&input)
     case .readRSSI:
-      return try connection(&input).handleBytes + [UInt8(truncatingIfNeeded: random.signalStrength())]
+      return try connection(&input).handleBytes + [
+        UInt8(truncatingIfNeeded: air.signalStrength(using: &random))
+      ]
     case .readRemoteVersion:
       let handle = try connection(&input).handleBytes
       afterAnswer { [self] in event(0x0C, [0] + handle + [0x0A, 0xFF, 0xFF, 0, 0]) }

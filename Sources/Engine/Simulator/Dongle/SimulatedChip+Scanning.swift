@@ -71,7 +71,7 @@ extension SimulatedChip {
   private func report(_ broadcast: Broadcast, isResponse: Bool) {
     var data = (isResponse ? broadcast.scanResponse ?? [] : broadcast.data)[...]
     let address = [broadcast.address.isRandom ? 1 : 0] + broadcast.address.wire
-    let rssi = UInt8(truncatingIfNeeded: random.signalStrength())
+    let rssi = UInt8(truncatingIfNeeded: air.signalStrength(using: &random))
     let isScannable = broadcast.scanResponse != nil
     guard isExtendedFamily else {
       let type: UInt8 = isResponse ? 4 : broadcast.isConnectable ? 0 : isScannable ? 2 : 3
@@ -121,6 +121,7 @@ extension SimulatedChip {
       initiator.close()
       let link = SimulatedLink(from: initiation.own, to: peer, initiation.parameters)
       link.join(connected(link, as: .central, set: nil), to: broadcast)
+      air.add(link)
     }
     initiator.listen(window)
   }

@@ -197,6 +197,7 @@ struct Sighting {
     let link = SimulatedLink(from: phone.peripheral.address, to: address, phone.behaviour.link)
     let bearer = Bearer(link, side: .central, behaviour: phone.behaviour)
     link.join(bearer, to: broadcast)
+    phone.air.add(link)
     let client = SimulatedGATTClient(bearer)
     links.append((address, client))
     client.onValue = { [unowned self] value in deliver { $0.didReceive(value, from: address) } }

@@ -38,6 +38,8 @@ import EventLoop
   private var overdue: [@Loop () -> Void] = []
   private var relaunch: Timer?
 
+  func signalStrength() -> Int { air.signalStrength(using: &random) }
+
   init(_ phone: SimulatedPhone, air: Air, random: SeededRandom) {
     behaviour = Behaviour(phone.details)
     log = PhoneLog(phone.details.platform, random: random.fork("log"))
@@ -80,7 +82,7 @@ import EventLoop
   /// Whether the system does Bluetooth work on the app's behalf now.
   var servesApp: Bool {
     isRadioOn && !isRestarting && (isForeground || hasBackgroundMode)
-      && (behaviour.isIOS || state != .noPermission)
+      && (state != .noPermission || (behaviour.isIOS && !flaws.contains(.needsLocation)))
   }
 
   func install(_ settings: AppSettings) {

@@ -83,7 +83,7 @@ import EventLoop
       [self] in
       exits[uuid] = nil
       let isMonitored = regions.contains(uuid)
-      if isMonitored, phone.isRadioOn,
+      if isMonitored, phone.isRadioOn, phone.air.path.isAudible,
         phone.air.broadcasts.contains(where: {
           $0.payload.beacon?.uuid == uuid && $0 !== phone.peripheral.beaconBroadcast
         })

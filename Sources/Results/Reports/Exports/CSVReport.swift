@@ -6,7 +6,7 @@ package enum CSVReport {
   private static let header = """
     run,date,rig,simulated,plan,scenario,matrix,title,state,phone,model,platform,os,app_build,verdict,\
     measure,trial,attempt,pass,outcome,seconds,bound,watched,value,meets_rule,marginal,note,\
-    stage,diagnosis,attribution,app,other_build,label,drain,drain_bound,emulated,reference
+    stage,diagnosis,attribution,app,other_build,label,drain,drain_bound,emulated,reference,attenuation
     """
 
   package static func render(_ matrix: ResultMatrix) -> String {
@@ -35,7 +35,9 @@ package enum CSVReport {
           fields += [sample.value.map(String.init) ?? "", sample.meetsRule.map(String.init) ?? ""]
           fields += ["\(sample.isMarginal)", field(sample.note), sample.stage?.rawValue ?? ""] + tail
           fields += [sample.drain?.rate, sample.drain?.bound].map { $0?.trimmed(places: 3) ?? "" }
-          fields += ["\(run.isEmulated)", field(cell.reference?.text)]
+          fields += [
+            "\(run.isEmulated)", field(cell.reference?.text), sample.attenuation?.trimmed(places: 2) ?? "",
+          ]
           output += fields.joined(separator: ",") + "\r\n"
         }
       }

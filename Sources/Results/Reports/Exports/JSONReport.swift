@@ -137,7 +137,7 @@ extension Sample {
       "attempt": .integer(attempt), "pass": .integer(pass), "watched": JSON(watched), "value": JSON(value),
       "meets-rule": JSON(meetsRule), "marginal": .bool(isMarginal), "note": JSON(note),
       "stage": JSON(stage?.rawValue),
-      "drain": JSON(drain?.rate), "drain-bound": JSON(drain?.bound),
+      "drain": JSON(drain?.rate), "drain-bound": JSON(drain?.bound), "attenuation": JSON(attenuation),
     ]
   }
 }

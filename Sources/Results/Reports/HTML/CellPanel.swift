@@ -114,6 +114,7 @@ struct CellPanel {
       measure.seen == 0 ? [] : measure.quantiles.map { ($0, $1.text, $0 == "maximum" ? "" : $1.interval) }
     if let count = measure.medianCount { figures.append(("median", "\(count)", "")) }
     if let drain = measure.medianDrain { figures.append(("median", "\(drain)", "")) }
+    if let level = measure.medianAttenuation { figures.append(("median attenuation", level.decibels, "")) }
     if measure.hasShare, measure.counted > 0 {
       figures.insert(
         (measure.kind == .verify ? "succeeded" : "seen", "\(measure.seen) of \(measure.counted)", ""), at: 0)
@@ -123,7 +124,7 @@ struct CellPanel {
     return """
       <h3>\(measure.name) <small>\(event)</small></h3><p>\(rule)</p>\(attribution)\
       <ul class="figures">\(tiles)</ul>\
-      \(measure.kind == .measure && measure.seen > 0 ? "<small>Under each quantile is its 95% interval.</small>" : nil as Markup?)\(Plot(measure, before: before)?.markup)
+      \(measure.kind == .measure && measure.seen > 0 ? "<small>Under each quantile is its 95% interval.</small>" : nil as Markup?)\(Plot(measure, before: before)?.markup)\(AttenuationPlot(measure)?.markup)
       """
   }
 }

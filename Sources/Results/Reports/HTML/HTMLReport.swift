@@ -39,9 +39,10 @@ package struct HTMLReport {
 
       """
     var panels = matrix.entries.map { CellPanel($0, id: report.id(of: $0), pair: report.pairs[$0.cell.key]) }
-    let room = panels.reduce(sizeLimit - page.size) { $0 - $1.markup.size }
+    let ending: Markup = "<script>\(Markup.script)</script></body></html>\n"
+    let room = panels.reduce(sizeLimit - page.size - ending.size) { $0 - $1.markup.size }
     try CellPanel.addTimelines(to: &panels, room: max(room, sizeLimit / 10), from: timelines)
-    page += "\(panels.map(\.markup))<script>\(Markup.script)</script></body></html>\n"
+    page += "\(panels.map(\.markup))\(ending)"
     return page.text
   }
 

@@ -44,6 +44,25 @@ struct Plot {
       """
   }
 
+  /// The same as an SVG file of its own.
+  var picture: Markup {
+    let limit: Markup? = measure.rule?.within.map {
+      "<path d=\"M\(axis.place($0)) 0V100\" stroke=\"#c0392b\" stroke-dasharray=\"4 3\" vector-effect=\"non-scaling-stroke\"/>"
+    }
+    let title =
+      "\(measure.name): \(measure.result ?? "")" + (measure.expectation.map { "; expected \($0)" } ?? "")
+    return """
+      <svg xmlns="http://www.w3.org/2000/svg" width="640" height="280" font-family="sans-serif" font-size="12">\
+      <rect width="640" height="280" fill="#fff"/><text x="50" y="22">\(title)</text>\
+      <g text-anchor="end"><text x="44" y="44">100%</text><text x="44" y="144">50%</text><text x="44" y="244">0</text>\
+      <text x="620" y="260">\(axis.end.figure)</text></g><text x="50" y="260">0 s</text>\
+      <g transform="translate(50 40) scale(5.7 2)" fill="none">\
+      <path d="M0 0V100H100" stroke="#888" vector-effect="non-scaling-stroke"/>\(limit)\
+      <path d="\(curve(of: measure))" stroke="#2563eb" stroke-width="2" vector-effect="non-scaling-stroke"/></g></svg>
+
+      """
+  }
+
   /// It ends where the watching did.
   private func curve(of measure: MeasureRecord) -> Markup {
     let times = measure.summary?.times ?? []
