@@ -14,6 +14,7 @@ from pathlib import Path
 from bumble.core import UUID, AdvertisingData
 from bumble.device import Peer
 from bumble_device import open_device
+from emulated_air import EXTENDED_PORT
 
 SERVICE = UUID("D52E695F-F7F4-44AD-8FF7-FCFE2BDA0161")
 TOKEN = UUID("85634E39-D958-4932-B8B0-23D896E34096")
@@ -48,7 +49,7 @@ async def meet(device, address, detect, reconnect):
 
 
 async def main(detects, reconnects):
-    device = await open_device()
+    device = await open_device(int(os.environ.get("ROOTCANAL_PORT", EXTENDED_PORT)))
     await device.power_on()
     delays = zip(detects, reconnects, strict=True)
     known, meetings = set(), []

@@ -37,7 +37,7 @@ def run_mixed(blerig):
     """Two runs, with every verdict but `error`. In the second, `regresses` fails on `upgraded`."""
     scenarios = {
         "passes": scenario({"within": "20s"}, title=NASTY, claim="It finds a tag. " + NASTY),
-        "regresses": scenario({"within": "5s"}, state="background", timeout="20s", trials=12),
+        "regresses": scenario({"within": "10s"}, state="background", timeout="20s", trials=12),
         "has-issue": scenario({"within": "1ms", "known": "Too slow " + NASTY}, state="background"),
         "undecided": scenario({"when": {"os": "9"}, "within": "20s"}),
         "watched": scenario(matrix={"note": ["a", "b"]}),

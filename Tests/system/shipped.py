@@ -17,6 +17,7 @@ def rig(dongles, phones, **keys):
             "phones": {
                 name: {"driver": "simulated", "operator": "simulated", **own} for name, own in phones.items()
             },
+            "attenuator": "sim:",
             **keys,
         }
     )

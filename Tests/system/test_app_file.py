@@ -62,7 +62,9 @@ def test_the_built_in_app_follows_a_file_in_which_everything_differs(blerig):
     theirs = verdicts(report)
     own = verdicts(run(blerig, "vars: {}", "--trials", 1)[0])
     assert {row: verdict for row, verdict in theirs.items() if verdict != own[row]} == {
-        ("state-restoration", "ios"): "skipped"
+        ("state-restoration", "ios"): "skipped",
+        ("wrong-token", "ios"): "skipped",
+        ("wrong-token", "android"): "skipped",
     }
     assert "the app logs no such line" in reasons(report)["state-restoration", "ios"]
     assert list(theirs.values()).count("pass") > 40
@@ -235,7 +237,7 @@ def test_rows_that_are_not_selected_refuse_nothing_in_run_or_judge(blerig):
     assert "times out after 11 s" in blerig("check", *PLANS, *short, status=2).stderr
     report, errors = run(blerig, "vars: {}", *short, "--only", "first-connect", "--trials", 1)
     assert set(verdicts(report).values()) == {"pass"} and "short-timeout" not in errors
-    blerig("judge", "last", "--set", "connect-limit=1ms", status=1)
+    blerig("judge", "last", "--set", "connect-limit=1ms", "--set", "confirm-misses=false", status=1)
     assert "has no effect" in blerig("judge", "last", "--set", "backoff-cap=20s").stderr
 
 

@@ -134,7 +134,11 @@ def airs(request, tmp_path_factory):
     """The report of each selected test's run, as a future."""
     if reason := emulated_air.why_not_here():
         cannot_run(reason)
-    cases = [test.callspec.params["case"] for test in request.session.items if "airs" in test.fixturenames]
+    cases = [
+        test.callspec.params["case"]
+        for test in request.session.items
+        if test.module is request.module and "airs" in test.fixturenames
+    ]
     with ThreadPoolExecutor(len(cases)) as pool:
         yield {str(case): pool.submit(run, tmp_path_factory.mktemp(str(case)), case) for case in cases}
 

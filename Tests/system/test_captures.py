@@ -64,7 +64,17 @@ def test_record_replay_record_gives_the_same_payloads_in_the_same_order(blerig, 
 
     phone = {"driver": "command", "platform": "ios", "os": "1", "model": "None", "log": ["sleep", "600"]}
     phone["states"] = {"foreground": ["true"]}
-    blerig.write("rig.yaml", json.dumps({"rig": "r", "dongles": {"a": air.extended}, "phones": {"p": phone}}))
+    blerig.write(
+        "rig.yaml",
+        json.dumps(
+            {
+                "rig": "r",
+                "dongles": {"a": air.extended},
+                "phones": {"p": phone},
+                "recovery": {"log-start": "500ms"},
+            }
+        ),
+    )
     blerig.write("plan.yaml", REPLAY)
     record(air, "second.btsnoop", air.extended, lambda: blerig("run", "plan.yaml", "--rig", "rig.yaml"))
     second = changes(blerig, "second.btsnoop")

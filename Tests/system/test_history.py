@@ -1,5 +1,6 @@
 """Many runs: comparing, gathering, and the database's safety."""
 
+import csv
 import json
 import random
 import shutil
@@ -154,7 +155,10 @@ def test_a_read_only_disk_can_be_read_but_not_run_on(blerig):
 def test_a_released_format_is_still_read_and_added_to(blerig, fixture):
     (blerig.folder / "results").mkdir()
     shutil.copy(fixture, blerig.folder / "results/blerig.sqlite")
-    assert blerig("report", "--format", "csv").stdout == fixture.with_suffix(".csv").read_text()
+    # Later releases add columns at the end.
+    released = list(csv.reader(fixture.with_suffix(".csv").read_text().splitlines()))
+    rows = csv.reader(blerig("report", "--format", "csv").stdout.splitlines())
+    assert [row[: len(released[0])] for row in rows] == released
     assert "didDiscover" in blerig("show", "scan", "--trial", 1).stdout
     write(blerig, {"scan": scenario()}, {"a": phone()})
     run(blerig)

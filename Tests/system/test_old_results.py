@@ -61,7 +61,7 @@ def test_a_read_only_folder_is_read(blerig, old):
 
 
 def test_the_upgrade_keeps_the_reports_the_views_and_a_backup(blerig, old):
-    blerig("judge", 3, "--set", "limit=1ms", status=1)
+    blerig("judge", 3, "--set", "limit=0.1ms", status=1)
     assert query(old, "PRAGMA user_version") > [(1,)]
     for number in (1, 2, 4):
         assert narrowed(blerig.report(number), REPORTS[number - 1]) == REPORTS[number - 1]

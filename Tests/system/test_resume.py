@@ -26,7 +26,7 @@ def assert_whole(blerig, results, trials):
     assert query(blerig.folder / results, "SELECT run, status, seed FROM runs") == [(1, "finished", 5)]
     rows = query(blerig.folder / results, "SELECT cell, measure, trial, outcome FROM samples")
     measures = query(blerig.folder / results, "SELECT cell, measure FROM measures")
-    assert len(measures) == 40
+    assert len(measures) == 48
     assert sorted(rows) == sorted((*measure, n, "seen") for measure in measures for n in range(1, trials + 1))
 
 

@@ -38,6 +38,7 @@ ROWS = {
 }
 MISHAPS = ["hang", "wedge", "hardware-error", "unplug"]
 QUIRKS = ["csr-clone", "shared-buffers", "shared-address", "early-acl", "stale-complete", "one-link"]
+NEIGHBOURS = ["advertiser", "iphone", "beacon", "central"]
 PHONE_FAULTS = [
     "log-dies",
     "log-loses",
@@ -66,9 +67,12 @@ def bench(row, draw=None):
         dongles[0].append(f"remove={draw.randint(5, 200)}s")
     for phone in phones.values():
         phone["faults"] = some(PHONE_FAULTS, 2)
+        phone["neighbours"] = some(NEIGHBOURS, 1) if draw.random() < 0.3 else []
+    dongles[1] += some(["host-stalls"], 1)
     if draw.random() < 0.75:
+        if draw.random() < 0.2:
+            dongles[0].append(draw.choice(["mute", "deaf", "no-firmware"]))
         return rig(map(" ".join, dongles), phones)
-    # Only a witness can notice these.
     dongles[0].append(draw.choice(["mute", "deaf", "no-firmware", f"foreign={SERVICE} foreign-comes=~3min"]))
     return rig(map(" ".join, [*dongles, ["extended", *some(MISHAPS, 1)]]), phones, witness="d2")
 
@@ -115,7 +119,15 @@ def test_no_rig_fault_changes_a_verdict(tmp_path):
     for (row, seed, text), (found, _) in zip(shaken, results[len(calm) :], strict=True):
         for cell, verdict in found.items():
             outcomes[usual[row][cell], verdict] += 1
-            if verdict not in (usual[row][cell], "error", "inconclusive"):
+            # A passing iPhone is a true stranger, and the app with this flaw does take it for a contact.
+            is_caught = (
+                ROWS[row].get("flaws") == "trusts-overflow" and cell[1] == "other" and "iphone=" in text
+            )
+            if not (is_caught and verdict == "fail") and verdict not in (
+                usual[row][cell],
+                "error",
+                "inconclusive",
+            ):
                 wrong.append(
                     f"{cell} was {verdict}, not {usual[row][cell]}: --only {row} --seed {seed} on {text}"
                 )

@@ -59,14 +59,19 @@ def test_the_default_matrix_needs_no_operator(blerig):
         for model, os in models.items()
     }
     phones["pixel"] = {"driver": "android", "serial": "A", "os": "15", "model": "Pixel 8"}
-    dongles = {name: f"hci:{number}" for number, name in enumerate("abcd")}
+    dongles = {name: f"hci:hci{number}" for number, name in enumerate("abcd")}
     plans = [
         ROOT / f"testplans/{name}.yaml" for name in ("ios-background", "rotation", "reconnect", "android")
     ]
 
+    folders = iter("ab")
+
     def prompts():
         blerig.write("rig.yaml", json.dumps({"rig": "r", "dongles": dongles, "phones": phones}))
-        return re.findall(r"^  operator +(.*)", blerig("check", *plans, "--rig", "rig.yaml").stdout, re.M)
+        shown = blerig(
+            "check", *plans, "--rig", "rig.yaml", env=PhoneBench(blerig.folder / next(folders)).environment
+        ).stdout
+        return re.findall(r"^  operator +(.*)", shown, re.M)
 
     assert prompts() == ["no prompts"] * 4
     del phones["ios-18.0"]["wda"]

@@ -152,7 +152,7 @@ def test_the_api_and_the_exports_give_what_the_commands_do(lab, server):
         assert server.get(route) == json.loads(lab(*command.split(), "--format", "json", status=None).stdout)
     for name in server.get("runs/2/files")["exports"]:
         assert (
-            server.ask("GET", f"/api/v1/runs/2/exports/{name}").text
+            server.ask("GET", f"/api/v1/runs/2/exports/{name}").text.replace("\r\n", "\n")
             == lab("report", 2, "--format", name).stdout
         )
 
@@ -163,7 +163,7 @@ def test_prometheus_reads_the_metrics(lab, server):
     cells = {sample.labels["verdict"]: sample.value for sample in samples["blerig_last_run_cells"]}
     assert cells == lab.report()["verdicts"] and cells["fail"] > 0
     assert [(sample.labels, sample.value) for sample in samples["blerig_rig_busy"]] == [({"rig": "bench"}, 0)]
-    manual = (ROOT / "docs/api.md").read_text()
+    manual = (ROOT / "docs/serve.md").read_text()
     assert [name for name in samples if f"`{name}`" not in manual] == []
 
 
@@ -199,4 +199,4 @@ def test_schemathesis_finds_no_server_error_and_no_reply_off_the_schema(blerig):
         )
         print(done.stdout)
         assert done.returncode == 0, done.stderr
-        assert f"Tested: {len(described) - 1}" in done.stdout
+        assert f"Tested: {len(described) - 2}" in done.stdout  # Nor does it test the description's own route.

@@ -117,3 +117,25 @@ def test_a_job_that_cannot_start_says_why(blerig, server):
     job = server.job(second, "finished")
     assert (job["run"], job["exit-status"]) == (None, 2) and "quick.yaml" in job["message"]
     assert [plan["name"] for plan in server.get("plans")["unusable"]] == ["quick"]
+
+
+def test_each_bay_has_its_own_progress(blerig):
+    phone = {"driver": "command", "platform": "ios", "states": {"foreground": ["true"]}}
+    phones = {name: {**phone, "model": name} for name in "ab"}
+    bays = {f"box-{name}": {"dongles": [name], "phones": [name]} for name in phones}
+    rig = {"rig": "r", "dongles": dict.fromkeys(phones, "sim:legacy"), "phones": phones, "bays": bays}
+    blerig.write("rig.yaml", json.dumps(rig))
+    blerig.write("plans/p.yaml", "plan: p\napp: {id: x}\nscenarios: {s: {trials: 1, steps: [wait: 5min]}}")
+    with Server(blerig.folder, "--rig", "rig.yaml", "--plans", "plans") as server:
+        server.queue("p")
+
+        def running():
+            bays = [bay for holder in server.get("status")["holders"] for bay in holder["bays"]]
+            return {
+                bay["name"]: cell["phone"]
+                for bay in bays
+                for cell in bay["cells"]
+                if bay["seconds-left"] > 200
+            }
+
+        wait_for(lambda: running() == {"box-a": "a", "box-b": "b"})

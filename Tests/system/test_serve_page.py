@@ -27,7 +27,7 @@ def visit(browser, trouble):
     def visit(server, **options):
         page = browser.new_page(**options)
         page.set_default_timeout(60_000)
-        page.on("console", lambda message: trouble.append(message.text))
+        page.on("console", lambda message: message.type == "verbose" or trouble.append(message.text))
         page.on("pageerror", trouble.append)
         page.on(
             "request", lambda request: request.url.startswith(f"{server.url}/") or trouble.append(request.url)

@@ -1,14 +1,17 @@
 """The morning after a run: its diagnoses, running a part of it again, and telling builds apart."""
 
 import json
+import shlex
 import shutil
 import subprocess
+import zipfile
+from xml.etree import ElementTree
 
 import junitparser
 import pytest
 from conftest import cannot_run
 from report_runs import phone, run, scenario, write
-from shipped import EVERYTHING, PLANS, rig
+from shipped import EVERYTHING, PLANS, rig, verdicts
 
 SCENARIOS = {
     "control": scenario({"within": "20s"}, trials=1, tags=["quick"]),
@@ -29,7 +32,7 @@ def cells(blerig, *runs):
 
 def test_failed_runs_only_those_cells_and_their_controls(blerig):
     write(blerig, SCENARIOS, {"old": phone(), "new": phone("18.0")})
-    run(blerig, "--label", "first", status=1)
+    run(blerig, "--label", "first", "--seed", 1, status=1)
     blerig("run", "--failed", "last", status=1)
     assert set(cells(blerig)) == {"tight 1ms old", "tight 1ms new", "quiet new", "control new"}
     assert blerig.report()["run"]["label"] is None
@@ -104,7 +107,7 @@ def test_wireshark_agrees_on_who_asked_for_the_scan_response(blerig):
         cannot_run("tshark is not installed")
     write(blerig, {"find": scenario(trials=1)}, {"p": phone()}, dongle="sim:extended")
     plan = json.loads((blerig.folder / "plan.yaml").read_text())
-    plan["roles"]["tag"]["advertise"]["name"] = "a name for the scan response"
+    plan["roles"]["tag"]["advertise"]["scan-response"] = {"name": "a name"}
     blerig.write("plan.yaml", json.dumps(plan))
     run(blerig)
     [line] = [line for line in blerig("show", "find").stdout.splitlines() if "tag.scan-request" in line]
@@ -115,4 +118,35 @@ def test_wireshark_agrees_on_who_asked_for_the_scan_response(blerig):
         return set(subprocess.run(command, capture_output=True, text=True, check=True).stdout.split())
 
     assert read("bthci_evt.le_meta_subevent == 0x13", "bthci_evt.bd_addr") == {line.split("peer=")[1].lower()}
-    assert read("bthci_cmd.opcode == 0x2036", "bthci_cmd.scan_request_notif_enable") == {"0x01"}
+    assert read("bthci_cmd.opcode == 0x2036", "bthci_cmd.scan_request_notification_enable") == {"0x01"}
+
+
+def test_a_cell_is_packed_with_its_own_traffic_and_no_keys(blerig):
+    bench = blerig.write("rig.yaml", rig(["extended"], {"p": {"flaws": "no-resubscribe"}}))
+    key = "5ec7e75ec7e75ec7e75ec7e75ec7e75e"
+    options = ["--tag", "quick", "--set", f"contact-key={key}", "--seed", 1]
+    blerig("run", *PLANS, "--rig", bench, *options, status=1)
+    assert "this chooses 3" in blerig("show", "clean-disconnect", "--output", "bug.zip", status=2).stderr
+    blerig("show", "clean-disconnect", "--where", "state=locked", "--output", "bug.zip")
+    with zipfile.ZipFile(blerig.folder / "bug.zip") as archive:
+        files = {name: archive.read(name) for name in archive.namelist()}
+    assert set(files) == {"summary.md", "log.txt", "timelines.txt", "plot-1.svg", "plot-2.svg", "d0.btsnoop"}
+    assert not any(key.encode() in content for content in files.values())
+    summary = files["summary.md"].decode()
+    cell = cells(blerig)["clean-disconnect locked p"]
+    assert cell["diagnosis"]["text"][:20] in summary and "Simulated" in summary
+    assert b"didDisconnect" in files["log.txt"]
+    ElementTree.fromstring(files["plot-1.svg"])
+
+    def connections(capture):
+        command = ["tshark", "-r", capture, "-Y", "bthci_evt.le_meta_subevent == 0x0a"]
+        return subprocess.run(command, capture_output=True, check=True).stdout.count(b"\n")
+
+    (blerig.folder / "cell.btsnoop").write_bytes(files["d0.btsnoop"])
+    [whole] = blerig.folder.glob("results/**/d0.btsnoop")
+    own = files["timelines.txt"].count(b" contact.connected")
+    assert 0 < own == connections(blerig.folder / "cell.btsnoop") < connections(whole)
+
+    [command] = [line for line in summary.splitlines() if line.startswith("    blerig run")]
+    blerig(*shlex.split(command.replace("LEFT-OUT", key))[1:], status=1)
+    assert verdicts(blerig.report()) == {("clean-disconnect state=locked", "p"): "fail"}

@@ -8,19 +8,19 @@ import android_screen
 from device import HOME, Device, append, attached
 
 COMMANDS = (
-    "am cmd date dumpsys getprop input log monkey pidof pm ps run-as settings svc wm "
+    "am cat cmd date dumpsys getprop input log logcat monkey pidof pm ps run-as settings svc wm "
     + android_screen.COMMANDS
 )
 
 PACKAGE = """Packages:
     versionCode=42 minSdk=26 targetSdk=34
-    versionName=1.2.3
+    versionName={version}
     requested permissions:
       android.permission.BLUETOOTH_SCAN
       android.permission.ACCESS_FINE_LOCATION
     User 0: ceDataInode=1 installed=true
       runtime permissions:
-        android.permission.ACCESS_FINE_LOCATION: granted=true, flags=[ USER_SET]
+        android.permission.ACCESS_FINE_LOCATION: granted={located}, flags=[ USER_SET]
         android.permission.BLUETOOTH_SCAN: granted={granted}, flags=[ USER_SET]
     User 10: ceDataInode=2 installed=true
       runtime permissions:
@@ -46,8 +46,26 @@ def adb(*words):
         case ("-s", serial, "logcat", *options) if os.path.exists(f"{HOME}/{serial}/attached"):
             print("--------- beginning of main", flush=True)
             Device(serial).follow(logcat_line, forever="-d" not in options)
+        case ("-s", serial, "install", *options, path) if os.path.exists(f"{HOME}/{serial}/attached"):
+            with Device(serial) as phone, open(path, "rb") as apk:
+                print(install(phone, options, apk.read()))
+        case ("-s", serial, "reboot") if os.path.exists(f"{HOME}/{serial}/attached"):
+            with Device(serial) as phone:
+                end_app(phone)
+                phone.state |= {"boots": phone.state.get("boots", 0) + 1, "lit": True, "locked": True}
         case ("-s", serial, *_):
             print(f"error: device '{serial}' not found", file=sys.stderr)  # and exits with 0
+
+
+def install(phone, options, apk):
+    """The stand-in's APK is a zip header, and then the version's name."""
+    if phone.fails("other key"):
+        return "Failure [INSTALL_FAILED_UPDATE_INCOMPATIBLE: Existing package signatures do not match]"
+    if "-g" in options and phone.fails("no granting"):
+        return "java.lang.SecurityException: You need the android.permission.INSTALL_GRANT_RUNTIME_PERMISSIONS permission"
+    end_app(phone)
+    phone.state |= {"version": apk[4:].decode(), "installed_with": options}
+    return "Success"
 
 
 def logcat_line(line):
@@ -85,6 +103,8 @@ def launch(phone):
 def query(phone, words):
     app, settings = phone["app"], phone["settings"]
     match words:
+        case ("getprop", "sys.boot_completed"):
+            return 1
         case ("getprop", key):
             return phone["properties"].get(key, "")
         case ("date", "+%s.%N"):
@@ -113,7 +133,14 @@ def query(phone, words):
         case ("cmd", "package", "resolve-activity", *_, name) if name == app:
             return "No activity found" if phone.fails("no activity") else f"priority=0\n{app}/.Main$Inner"
         case ("dumpsys", "package", name) if name == app:
-            return PACKAGE.format(granted=text(not phone.fails("no permission")))
+            revoked = " ".join(phone.state.get("revoked", []))
+            return PACKAGE.format(
+                granted=text(not phone.fails("no permission") and "SCAN" not in revoked),
+                located=text("LOCATION" not in revoked),
+                version=phone.state.get("version", "1.2.3"),
+            )
+        case ("cat", "/proc/sys/kernel/random/boot_id"):
+            return f"00000000-0000-4000-8000-{phone.state.get('boots', 0):012}"
         case ("dumpsys", "battery"):
             return f"  AC powered: false\n  USB powered: {text(not phone['unplugged'])}\n  level: 64"
         case ("dumpsys", "bluetooth_manager"):
@@ -144,6 +171,13 @@ def act(phone, words):
             if not phone["pid"]:
                 phone["env"] = dict(zip(extras[1::3], extras[2::3], strict=True))
             return launch(phone)
+        case ("pm", "revoke" | "grant" as verb, *_, name, permission) if name == app:
+            others = [other for other in phone.state.get("revoked", []) if other != permission]
+            phone["revoked"] = others + [permission] * (verb == "revoke")
+            if verb == "revoke":
+                end_app(phone)
+        case ("pm", "set-permission-flags" | "clear-permission-flags", *_):
+            pass
         case ("monkey", "-p", name, *_) if name == app:
             return launch(phone)
         case ("am", "force-stop", name) if name == app:
@@ -192,7 +226,12 @@ def main():
     words = tuple(sys.argv[1:])
     if words[0] == "adb":
         return adb(*words[1:])
+    if words[0] == "logcat":
+        return adb("-s", os.environ["SERIAL"], *words)
     with Device(os.environ["SERIAL"]) as phone:
+        if words[:3] == ("cmd", "package", "install"):
+            size = int(words[words.index("-S") + 1])
+            return print(install(phone, words[3:], sys.stdin.buffer.read(size)))
         if words == ("shell-variable",):
             return print(f"{phone.clock():.6f}")
         answer = android_screen.answer(phone, words)

@@ -28,9 +28,12 @@ class Device:
 
     def __exit__(self, *_):
         with self.file:
-            self.file.seek(0)
-            self.file.truncate()
-            json.dump(self.state, self.file)
+            self.save()
+
+    def save(self):
+        """In one write, since a stand-in may be killed at any moment."""
+        size = os.fstat(self.file.fileno()).st_size
+        os.pwrite(self.file.fileno(), json.dumps(self.state).encode().ljust(size), 0)
 
     def __getitem__(self, key):
         return self.state[key]
@@ -60,8 +63,8 @@ class Device:
         if self["platform"] == "android":
             self.log(900, "am_proc_start", f"[0,{self['pid']},10211,{self['app']},service,{{x}}]", due)
 
-    def follow(self, show, forever=True):
-        """Replays the whole log, then shows each line when its time has come."""
+    def follow(self, show, forever=True, output=sys.stdout.buffer):
+        """Replays the whole log, then shows each line when its time has come. `show` gives text or bytes."""
         with self:
             stream = self["streams"] = self["streams"] + 1
         waiting, partial = [], ""
@@ -75,8 +78,11 @@ class Device:
                         time.sleep(600)
                     if line["source"] == "die" and line["pid"] == stream:
                         sys.exit("read: unexpected EOF!")
-                    sys.stdout.buffer.write(show(line).encode(errors="surrogateescape"))
-                sys.stdout.flush()
+                    shown = show(line)
+                    output.write(
+                        shown if isinstance(shown, bytes) else shown.encode(errors="surrogateescape")
+                    )
+                output.flush()
                 if not forever:
                     return
                 time.sleep(0.01)

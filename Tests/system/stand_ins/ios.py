@@ -126,8 +126,16 @@ def answer(phone, words):
             if phone.fails("offline"):
                 complain("failed to query DeveloperDiskImage versions")
             phone["mounted"] = True
+        case ("apps", "install", path):
+            if phone.fails("other key"):
+                complain("ApplicationVerificationFailed: A valid provisioning profile was not found")
+            with open(path, "rb") as ipa:
+                phone.state |= {"version": ipa.read()[4:].decode(), "pid": None, "front": False}
         case ("apps", "query", bundle):
-            info = {"CFBundleExecutable": "Tag Finder", "CFBundleShortVersionString": "1.2.3"}
+            info = {
+                "CFBundleExecutable": "Tag Finder",
+                "CFBundleShortVersionString": phone.state.get("version", "1.2.3"),
+            }
             return {bundle: {**info, "CFBundleVersion": "42"}} if bundle == phone["app"] else {}
         case _:
             append(f"{HOME}/strange.jsonl", words)

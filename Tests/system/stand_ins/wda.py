@@ -119,6 +119,7 @@ def moment(phone):
     """Counts a point at which a test may stop blerig: `stop` is the point's number, blerig's pid and a signal."""
     phone["moments"] += 1
     if phone["stop"] and phone["stop"][0] == phone["moments"]:
+        phone.save()
         os.kill(*phone["stop"][1:])
 
 
