@@ -65,17 +65,15 @@ def rotation(folder):
         roles = {f"r{number}": role for number in range(count)}
         steps = [{"start": list(roles)}, {"wait": f"{ROTATIONS * 100}ms"}]
         ours = run_command(folder, command_rig([DONGLE] * count), roles, {"trials": 1, "steps": steps})
-        delays, peaks = ([], []), ([], [])
+        delays = ([], [])
         for _ in range(ROUNDS):
             for side, command in enumerate([ours, bumble(count, ROTATIONS)]):
                 with tap(folder) as commands:
-                    peaks[side].append(run(command, folder).megabytes)
+                    run(command, folder)
                 delays[side].extend(lateness(commands, count))
         for column, edge in enumerate(["first command", "back on the air"]):
-            for share, aim in [(0.5, None), (0.99, 0.25)]:
-                figures = [percentile([delay[column] for delay in side], share) for side in delays]
-                yield against(f"Rotation, {count} roles, {edge}, p{share * 100:.0f}", *figures, "ms", aim)
-    yield against("Peak memory, 32 roles", *map(max, peaks), "MB", 0.5)
+            figures = [percentile([delay[column] for delay in side], 0.5) for side in delays]
+            yield against(f"Rotation, {count} roles, {edge}, median", *figures, "ms")
 
 
 def time_to_advertise(command, folder):

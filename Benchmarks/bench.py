@@ -13,9 +13,11 @@ from pathlib import Path
 
 import accuracy
 import against_bumble
+import bays
 import emulated_air
 import endurance
 import harness
+import nights
 import programs
 import scaling
 import serving
@@ -27,6 +29,8 @@ def history(_folder):
 
 
 USUAL = {
+    "lab-hours": nights.lab_hours,
+    "bays": bays.bays,
     "rotation": against_bumble.rotation,
     "launch": against_bumble.launch,
     "error": accuracy.error,
@@ -34,11 +38,20 @@ USUAL = {
     "trials": scaling.trials,
     "log-lines": scaling.log_lines,
     "capture": scaling.capture,
+    "passes": scaling.passes,
+    "judging": scaling.judging,
     "week": endurance.week,
     "programs": programs.programs,
     "serve": serving.many_pages,
 }
-PARTS = {**USUAL, "soak": endurance.soak, "history": history, "first-page": serving.first_page}
+PARTS = {
+    **USUAL,
+    "soak": endurance.soak,
+    "history": history,
+    "first-page": serving.first_page,
+    "stumbles": nights.stumbles,
+    "sharing": nights.sharing,
+}
 
 
 def enter_own_network():

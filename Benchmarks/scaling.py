@@ -1,5 +1,6 @@
 """The simulator's speed, and what ten times the work costs."""
 
+import json
 import shutil
 import struct
 import sys
@@ -8,6 +9,7 @@ from harness import BLERIG, CONTACT, ROOT, SIMULATED_RIG, Row, command_rig, repo
 from tap import DONGLE, tap
 
 TRIES = 3
+JUDGED_CELLS = 40
 TRIALS, LOG_LINES, REPORTS = 1_000, 200_000, 300_000
 # The most that peak memory may rise by and still be called flat.
 FLAT_MEGABYTES = 1
@@ -105,3 +107,35 @@ def capture(folder):
         return run([BLERIG, "inspect", path], folder)
 
     yield from tenfold("captured packets", REPORTS, measure)
+
+
+def repeated(folder, passes, trials):
+    shutil.rmtree(folder / "results", ignore_errors=True)
+    measure = {"measure": {"name": "detect", "until": "app.detected", "timeout": "1min"}}
+    one_pass = [{"start": {"role": "contact", "identity": "new"}}, measure, {"vanish": "contact"}]
+    scenario = {"trials": trials, "steps": [{"repeat": {"times": passes, "steps": one_pass}}]}
+    scenario["expect"] = {"detect": {"within": "1min"}}
+    role = {"advertise": CONTACT["advertise"]}
+    return run_command(
+        folder, SIMULATED_RIG, {"contact": role}, scenario, {"detected": r"didDiscover: (?<id>\S+)"}
+    )
+
+
+def passes(folder):
+    """The time to run and judge one trial of a `repeat`."""
+    yield next(tenfold("passes", 500, lambda count: run(repeated(folder, count, 2), folder)))
+
+
+def judging(folder):
+    """Many cells of long trials, in one run."""
+    command = repeated(folder, 500, 5)
+    plan = json.loads((folder / "plan.json").read_text())
+    plan["scenarios"]["bench"]["matrix"] = {"cell": list(range(JUDGED_CELLS))}
+    (folder / "plan.json").write_text(json.dumps(plan))
+    run(command, folder)
+    size = (folder / "results/blerig.sqlite").stat().st_size / 1e6
+    if size < 100:
+        sys.exit(f"the database has only {size:.0f} MB")
+    cost = run([BLERIG, "judge", "last"], folder)
+    figure = f"{cost.megabytes:.0f} MB, in {cost.seconds:.0f} s"
+    yield Row(f"Peak memory to judge a database of {size:.0f} MB", figure, "60 MB", cost.megabytes < 60)

@@ -1,7 +1,6 @@
 """`blerig serve` with many open pages, and with a year of results."""
 
 import asyncio
-
 import re
 import shutil
 import socket

@@ -31,7 +31,7 @@ while True:
         detection = time.time_ns() + chance.randrange(2 * MILLISECOND, 12 * MILLISECOND)
     if time.time_ns() >= next_batch:
         os.write(1, NOISE * (rate // 1000))
-        next_batch += MILLISECOND
+        next_batch += MILLISECOND if rate else 1000 * MILLISECOND
     if detection and time.time_ns() >= detection:
         os.write(1, b"detected %d\n" % time.time_ns())
         detection = None

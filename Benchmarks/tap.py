@@ -30,12 +30,12 @@ class Command(NamedTuple):
 
 
 @contextmanager
-def tap(folder):
+def tap(folder, port=PORT):
     """Gives a list, which holds the commands once the block has ended."""
-    program, notes, commands = folder / "tap", folder / "tap.txt", []
+    program, notes, commands = folder / "tap", folder / f"tap-{port}.txt", []
     if not program.exists():
         subprocess.run(["clang", "-O2", "-Wall", "-Werror", "-o", program, HERE / "tap.c"], check=True)
-    with subprocess.Popen([program, str(PORT), notes], stdin=subprocess.PIPE, stdout=subprocess.PIPE) as stub:
+    with subprocess.Popen([program, str(port), notes], stdin=subprocess.PIPE, stdout=subprocess.PIPE) as stub:
         stub.stdout.readline()
         raise_priority(stub.pid)
         yield commands

@@ -1,0 +1,112 @@
+"""Whole nights on the simulator: how long they take, and how often chance changes a verdict."""
+
+import json
+import os
+import re
+import statistics
+import subprocess
+import tempfile
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+from harness import BLERIG, ROOT, Row
+
+PLANS = [ROOT / f"testplans/{name}.yaml" for name in ["ios-background", "rotation", "reconnect", "android"]]
+EVERYTHING = ["--with", ROOT / "testplans/examples/everything.yaml"]
+BAYS = ROOT / "rigs/simulated-bays.yaml"
+NIGHTS, SEEDS = 200, 100
+UNDECIDED = ("error", "inconclusive")
+
+
+def night(folder, rig, seed, *options):
+    """Gives the report. `rig` is a file, or the keys of a rig's only phone."""
+    with tempfile.TemporaryDirectory(dir=folder) as own:
+        if isinstance(rig, dict):
+            phones = {"phone": {"driver": "simulated", "operator": "simulated", **rig}}
+            dongles = {"a": "sim:extended", "b": "sim:extended"}
+            text = json.dumps({"rig": "night", "dongles": dongles, "phones": phones, "attenuator": "sim:"})
+            (rig := Path(own, "rig.json")).write_text(text)
+        command = [BLERIG, "run", *PLANS, "--rig", rig, "--seed", str(seed), *options]
+        subprocess.run(command, cwd=own, stdin=subprocess.DEVNULL, capture_output=True, check=False)
+        return json.loads(subprocess.check_output([BLERIG, "report", "--format", "json"], cwd=own))
+
+
+def verdicts(report):
+    cells = [cell for cell in report["cells"] if cell["verdict"] != "skipped"]
+    return {(cell["scenario"], json.dumps(cell["matrix"])): cell["verdict"] for cell in cells}
+
+
+def each(function, cases):
+    with ThreadPoolExecutor(os.cpu_count()) as pool:
+        return list(pool.map(function, cases))
+
+
+def lab_hours(folder):
+    hours = each(lambda seed: night(folder, BAYS, seed)["run"]["duration"] / 3600, range(1, 6))
+    median = statistics.median(hours)
+    figure = f"{median:.1f} h ({min(hours):.1f} to {max(hours):.1f} over 5 seeds)"
+    yield Row("LAB HOURS: the default matrix, four simulated bays", figure, "9 h", median <= 9)
+    longest = max(
+        each(lambda seed: night(folder, BAYS, seed, "--tag", "quick")["run"]["duration"], range(1, 21))
+    )
+    yield Row("quick, the slowest phone of 20 seeds", f"{longest / 60:.1f} min", "20 min", longest < 20 * 60)
+
+
+def stumbles(folder):
+    """Nights take turns on an iPhone and an Android phone."""
+
+    def phone(seed, share):
+        return {"platform": "android" if seed % 4 == 0 else "ios", "stumbles": share}
+
+    def verdicts_of(seed):
+        return list(verdicts(night(folder, phone(seed, "1%"), seed)).values())
+
+    nights = each(verdicts_of, range(NIGHTS))
+    red = sum("fail" in found for found in nights)
+    yield Row("Nights with a fail, stumbles: 1%", f"{red} of {NIGHTS}", "5%", red <= 0.05 * NIGHTS)
+    undecided = statistics.mean(sum(verdict in UNDECIDED for verdict in found) for found in nights)
+    yield Row("Undecided cells a night, mean", f"{undecided:.2f}", "1", undecided <= 1)
+
+    def long_rows(seed):
+        """The verdicts of the cells that a sound phone passes with five or more samples of a measure."""
+        sound = night(folder, phone(seed, "0%"), seed)
+        sound["cells"] = [
+            cell
+            for cell in sound["cells"]
+            if cell["verdict"] == "pass" and any(len(m["samples"]) >= 5 for m in cell["measures"].values())
+        ]
+        broken = verdicts(night(folder, phone(seed, "50%"), seed))
+        return [broken[cell] for cell in verdicts(sound)]
+
+    cells = [verdict for found in each(long_rows, range(12)) for verdict in found]
+    failed = cells.count("fail")
+    figure = f"{failed} of {len(cells)}: {failed / len(cells):.0%}"
+    yield Row(
+        "Cells of 5 or more samples that fail, stumbles: 50%", figure, "90%", failed >= 0.9 * len(cells)
+    )
+
+
+def sharing(folder):
+    """Each seed has the next flaw, on a platform where the manual says that it is caught."""
+    text = (ROOT / "docs/simulator.md").read_text().split("### Flaws")[1]
+    flaws = re.findall(r"^\| `(\S+)` \|[^|]*\|([^|]*)\|([^|]*)\|$", text, re.MULTILINE)
+    plain = ["--set", "share-trials=false", "--set", "stop-early=false"]
+
+    def compare(seed):
+        flaw, on_ios, on_android = flaws[seed % len(flaws)]
+        phone = {"platform": "ios" if on_ios.strip() else "android", "flaws": flaw}
+        rows = re.findall(r"[\w-]+", on_ios.strip() or on_android)
+        base, quick, other = (
+            verdicts(night(folder, phone, number, *EVERYTHING, *options))
+            for number, options in [(seed, plain), (seed, []), (seed + SEEDS, plain)]
+        )
+        is_caught = any(verdict == "fail" and row in rows for (row, _), verdict in quick.items())
+        return [sum(base[cell] != found[cell] for cell in base) for found in (quick, other)] + [
+            is_caught,
+            len(base),
+        ]
+
+    saved, reseeded, caught, cells = map(sum, zip(*each(compare, range(SEEDS)), strict=True))
+    figure = f"{saved} of {cells:,} (another seed: {reseeded})"
+    yield Row("Verdicts changed by sharing and stopping early", figure, "no more", saved <= reseeded)
+    yield Row(f"Faulty apps caught, {len(flaws)} flaws", f"{caught} of {SEEDS}", "all", caught == SEEDS)
