@@ -109,3 +109,11 @@ let sampleTime = UnixTime(sinceEpoch: .seconds(1_772_615_702))
     }
   }
 }
+
+extension ParserTests {
+  @Test func idevicesyslogMayLeaveThePhonesNameOut() {
+    let text =
+      "Mar  4 09:15:01 lockdownd(libfoo.dylib)[88] <Notice>: x\nMar  4 09:15:02 Tag Finder[812] <Notice>: y"
+    #expect(entries(text, .iosSyslog).map(\.process) == ["lockdownd", "Tag Finder"])
+  }
+}

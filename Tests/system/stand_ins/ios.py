@@ -177,7 +177,7 @@ def libimobiledevice(words):
             return "\n".join(phone.name for phone in attached("ios"))
         case ("idevicesyslog", "-u", udid, "-x", "--no-colors"):
             print("[connected]", flush=True)
-            return Device(udid).follow(relay_line)
+            return Device(udid).follow(lambda line: relay_line(line).replace("Lab-iPhone ", "", 1))
         case ("ideviceinfo", "-u", udid, "-k", "TimeIntervalSince1970"):
             with Device(udid) as phone:
                 phone.log(88, "lockdownd", "handle_get_value")

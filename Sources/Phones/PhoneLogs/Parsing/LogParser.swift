@@ -27,6 +27,9 @@ package struct LogParser {
     case broken(String)
     case unreadable
   }
+  /// The syslog relay puts the phone's name before the process, and idevicesyslog 1.3 takes it out. A process's
+  /// name may have spaces too, so only a line with a single word there shows which form this is.
+  private var omitsDeviceName = false
 
   package let format: LogFormat
   package let zone: LogZone
@@ -104,18 +107,12 @@ package struct LogParser {
   }
 
   /// `TIME [DEVICE] PROCESS(IMAGE)[PID] <LEVEL>: MESSAGE`, with `{IMAGE}` from pymobiledevice3.
-  private func syslog(_ line: ArraySlice<UInt8>, near reference: UnixTime) -> LogEntry? {
+  private mutating func syslog(_ line: ArraySlice<UInt8>, near reference: UnixTime) -> LogEntry? {
     var cursor = Cursor(line)
     guard var time = cursor.civilTime(), cursor.skip(" ") else { return nil }
     let isFromPython = time.year != nil
-    if time.resolution == .seconds(1) {
-      if isFromPython {
-        time.resolution = .microseconds(1)
-      } else {
-        _ = cursor.word()  // Only the whole-second form names the device.
-        cursor.skipSpaces()
-      }
-    }
+    let mayNameDevice = time.resolution == .seconds(1) && !isFromPython
+    if time.resolution == .seconds(1), isFromPython { time.resolution = .microseconds(1) }
     let rest = cursor.rest
     guard let close = rest.firstIndex(ofText: "] <"), let open = rest[..<close].lastIndex(of: 0x5B),
       let pid = Int(rest[(open + 1)..<close].text), let levelEnd = rest[close...].firstIndex(ofText: ">:"),
@@ -123,7 +120,14 @@ package struct LogParser {
     else { return nil }
     var message = rest[(levelEnd + 2)...]
     if message.first == 0x20 { message.removeFirst() }
-    let process = Self.withoutImage(rest[..<open], brackets: isFromPython ? (0x7B, 0x7D) : (0x28, 0x29))
+    var process = Self.withoutImage(rest[..<open], brackets: isFromPython ? (0x7B, 0x7D) : (0x28, 0x29))
+    if mayNameDevice, !omitsDeviceName {
+      if let space = process.firstIndex(of: 0x20) {
+        process = process[space...].drop { $0 == 0x20 }
+      } else {
+        omitsDeviceName = true
+      }
+    }
     entry.pid = pid
     entry.process = process.unescaped.text
     entry.message = isFromPython ? message.text : message.unescaped.text
