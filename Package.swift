@@ -48,7 +48,7 @@ let libraries: [Target] = [
     "Model/Plans",
     imports: ["Adverts", "Basics", "Drivers", "Judge", "Patterns", "PhoneLogs", "Records", "Roles", "YAML"]),
 
-  library("Engine/Lab", imports: ["Basics", "EventLoop", "YAML"]),
+  library("Engine/Lab", imports: ["Basics", "CSystem", "EventLoop", "YAML"]),
   library(
     "Engine/Simulator",
     imports: ["Adverts", "Basics", "Drivers", "EventLoop", "HCI", "Patterns", "PhoneLogs", "YAML"]),

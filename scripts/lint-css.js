@@ -14,9 +14,9 @@ for (const file of process.argv.slice(2)) {
     visit: 'Declaration',
     enter({property, value, loc}) {
       if (property.startsWith('--')) return;
-      // What a variable holds is not known here, so only the name of such a property is checked.
-      const hasVariable = css.generate(value).includes('var(');
-      const error = hasVariable ? css.lexer.checkPropertyName(property) : css.lexer.matchProperty(property, value).error;
+      // CSSTree cannot work out var() or min(), so only the name of such a property is checked.
+      const isOpaque = /\b(var|min)\(/.test(css.generate(value));
+      const error = isOpaque ? css.lexer.checkPropertyName(property) : css.lexer.matchProperty(property, value).error;
       if (error) complain(loc.start.line, `${property}: ${error.message}`);
     },
   });

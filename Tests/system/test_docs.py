@@ -51,7 +51,7 @@ def template(tmp_path_factory):
     shutil.copytree(ROOT / "testplans", blerig.folder / "testplans")
     shutil.copy(ROOT / "testplans/examples/my-app.yaml", blerig.folder)
     rig = SIMULATED.read_text().replace("android-14:", "pixel-8:").replace("rig: simulated", "rig: bench-a")
-    blerig.write("rigs/simulated.yaml", SIMULATED.read_text())
+    shutil.copytree(ROOT / "rigs", blerig.folder / "rigs")
     blerig.write("rigs/bench.yaml", rig)
     blerig.write("peer.yaml", "advertise: {service: 180D}")
     for seed in range(8):
@@ -116,6 +116,16 @@ def test_yaml_examples_are_accepted(blerig):
             elif page.name == "apps.md":
                 own = text.replace("include: testplans/", f"include: {ROOT}/testplans/")
                 blerig("check", *PLANS, "--with", blerig.write("app.yaml", own))
+            elif page.name == "distance.md":
+                head = (
+                    SMOKE.read_text()
+                    .partition("scenarios:")[0]
+                    .replace("events:", "events:\n    disconnected: x", 1)
+                )
+                blerig(
+                    "check",
+                    blerig.write("plan.yaml", head + "scenarios:\n  s:\n" + re.sub(r"(?m)^", "    ", text)),
+                )
             elif page.name == "README.md":
                 head = SMOKE.read_text().partition("scenarios:")[0]
                 blerig(

@@ -21,8 +21,13 @@ import wda
 
 BEHIND = {"front": False, "locked": False, "page": None}
 AS_FOUND = {
-    **{"bluetooth": True, "low_power": False, "airplane": False, "location": "While Using the App"},
-    **{"locked": False, "runner": None, "page": None},
+    "bluetooth": True,
+    "low_power": False,
+    "airplane": False,
+    "location": "While Using the App",
+    "locked": False,
+    "runner": None,
+    "page": None,
 }
 REQUEST = {"text": "Allow “Tag Finder” to use your location?", "buttons": ["Allow Once", "Don’t Allow"]}
 REQUEST["buttons"].insert(1, "Allow While Using App")
@@ -71,7 +76,7 @@ def test_the_default_matrix_needs_no_operator(blerig):
         shown = blerig(
             "check", *plans, "--rig", "rig.yaml", env=PhoneBench(blerig.folder / next(folders)).environment
         ).stdout
-        return re.findall(r"^  operator +(.*)", shown, re.M)
+        return re.findall(r"^  operator +(.*)", shown, re.MULTILINE)
 
     assert prompts() == ["no prompts"] * 4
     del phones["ios-18.0"]["wda"]

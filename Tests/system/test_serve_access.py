@@ -195,7 +195,13 @@ def test_schemathesis_finds_no_server_error_and_no_reply_off_the_schema(blerig):
         ]
         environment = {**os.environ, "NO_PROXY": "127.0.0.1"}
         done = subprocess.run(
-            command, cwd=blerig.folder, env=environment, capture_output=True, text=True, timeout=900
+            command,
+            cwd=blerig.folder,
+            env=environment,
+            capture_output=True,
+            text=True,
+            timeout=900,
+            check=False,
         )
         print(done.stdout)
         assert done.returncode == 0, done.stderr

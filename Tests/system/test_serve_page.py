@@ -113,7 +113,7 @@ def test_one_click_runs_a_failed_cell_again(blerig, visit):
     with Server(blerig.folder, "--rig", "rig.yaml", "--plans", ".") as server:
         page = visit(server)
         page.locator(".attention li", has_text="on b").get_by_role("button", name="Run again").click()
-        expect(page.locator("#view .brand")).to_contain_text(re.compile("run 2", re.I))
+        expect(page.locator("#view .brand")).to_contain_text(re.compile("run 2", re.IGNORECASE))
         assert server.job(1, "finished")["exit-status"] == 1
         assert [(cell["matrix"], cell["phone"]) for cell in blerig.report()["cells"]] == [
             ({"limit": "tight"}, "b")

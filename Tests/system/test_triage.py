@@ -144,7 +144,7 @@ def test_a_cell_is_packed_with_its_own_traffic_and_no_keys(blerig):
 
     (blerig.folder / "cell.btsnoop").write_bytes(files["d0.btsnoop"])
     [whole] = blerig.folder.glob("results/**/d0.btsnoop")
-    own = files["timelines.txt"].count(b" contact.connected")
+    own = files["timelines.txt"].count(b"s  contact.connected")
     assert 0 < own == connections(blerig.folder / "cell.btsnoop") < connections(whole)
 
     [command] = [line for line in summary.splitlines() if line.startswith("    blerig run")]

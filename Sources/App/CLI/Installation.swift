@@ -30,6 +30,6 @@ enum Installation {
       try Files.copy("\(source)/\(path)", to: path)
       return 1
     }
-    return try copy("testplans") + copy("rigs/simulated.yaml")
+    return try copy("testplans") + copy("rigs/simulated.yaml") + copy("rigs/simulated-bays.yaml")
   }
 }

@@ -78,7 +78,7 @@ extension AttemptLauncher {
 }
 
 extension AttemptLauncher {
-  /// A phone cannot leave a region in which somebody else's beacon is still on the air. So after an exit that did not
+  /// A phone cannot enter or leave a region in which somebody else's beacon stays. So after such an event did not
   /// come, the role's dongle listens for one. The app is stopped meanwhile, since it may send such a beacon itself.
   func ruleOutBeacons(
     for subject: PhoneAttempt, in runner: AttemptRunner, playing scenario: Scenario,
@@ -87,7 +87,8 @@ extension AttemptLauncher {
     guard subject.policy == .required, subject.timeline.faults.isEmpty, !subject.timeline.awaitsLog,
       let (role, part) = zip(scenario.roles, assignment.players).first(where: { $0.0.regionUUID != nil }),
       subject.timeline.unansweredProbes.contains(where: {
-        $0.event == .exited && $0.stimulus != nil && !subject.unwanted.contains($0.name)
+        [.entered, .exited, .launched].contains($0.event) && $0.stimulus != nil
+          && !subject.unwanted.contains($0.name)
       }), scenario.restartsApp, let way = subject.handset.phone.wayToStop
     else { return }
     var heard: String?
@@ -112,6 +113,6 @@ extension AttemptLauncher {
     subject.memory.noteSignOfNeighbour()
     subject.fault(
       .neighbour, since: runner.origin,
-      "another beacon of the region is near, at \(heard), so the phone could not leave it")
+      "another beacon of the region is near, at \(heard), so the phone could not enter or leave it")
   }
 }
