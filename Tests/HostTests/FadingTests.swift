@@ -25,9 +25,11 @@ import Testing
       #expect(dongle.commands.last == hex("0efc 04 00 0100 ee"))
       try await controller.load(Advertisement(), into: 2)
       #expect(dongle.commands.last == hex("0efc 04 00 0200 ee"))
-      controller.endFade()
-      try await controller.load(Advertisement(), into: 2)
-      #expect(dongle.commands.last?.starts(with: hex("0efc")) == false)
+      await controller.endFade()
+      #expect(dongle.commands.suffix(2) == [hex("0efc 04 00 0100 00"), hex("0efc 04 00 0200 00")])
+      // In case the last blerig was killed in a fade.
+      try await controller.load(Advertisement(), into: 3)
+      #expect(dongle.commands.last == hex("0efc 04 00 0300 00"))
     }
   }
 

@@ -1,6 +1,7 @@
 """The `fade` step: a mock of a Mini-Circuits attenuator, the user's program, and the simulator's path loss."""
 
 import json
+import re
 import signal
 import socketserver
 import subprocess
@@ -17,7 +18,7 @@ DETECT = {"measure": {"name": "detect", "until": "app.detected", "timeout": "5s"
 
 
 class Attenuator(socketserver.StreamRequestHandler):
-    """An RCDAT-6000-90's Telnet port, as Mobly's driver speaks to it. `trouble` applies to settings over 20 dB."""
+    """An RCDAT-6000-90's Telnet port. `trouble` applies to settings over 20 dB."""
 
     def handle(self):
         self.wfile.write(b"\n")
@@ -31,9 +32,9 @@ class Attenuator(socketserver.StreamRequestHandler):
         mock = self.server
         if command == "MN?":
             return "MN=RCDAT-6000-90\r\n"
-        if command == ":ATT?":
+        if command.endswith(":ATT?"):
             return f"{mock.level:.2f}\r\n"
-        level = float(command.removeprefix("CHAN:1:SETATT:"))
+        level = float(re.fullmatch(r"(:SETATT=|CHAN:\d:SETATT:)(.*)", command)[2])
         trouble = mock.trouble if level > 20 or mock.trouble == "is stuck" else None
         if trouble is None:
             mock.level = level
@@ -69,19 +70,28 @@ def test_each_setting_is_sent_read_back_and_undone(blerig, mock):
     sent = b"".join(mock.received).decode().split("\r\n")
 
     def setting(level):
-        return [f"CHAN:1:SETATT:{level}", ":ATT?"]
+        return [f":SETATT={level}", ":ATT?"]
 
     fade = [*setting(1), *setting(2), *setting(2.5)]
     assert sent == ["MN?", ":ATT?", *setting(0), *fade, ":ATT?", *setting(0), *setting(12.25), ""]
     assert [sample["attenuation"] for sample in samples(blerig)] == [2.5]
 
 
+def test_each_of_several_channels_is_set_and_read(blerig, mock):
+    blerig(
+        *write(
+            blerig, {**mock.entry, "channels": [2, 4]}, [{"fade": {"to": "9dB"}}, {"start": "tag"}, DETECT]
+        )
+    )
+    assert b"CHAN:2:SETATT:9\r\nCHAN:4:SETATT:9\r\nCHAN:2:ATT?\r\nCHAN:4:ATT?\r\n" in b"".join(mock.received)
+
+
 @pytest.mark.parametrize(
     ("trouble", "cause"),
     [
-        ("refuses", "it refused 'CHAN:1:SETATT:30', with '0'"),
-        ("stalls", "did not answer 'CHAN:1:SETATT:30' within 3 s"),
-        ("hangs up", "did not answer 'CHAN:1:SETATT:30'"),
+        ("refuses", "it refused ':SETATT=30', with '0'"),
+        ("stalls", "did not answer ':SETATT=30' within 3 s"),
+        ("hangs up", "did not answer ':SETATT=30'"),
         ("lies", "it was set to 30 dB, but reads 0 dB"),
     ],
 )

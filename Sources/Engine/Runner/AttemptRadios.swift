@@ -128,13 +128,11 @@ import Roles
     monitor?.cancel()
     await monitor?.value
     await Loop.shielded {
+      for controller in self.controllers { await controller.endFade() }
       _ = await Loop.all(self.roles.compactMap { self.players[$0.name] }) { await $0.finish() }
       _ = try? await self.assignment.witness?.controller.silence()
     }
-    for part in assignment.all {
-      part.controller.onFault = nil
-      part.controller.endFade()
-    }
+    for part in assignment.all { part.controller.onFault = nil }
   }
 
   /// A hung dongle says nothing, so each is asked: every second at first, less often in a long trial.

@@ -38,7 +38,12 @@ extension Controller {
       for command in HCICommand.load(advert) { try await send(command) }
     }
     slots[slot]?.advert = advert
-    if fade > 0 { _ = try await fade(slot: slot) }
+    if fade > 0 {
+      _ = try await fade(slot: slot)
+    } else if chip.isZephyr, advert.radioPower == nil || set(for: slot) == nil {
+      // A Reset leaves Zephyr's power as the last role or fade set it. Firmware that refuses has never changed it.
+      _ = try await commands.send(.setZephyrPower(0, set: UInt8(clamping: slot)))
+    }
   }
 
   package func enable(_ slot: Int) async throws -> Interval {

@@ -21,8 +21,10 @@ extension Controller {
     return drops.min() ?? fade
   }
 
-  /// For a dongle that has been silenced, which has put its power back already.
-  package func endFade() { fade = 0 }
+  /// Brings the full power back, which a Reset would not. If that fails, the next `load` does it.
+  package func endFade() async {
+    if fade > 0 { _ = try? await fade(by: 0) }
+  }
 
   /// Of the first link, in dBm. Nil if there is none, or the dongle cannot tell.
   package func readLinkStrength() async throws -> Int? {

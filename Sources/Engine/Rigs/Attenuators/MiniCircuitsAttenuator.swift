@@ -25,8 +25,8 @@ import Transports
   func read() async throws -> Double? { try await readings().max() }
 
   func set(_ decibels: Double) async throws -> Double? {
-    for channel in channels.isEmpty ? [1] : channels {
-      let command = "CHAN:\(channel):SETATT:\(decibels.trimmed(places: 2))"
+    for verb in channels.isEmpty ? [":SETATT="] : channels.map({ "CHAN:\($0):SETATT:" }) {
+      let command = verb + decibels.trimmed(places: 2)
       let answer = try await ask(command)
       guard answer == "1" else { throw RigFault("it refused \(command.quoted), with \(answer.quoted)") }
     }
