@@ -49,6 +49,13 @@ private func chances(rate: Double, planned: Int, breaking share: Double) -> (fai
     #expect(cell.verdict == .pass && cell.attempts == 10 && cell.notes.isEmpty)
   }
 
+  @Test func trialsThatStopShortDoNotEndACellThatCanStillFail() {
+    let short = Sketch().unreached()
+    #expect(
+      play(confirmed(), planned: 10, [short, short, short, miss, miss, miss], stopsEarly: true).verdict
+        == .fail)
+  }
+
   @Test func aStrayMissPassesAndStaysVisible() {
     let cell = play(confirmed(), planned: 5, [hit, hit, miss])
     #expect(cell.verdict == .pass && cell.attempts == 8)

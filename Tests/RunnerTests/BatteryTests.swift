@@ -24,6 +24,12 @@ import Testing
     #expect(try run(for: length, rule: "at-most: 2%", phone: "drain: \(truth)").verdicts == [verdict])
   }
 
+  @Test func theDiagnosisNamesTheChargeThatWasUsed() throws {
+    let cell = try #require(run(for: "1h", rule: "at-most: 2%", phone: "drain: 20%").cells.first)
+    #expect(cell.diagnosis?.text.hasPrefix("The phone used too much charge, 20") == true)
+    #expect(cell.measures.map(\.attribution) == [nil])
+  }
+
   @Test func aChargingPhoneGivesNoFigureAndWastesNoHour() throws {
     let run = try run(for: "1h", rule: "at-most: 2", phone: "charging: true")
     #expect(run.verdicts == [.inconclusive] && run.duration < .minutes(1))

@@ -150,3 +150,12 @@ def test_a_cell_is_packed_with_its_own_traffic_and_no_keys(blerig):
     [command] = [line for line in summary.splitlines() if line.startswith("    blerig run")]
     blerig(*shlex.split(command.replace("LEFT-OUT", key))[1:], status=1)
     assert verdicts(blerig.report()) == {("clean-disconnect state=locked", "p"): "fail"}
+
+
+def test_judging_a_chatty_apps_run_again_warns_of_nothing(blerig):
+    bench = blerig.write("rig.yaml", rig(["extended"], {"p": {"platform": "android"}}))
+    blerig(
+        "run", *PLANS, "--rig", bench, "--only", "service-uuid-rotation", "--set", "pause=1min", "--trials", 1
+    )
+    assert "events are left out" in blerig("show", "service-uuid-rotation").stdout
+    assert "warning" not in blerig("judge").stderr

@@ -77,3 +77,8 @@ struct Recorder {
     }
   }
 }
+
+extension Event {
+  /// It is the recorder's own word that later events were left out, and no line of the log.
+  var isOmissionNote: Bool { name == "note" && text?.hasSuffix(" events are left out") == true }
+}

@@ -79,7 +79,8 @@ package struct Rejudgement {
   private var olderImportWarnings: [String] {
     let phones = attempts.indices.filter { position in
       attempts[position].lazy.map(\.timeline).contains { timeline in
-        timeline.pulledLog == nil && timeline.events.contains { $0.lane == .app && $0.arrived == nil }
+        timeline.pulledLog == nil
+          && timeline.events.contains { $0.lane == .app && $0.arrived == nil && !$0.isOmissionNote }
       }
     }.map { planned[$0].phone }
     return phones.uniqued.map {
@@ -90,7 +91,7 @@ package struct Rejudgement {
   /// Stored events were matched by the patterns of their day, and only a log can be matched again.
   private var patternWarnings: [String] {
     func isOutdated(_ event: Event, in app: App) -> Bool {
-      guard let text = event.text, !text.hasSuffix("…") else { return false }
+      guard let text = event.text, !event.isOmissionNote, !text.hasSuffix("…") else { return false }
       let matching = app.events.filter { (try? $0.pattern.search(text.withoutColors)) != nil }
       if event.lane == .app { return !matching.contains { $0.name == event.name } }
       return event.phoneKind == .log && matching.contains { ($0.process ?? event.source) == event.source }

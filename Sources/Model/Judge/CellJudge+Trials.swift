@@ -31,14 +31,12 @@ extension CellJudge {
     }
 
     /// No way of filling the planned samples changes how the rule stands.
-    var isSettled: Bool {
-      guard rule.confirms else { return tally.isSettled(for: rule) }
-      return isBroken || (tally.broken == 0 && keepsStoppingShort)
-    }
+    var isSettled: Bool { rule.confirms ? isBroken : tally.isSettled(for: rule) }
 
     /// Another trial may decide it. One that never got to the measure is made up for, like a stray miss.
     var wantsAnotherTrial: Bool {
-      rule.confirms && tally.broken + tally.notReached > 0 && !holds && !isSettled
+      rule.confirms && tally.broken + tally.notReached > 0 && !holds && !isBroken
+        && !(tally.broken == 0 && keepsStoppingShort)
     }
 
     private var finding: Confirmation.Finding {

@@ -73,7 +73,9 @@ struct SourceCheck {
   func applied(to sample: Sample, of probe: Probe, rule: Rule?, in evidence: Evidence) -> (
     Sample, Attribution?
   ) {
-    guard sample.outcome.isCounted, let stimulus = probe.stimulus else { return (sample, nil) }
+    guard sample.outcome.isCounted, probe.kind != .battery, let stimulus = probe.stimulus else {
+      return (sample, nil)
+    }
     let isApp = probe.event?.isApp == true
     let hasEvent = sample.outcome == .seen && (probe.kind != .count || sample.value != 0)
     if isApp, let cause = doubt(aboutAppEventOf: probe, hasEvent: hasEvent, rule: rule, in: evidence) {

@@ -48,6 +48,11 @@ struct Explainer {
   var explanation: Explanation {
     if let unwanted { return unwanted }
     if hasCrashed { return .crash }
+    if let drain = sample.drain {
+      return Explanation(
+        .other, "The phone used too much charge, \(drain)",
+        "look at how often the app scans, connects and wakes")
+    }
     guard probe.event != nil else {
       return Explanation(
         .other, "The plan's own check \(probe.name.quoted) was not satisfied",
