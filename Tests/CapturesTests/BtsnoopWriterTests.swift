@@ -21,6 +21,22 @@ import Testing
   private let key = Bytes(repeating: 0xAB, count: 16)
   private let blank = Bytes(repeating: 0, count: 16)
 
+  @Test func pastItsLimitItKeepsAllButAdvertisingReports() throws {
+    let size = try withScratchFile { path in
+      try Loop.run(.virtual) {
+        let (stub, writer) = (Stub(), try BtsnoopWriter(path: path, reportLimit: 60))
+        writer.wrap(stub).listen(packet: { _, _ in }, lost: { _ in })
+        for subevent: UInt8 in [2, 0x0D, 2, 1] {
+          stub.receive?(Packet(.event, [0x3E, 1, subevent]), Loop.now)
+        }
+        #expect(writer.hasDroppedReports)
+        writer.close()
+        return Files.size(of: path)
+      }
+    }
+    #expect(size == 16 + 3 * 28)
+  }
+
   @Test func writesBothDirectionsWithTheirOwnStampsAndAppends() throws {
     let written = try withScratchFile { path in
       // 2000-01-01, for which the format's description gives the stamp 0x00E03AB44A676000.

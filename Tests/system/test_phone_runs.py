@@ -214,3 +214,25 @@ def test_devices_init_and_doctor_cover_phones(bench):
     assert ["problem" in phone["facts"] for phone in phones] == [False, False, False, True]
     bench("init", "--rig", "found.yaml", status=None)
     assert 'xiaomi-13-2: {driver: android, serial: "Q"}' in (bench.folder / "found.yaml").read_text()
+
+
+def test_each_makers_dumps_confirm_the_states(tmp_path):
+    def check(bench, maker):
+        bench.add("P", "android", maker=maker)
+        assert [cell["verdict"] for cell in bench.run(states="foreground, locked")] == ["pass", "pass"]
+        run = bench.blerig.report()["run"]
+        assert run["phones"][0]["facts"]["battery"] == "64"
+        assert [
+            warning for warning in run["warnings"] if "confirm" in warning and "witness" not in warning
+        ] == []
+
+    side_by_side(tmp_path, check, [("nexus-8",), ("samsung-14",), ("oneplus-15",)])
+
+
+def test_check_says_what_the_prompts_are_for(tmp_path):
+    bench = PhoneBench(tmp_path, tools=["ideviceinfo"])
+    for name in "PQ":
+        bench.add(name, "ios", {"park": "operator"})
+    shown = bench("check", *bench.plan(states="foreground, force-quit")[1:]).stdout
+    assert "'P' needs the operator for foreground, force-quit, and for parking." in shown
+    assert "pymobiledevice3 is not installed here" in shown

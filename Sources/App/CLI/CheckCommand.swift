@@ -80,6 +80,7 @@ extension Command {
     if rig.phones.contains(where: { $0.details == nil }) {
       lines.append("A phone whose model and OS are not in the rig file is counted for every scenario.")
     }
+    lines += bench.map { promptReasons(for: playable, on: $0) } ?? []
     if rig.phones.isEmpty { lines.append("It has no phone yet; a run needs one under 'phones'.") }
     if rig.bays.contains(where: { $0.witness == nil }) {
       lines.append("It has no witness, so the air will not be confirmed.")
@@ -110,6 +111,27 @@ extension Command {
         + (bench == nil ? ", and any for states that the phone's driver cannot reach" : ""),
       "  duration  \(duration(of: playable))",
     ]
+  }
+
+  private func promptReasons(for cells: [Cell], on bench: WiredRig) -> [String] {
+    var lacksTools = false
+    let lines: [String] = bench.handsets.compactMap { handset in
+      let (name, own) = (handset.spec.name, cells.filter { $0.phone == handset.spec.name })
+      let states = own.flatMap(\.scenario.states).uniqued.filter(handset.phone.needsOperator)
+      let isParked = cells.contains {
+        $0.phone != name && bench.rig.bay(ofPhone: $0.phone)?.phones.contains(name) == true
+      }
+      let jobs = [
+        states.isEmpty ? nil : states.map(\.rawValue).joined(separator: ", "),
+        isParked && handset.spec.parksByHand ? "parking" : nil,
+      ].compactMap(\.self)
+      if handset.spec.driver == .ios, !states.isEmpty, !isInstalled("pymobiledevice3") { lacksTools = true }
+      return jobs.isEmpty
+        ? nil : "\(name.quoted) needs the operator for \(jobs.joined(separator: ", and for "))."
+    }
+    return lines
+      + (lacksTools
+        ? ["pymobiledevice3 is not installed here. With it, an iPhone needs far fewer prompts."] : [])
   }
 
   private func prompts(_ cell: Cell, on bench: WiredRig?) -> Int {

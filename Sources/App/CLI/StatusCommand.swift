@@ -30,7 +30,9 @@ private func describe(_ notice: Notice) -> String {
   let lines = [
     "\(what)\(rig)\(labels), for \(notice.user) (pid \(notice.pid)), since \(notice.since.formatted("%b %d %H:%M", local: true))",
     "  \(notice.command)", facts["results"].map { "  results in \($0)" },
-    facts["cells"].map { "  \($0) cells done, about \(facts["left"] ?? "?") left" },
+    facts["cells"].map {
+      "  \($0) cells done" + (facts["prompt"] == nil ? ", about \(facts["left"] ?? "?") left" : "")
+    },
     facts["prompt"].map { "  waiting for the operator: \($0)" },
     bays.isEmpty ? facts["cell"].map { "  now trial \(facts["trial"] ?? "?") of \($0)" } : nil,
   ]

@@ -124,6 +124,7 @@ package struct RunOperation: Sendable {
     await run.close()
     guard keeper.hasBegun else { return try outcome.map { keeper.record }.get() }
     do { try bench.flush() } catch { run.warn("A capture is incomplete: \(error)") }
+    bench.captureWarnings.forEach(run.warn)
     for violation in bench.violations.prefix(5) { run.warn("blerig broke a rule of HCI: \(violation)") }
     return try await keeper.end(run, outcome: outcome)
   }

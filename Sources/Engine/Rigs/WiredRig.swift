@@ -42,6 +42,9 @@ import Transports
     let world: World
   }
 
+  /// In busy air, a witness hears gigabytes of other people's advertisements in a night.
+  private static let reportLimit = 200_000_000
+
   package let rig: Rig
   package let slots: [Slot]
   package let handsets: [Handset]
@@ -71,7 +74,7 @@ import Transports
       var port = spec.place.port(named: spec.name, in: world)
       let file = file(spec.name, ".btsnoop")
       if let file {
-        let capture = try BtsnoopWriter(path: file.path)
+        let capture = try BtsnoopWriter(path: file.path, reportLimit: Self.reportLimit)
         captures.append((spec.name, capture))
         port = CapturedPort(port: port, capture: capture)
       }
@@ -138,6 +141,12 @@ import Transports
 
   /// Rules of HCI that the host broke on built-in dongles.
   package var violations: [String] { bays.flatMap { $0.world.violations } }
+
+  package var captureWarnings: [String] {
+    captures.filter(\.writer.hasDroppedReports).map {
+      "The capture of \($0.dongle.quoted) keeps only the first \(Self.reportLimit / 1_000_000) MB of the advertisements that it heard."
+    }
+  }
 
   /// For between trials. It writes the captures of these dongles, or of all.
   package func flush(dongles: [String]? = nil) throws {

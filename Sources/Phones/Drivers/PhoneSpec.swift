@@ -27,7 +27,7 @@ package struct PhoneSpec: Sendable {
   var install: Program?
   var battery: Program?
   var parking: (park: Program, unpark: Program)?
-  var parksByHand = false
+  package var parksByHand = false
   var log: Program?
   var logFormat = LogFormat.plain
   var clock: Program?

@@ -15,8 +15,13 @@ import HCI
   private var failure: SystemError?
   private var blanker = KeyBlanker()
 
-  /// Appends if the file exists.
-  package init(path: String) throws {
+  /// How many more bytes of advertising reports it takes.
+  private var roomForReports: Int
+  package var hasDroppedReports: Bool { roomForReports < 0 }
+
+  /// Appends if the file exists. Past `reportLimit` bytes of advertising reports, it keeps only the other packets.
+  package init(path: String, reportLimit: Int = .max) throws {
+    roomForReports = reportLimit
     action = "write \(path.printable)"
     let file = try systemCall(action) { open(path, O_RDWR | O_CREAT | O_APPEND | O_CLOEXEC, 0o666) }
     var start = Bytes(repeating: 0, count: Self.header.count)
@@ -50,6 +55,12 @@ import HCI
 
   fileprivate func record(_ packet: Packet, isReceived: Bool, at stamp: Instant) {
     guard descriptor != nil else { return }
+    if packet.kind == .event, packet.bytes.count > 2, packet.bytes[0] == 0x3E,
+      [0x02, 0x0D].contains(packet.bytes[2])
+    {
+      roomForReports = max(-1, roomForReports - 25 - packet.bytes.count)
+      guard !hasDroppedReports else { return }
+    }
     let bytes = blanker.blank(packet, isReceived: isReceived).bytes
     let flags = (isReceived ? 1 : 0) | (packet.kind == .command || packet.kind == .event ? 2 : 0)
     let size = UInt32(1 + bytes.count)

@@ -6,6 +6,7 @@ import time
 
 import android_screen
 from device import HOME, Device, append, attached
+from makers import MAKERS
 
 COMMANDS = (
     "am cat cmd date dumpsys getprop input log logcat monkey pidof pm ps run-as settings svc wm "
@@ -26,9 +27,9 @@ PACKAGE = """Packages:
       runtime permissions:
         android.permission.BLUETOOTH_SCAN: granted=true, flags=[ USER_SET]"""
 WINDOWS = """WINDOW MANAGER LAST ANR (dumpsys window lastanr)
-    mShowingDream=false mDreamingLockscreen={stale}
+    {stale}
 WINDOW MANAGER POLICY STATE (dumpsys window policy)
-    mShowingDream=false mDreamingLockscreen={locked}"""
+    {fresh}"""
 DENIAL = """
 Exception occurred while executing:
 java.lang.SecurityException: Permission denial: writing to settings requires:android.permission.WRITE_SETTINGS
@@ -101,6 +102,7 @@ def launch(phone):
 
 
 def query(phone, words):
+    maker = MAKERS[phone.state.get("maker", "pixel-14")]
     app, settings = phone["app"], phone["settings"]
     match words:
         case ("getprop", "sys.boot_completed"):
@@ -142,18 +144,21 @@ def query(phone, words):
         case ("cat", "/proc/sys/kernel/random/boot_id"):
             return f"00000000-0000-4000-8000-{phone.state.get('boots', 0):012}"
         case ("dumpsys", "battery"):
-            return f"  AC powered: false\n  USB powered: {text(not phone['unplugged'])}\n  level: 64"
+            return maker["battery"].format(usb=text(not phone["unplugged"]))
         case ("dumpsys", "bluetooth_manager"):
             return f"Bluetooth Status\n  enabled: {text(phone['bluetooth'] and time.time() > phone['adapter_up'])}"
         case ("dumpsys", "power"):
             return "  mWakefulness=" + ("Awake" if phone["lit"] else "Dozing")
         case ("dumpsys", "window"):
-            return WINDOWS.format(stale=text(not phone["locked"]), locked=text(phone["locked"]))
+            stale, fresh = (
+                maker["lock"].format(locked=text(state)) for state in (not phone["locked"], phone["locked"])
+            )
+            return WINDOWS.format(stale=stale, fresh=fresh)
         case ("dumpsys", "activity", "activities"):
             top = f"{app}/.Main" if phone["front"] else "com.android.launcher3/.Launcher"
             if android_screen.is_asking_for_permission(phone):
                 top = "com.google.android.permissioncontroller/.permission.ui.GrantPermissionsActivity"
-            return f"    topResumedActivity=ActivityRecord{{1a2b3c u0 {top} t84}}"
+            return maker["resumed"].format(top=top)
         case ("dumpsys", "deviceidle", "get", "deep"):
             return "IDLE" if phone["idle"] else "ACTIVE"
     return None

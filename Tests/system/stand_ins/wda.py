@@ -41,7 +41,7 @@ FRESH = {
 
 
 class Refusal(Exception):
-    """Its argument is WebDriver's name for the error."""
+    """Its arguments are WebDriver's name for the error, and perhaps a message."""
 
 
 def matches(predicate, element):
@@ -206,7 +206,7 @@ def alert(phone, method, path, body):
             return dialog["buttons"]
         case "POST", ["alert", "text"]:
             if "typed" not in dialog:
-                raise Refusal("unsupported operation")
+                raise Refusal("unsupported operation", "The alert contains no input fields")
             dialog["typed"] = body["value"]
         case "POST", ["alert", "accept"]:
             if body["name"] not in dialog["buttons"]:
@@ -306,8 +306,11 @@ def server(udid, port, home=HOME):
                 try:
                     status, value = 200, route(phone, self.command, self.path.split("/")[1:], body)
                 except Refusal as refusal:
-                    (kind,) = refusal.args
-                    status, value = STATUSES.get(kind, 500), {"error": kind, "message": "…", "traceback": ""}
+                    kind, message, *_ = *refusal.args, "…"
+                    status, value = (
+                        STATUSES.get(kind, 500),
+                        {"error": kind, "message": message, "traceback": ""},
+                    )
                     if kind in ("unknown command", "invalid argument"):
                         append(f"{home}/strange.jsonl", [self.path, body])
                 except (AssertionError, KeyError) as error:

@@ -9,7 +9,7 @@ extension RigFault {
 }
 
 /// Whether the command can be run: a path from `folder`, or a name on the PATH.
-func isInstalled(_ command: String, in folder: String? = nil) -> Bool {
+package func isInstalled(_ command: String, in folder: String? = nil) -> Bool {
   let places =
     command.contains("/")
     ? [folder ?? "."] : (environmentVariable("PATH") ?? "").split(separator: ":").map(String.init)

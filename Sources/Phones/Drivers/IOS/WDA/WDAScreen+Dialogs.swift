@@ -49,7 +49,7 @@ extension WDAScreen {
     if let number = pairing.number() {
       do {
         try await client.inSession("/alert/text", ["value": .string(number)])
-      } catch let error as WDAError where error.kind == "unsupported operation" {
+      } catch let error as WDAError where error.message.contains("no input fields") {
         // It has no field to type in, so it shows the number, or asks only for consent.
         try pairing.compareNumber(in: dialog.text)
       }
