@@ -61,7 +61,7 @@ def test_a_cell_opens_and_closes(visit, scripts):
     page.locator(".cell.fail").click()
     panel = page.locator(".panel:visible")
     expect(panel.locator("h2")).to_have_text("regresses on upgraded")
-    expect(panel).to_contain_text("Expected: within 5 s")
+    expect(panel).to_contain_text("Expected: within 10 s")
     expect(panel.locator(".plot")).to_contain_text("missed")
     expect(panel.locator(".plot .late")).to_be_visible()
     expect(panel.locator("details")).to_have_count(12)
@@ -80,13 +80,15 @@ def test_a_cell_opens_and_closes(visit, scripts):
 @pytest.mark.parametrize("scripts", [True, False])
 def test_filtering_by_verdict(visit, scripts):
     page = visit(java_script_enabled=scripts)
-    assert len(rows(page)) == 7
+    assert len(rows(page)) == 6
+    page.locator("[value=skipped]").check()
+    assert rows(page) == ["elsewhere"]
     page.locator("[value=fail]").check()
     assert rows(page) == ["regresses"]
     page.locator("[value=observed]").check()
     assert rows(page) == ["watched", "watched"]
     page.locator("[value=all]").check()
-    assert len(rows(page)) == 7
+    assert len(rows(page)) == 6
 
 
 def test_filtering_by_name_and_phone(visit):

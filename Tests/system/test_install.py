@@ -2,6 +2,7 @@
 
 import shutil
 import subprocess
+import sys
 
 import pytest
 from conftest import BINARY, ROOT
@@ -30,9 +31,10 @@ def test_the_package_needs_no_toolchain(package):
 
 
 def test_the_main_job_runs_from_any_folder(package, tmp_path, tmp_path_factory):
-    # No toolchain, and no adb, whose server a search for phones would start. One row of the demo runs `true`.
+    # No toolchain, and no adb, whose server a search for phones would start. Two rows of the demo run programs.
     tools = tmp_path_factory.mktemp("tools")
     (tools / "true").symlink_to(shutil.which("true"))
+    (tools / "python3").symlink_to(sys.executable)
 
     def blerig(*arguments):
         return sh(package[1] / "bin/blerig", *arguments, cwd=tmp_path, env={"PATH": str(tools)})

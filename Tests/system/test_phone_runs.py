@@ -221,7 +221,7 @@ def test_each_makers_dumps_confirm_the_states(tmp_path):
         bench.add("P", "android", maker=maker)
         assert [cell["verdict"] for cell in bench.run(states="foreground, locked")] == ["pass", "pass"]
         run = bench.blerig.report()["run"]
-        assert run["phones"][0]["facts"]["battery"] == "64"
+        assert run["phones"][0]["facts"]["battery"] == "64%"
         assert [
             warning for warning in run["warnings"] if "confirm" in warning and "witness" not in warning
         ] == []

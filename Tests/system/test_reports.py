@@ -94,7 +94,8 @@ def test_markdown_keeps_its_table_and_its_text(mixed):
     assert SHOWN in [part.content for part in parts]
     cells = [tokens[i + 1].content for i, token in enumerate(tokens) if token.type == "td_open"]
     verdicts = [cell.strip("*").split()[1] for cell in cells[4::5]]
-    assert verdicts == ["pass", "fail", "known", "inconclusive", "observed", "observed", "skipped"]
+    assert verdicts == ["pass", "fail", "known", "inconclusive", "observed", "observed"]
+    assert any("elsewhere" in part.content for part in parts)
 
 
 @pytest.mark.parametrize("command", ["report", "show", "show passes", "runs", "trends", "compare 1 2"])
