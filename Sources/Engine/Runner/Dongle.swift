@@ -58,8 +58,8 @@ import Rigs
     return controller != nil
   }
 
-  /// Reopens it, then resets it on its bus, then cuts its power. The stages share `patience`, and
-  /// each has at least two tries. Says what brought it back, or nil.
+  /// Reopens it, then resets it on its bus, then cuts its power. Each stage has at least two tries. The
+  /// first two share `patience`, and after a power cut it has all of that to start up. Says what brought it back, or nil.
   func recover(within patience: TimeSpan) async throws -> String? {
     await close()
     let start = Loop.now
@@ -74,7 +74,7 @@ import Rigs
     do { try await powerCycle.output(timeout: Self.powerCycleTimeout) } catch let fault as RigFault {
       refusal = fault
     }
-    if try await keepOpening(until: Loop.now + patience / stages) { return "cutting its power" }
+    if try await keepOpening(until: Loop.now + patience) { return "cutting its power" }
     if let refusal, let earlier = trouble {
       trouble = RigFault("\(earlier); and its power-cycle failed: \(refusal)")
     }
