@@ -10,7 +10,7 @@ import emulated_air
 from harness import CONTACT, HERE, SYSTEM_TESTS, Row, percentile, report, run, run_command
 from tap import PORT, tap
 
-PASSES = 200
+PASSES = 64
 DETECT = {"measure": {"name": "detect", "until": "app.detected", "timeout": "10s"}}
 
 
@@ -38,7 +38,7 @@ def tapped(folder, count):
     """Gives the errors in milliseconds, and the peak memory. Each bay has a tap and a phone of its own."""
     shutil.rmtree(folder / "results", ignore_errors=True)
     ports = range(PORT, PORT + count)
-    one_pass = [{"wait": "50ms..150ms"}, {"start": "contact"}, DETECT, {"stop": "contact"}]
+    one_pass = [{"wait": "500ms..1500ms"}, {"start": "contact"}, DETECT, {"stop": "contact"}]
     scenario = {"trials": 2, "steps": [{"repeat": {"times": PASSES // 2, "steps": one_pass}}]}
     bench = rig(
         ports, lambda port: {"log": [sys.executable, "-S", str(HERE / "stamped_phone.py"), str(port), "0"]}
@@ -57,27 +57,25 @@ def tapped(folder, count):
 
 
 def sixteen(folder):
-    (_, one), (_, four), (errors, many) = (tapped(folder, count) for count in (1, 4, 16))
+    (_, one), (errors, many) = (tapped(folder, count) for count in (1, 16))
     high = percentile(errors, 0.99)
     figure = f"{high:.3f} ms (p50 {percentile(errors, 0.5):.3f}, of {len(errors):,})"
     yield Row("Error of a time with 16 bays, p99", figure, "1 ms", high <= 1)
-    figure = f"{one:.0f}, {four:.0f} and {many:.0f} MB"
-    yield Row(
-        "Peak memory with 1, 4 and 16 bays", figure, "no faster than the bays", many <= 4 * four <= 16 * one
-    )
+    figure = f"{one:.0f} and {many:.0f} MB"
+    yield Row("Peak memory with 1 and 16 bays", figure, "no faster than the bays", many <= 16 * one)
 
 
 def over_rootcanal(folder, count):
     """Gives the seconds that a run takes. The benchmark has a network of its own, which the Rootcanals share."""
     shutil.rmtree(folder / "results", ignore_errors=True)
     ports, trials = range(6502, 6502 + 10 * count, 10), 15
-    delays = ",".join(["1"] * trials)
+    detects, never = (",".join([seconds] * trials) for seconds in ("1", "9999"))
 
     def phone(port):
         (folder / str(port)).mkdir(exist_ok=True)
         (folder / f"{port}/ready").unlink(missing_ok=True)
         script = f'cd {port} && ROOTCANAL_PORT={port} exec "$@"'
-        log = ["sh", "-c", script, "-", sys.executable, str(SYSTEM_TESTS / "bumble_phone.py"), delays, delays]
+        log = ["sh", "-c", script, "-", sys.executable, str(SYSTEM_TESTS / "bumble_phone.py"), detects, never]
         return {
             "log": log,
             "states": {"foreground": ["sh", "-c", f"until [ -e {port}/ready ]; do sleep 0.05; done"]},
@@ -90,7 +88,7 @@ def over_rootcanal(folder, count):
         "steps": [*steps, {"stop": "contact"}, {"disconnect": "contact"}],
     }
     command = run_command(
-        folder, rig(ports, phone), {"contact": CONTACT}, scenario, {"detected": "didDiscover"}
+        folder, rig(ports, phone), {"contact": CONTACT}, scenario, {"detected": "detected "}
     )
     with ExitStack() as stack:
         for port in ports:

@@ -21,7 +21,7 @@ import Testing
   }
 
   @Test func powerIsCutWhenNothingElseHelps() throws {
-    let run = try run(["{at: 'sim:legacy unplug=8s replug=8s', power-cycle: ['true']}"])
+    let run = try run(["{at: 'sim:legacy unplug=8s replug=15s', power-cycle: ['true']}"])
     #expect(
       run.verdicts == [.pass]
         && run.warnings == ["The dongle 'd0' failed, and came back after cutting its power."])
