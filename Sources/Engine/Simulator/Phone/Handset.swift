@@ -31,6 +31,7 @@ import EventLoop
   private var transit: Timer?
   /// Away from the foreground, iOS suspends the app at this time.
   private var runsUntil = Loop.now
+  private var stallBegan = Loop.now
   private var lastPID = 4000
   /// Events for an app that is not running yet, or may not run now.
   private var queued: [@Loop (App) -> Void] = []
@@ -62,7 +63,9 @@ import EventLoop
     didSet {
       guard isStalled != oldValue else { return }
       refresh()
-      guard !isStalled else { return }
+      guard !isStalled else { return stallBegan = Loop.now }
+      // A stall uses up none of the app's time in the background, so that it costs one sample and no later ones.
+      if runsUntil > stallBegan { runsUntil += Loop.now - stallBegan }
       let held = stalledEvents
       stalledEvents = []
       if isForeground { flush() }
