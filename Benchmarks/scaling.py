@@ -6,10 +6,11 @@ import struct
 import sys
 
 from harness import BLERIG, CONTACT, ROOT, SIMULATED_RIG, Row, command_rig, report, run, run_command, seen
+from nights import EVERYTHING, PLANS
 from tap import DONGLE, tap
 
 TRIES = 3
-JUDGED_CELLS = 40
+JUDGED_PHONES = 20
 TRIALS, LOG_LINES, REPORTS = 1_000, 200_000, 300_000
 # The most that peak memory may rise by and still be called flat.
 FLAT_MEGABYTES = 1
@@ -29,11 +30,8 @@ time.sleep(1000)
 
 
 def matrix(folder):
-    plans = [
-        ROOT / f"testplans/{name}.yaml" for name in ["ios-background", "rotation", "reconnect", "android"]
-    ]
-    options = ["--with", ROOT / "testplans/examples/everything.yaml", "--rig", ROOT / "rigs/simulated.yaml"]
-    cost = run([BLERIG, "run", *plans, *options, "--seed", "1", "--unattended"], folder)
+    options = [*EVERYTHING, "--rig", ROOT / "rigs/simulated.yaml", "--seed", "1", "--unattended"]
+    cost = run([BLERIG, "run", *PLANS, *options], folder)
     simulated = report(folder)["run"]["duration"]
     speed = simulated / cost.seconds
     figure = f"{simulated / 3600:.0f} h in {cost.seconds:.1f} s: {speed:,.0f} times real time"
@@ -109,11 +107,11 @@ def capture(folder):
     yield from tenfold("captured packets", REPORTS, measure)
 
 
-def repeated(folder, passes, trials):
+def repeated(folder, passes):
     shutil.rmtree(folder / "results", ignore_errors=True)
     measure = {"measure": {"name": "detect", "until": "app.detected", "timeout": "1min"}}
     one_pass = [{"start": {"role": "contact", "identity": "new"}}, measure, {"vanish": "contact"}]
-    scenario = {"trials": trials, "steps": [{"repeat": {"times": passes, "steps": one_pass}}]}
+    scenario = {"trials": 1, "steps": [{"repeat": {"times": passes, "steps": one_pass}}]}
     scenario["expect"] = {"detect": {"within": "1min"}}
     role = {"advertise": CONTACT["advertise"]}
     return run_command(
@@ -123,16 +121,16 @@ def repeated(folder, passes, trials):
 
 def passes(folder):
     """The time to run and judge one trial of a `repeat`."""
-    yield next(tenfold("passes", 500, lambda count: run(repeated(folder, count, 2), folder)))
+    yield next(tenfold("passes", 500, lambda count: run(repeated(folder, count), folder)))
 
 
 def judging(folder):
-    """Many cells of long trials, in one run."""
-    command = repeated(folder, 500, 5)
-    plan = json.loads((folder / "plan.json").read_text())
-    plan["scenarios"]["bench"]["matrix"] = {"cell": list(range(JUDGED_CELLS))}
-    (folder / "plan.json").write_text(json.dumps(plan))
-    run(command, folder)
+    """One run of the whole matrix, on enough phones."""
+    phone = {"driver": "simulated", "operator": "simulated"}
+    phones = {f"p{n}": {**phone, "platform": "ios" if n % 8 else "android"} for n in range(JUDGED_PHONES)}
+    dongles = {"a": "sim:extended", "b": "sim:extended"}
+    (folder / "rig.json").write_text(json.dumps({"rig": "many", "dongles": dongles, "phones": phones}))
+    run([BLERIG, "run", *PLANS, *EVERYTHING, "--rig", "rig.json", "--seed", "1"], folder)
     size = (folder / "results/blerig.sqlite").stat().st_size / 1e6
     if size < 100:
         sys.exit(f"the database has only {size:.0f} MB")

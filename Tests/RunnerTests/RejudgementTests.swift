@@ -33,9 +33,10 @@ private struct StoredRun {
       $1 == 1 ? original[$0] : latest[$0]
     }
     if let log { _ = try judgement.read(log: log, of: "p0", zone: .host) }
-    record.cells = judgement.cells
+    let judged = try judgement.judge()
+    record.cells = judged.cells
     for (position, attempts) in judgement.changedAttempts { latest[position] = try attempts.map(Self.stored) }
-    return judgement.warnings
+    return judged.warnings
   }
 
   /// Writes the app's lines as a file that was pulled off the phone. It begins with the first event, so

@@ -37,7 +37,18 @@ package enum JudgeOperation {
     number: Int, run: RunRecord
   ) {
     let store = try Store(folder: request.results, create: false)
-    let run = try store.load(request.run)
+    let (id, number) = try addJudgement(request, to: store, updates: updates)
+    return (number, try store.load(String(id), judgement: number))
+  }
+
+  private static func addJudgement(_ request: JudgeRequest, to store: Store, updates: (Update) -> Void) throws
+    -> (run: Int, number: Int)
+  {
+    var run = try store.load(request.run)
+    // The old samples are not needed, and a long run has many.
+    for cell in run.cells.indices {
+      for measure in run.cells[cell].measures.indices { run.cells[cell].measures[measure].samples = [] }
+    }
     guard run.status != .running else { throw InputError("run \(run.id) is still running") }
     let plans = try StoredInput(run).plans(changedBy: request) { updates(.warning($0)) }
     var judgement = try Rejudgement(run, plans: plans) {
@@ -51,10 +62,11 @@ package enum JudgeOperation {
         updates(.warning(warning))
       }
     }
-    for warning in judgement.warnings { updates(.warning(warning)) }
+    let judged = try judgement.judge()
+    for warning in judged.warnings { updates(.warning(warning)) }
 
     // The reference app's timelines are not kept, so its result holds only under the rules that it had.
-    let cells = zip(judgement.cells, run.cells).map { cell, old in
+    let cells = zip(judged.cells, run.cells).map { cell, old in
       var cell = cell
       let holds = cell.verdict == .fail && cell.measures.map(\.rule) == old.measures.map(\.rule)
       if holds { cell.reference = old.reference }
@@ -62,6 +74,6 @@ package enum JudgeOperation {
     }
     let number = try store.addJudgement(
       run: run.id, cells: cells, attempts: judgement.changedAttempts, note: request.note)
-    return (number, try store.load(String(run.id), judgement: number))
+    return (run.id, number)
   }
 }

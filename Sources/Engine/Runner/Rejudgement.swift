@@ -8,20 +8,18 @@ import Records
 package struct Rejudgement {
   private let run: RunRecord
   private let planned: [Cell]
-  private var attempts: [[Attempt]]
-  /// As the run recorded them, with nothing of an earlier pulled log.
-  private let original: (_ position: Int) throws -> [Attempt]
-  private var imported: Set<Int> = []
+  /// Judgement 1 has the attempts as the run recorded them, and nil asks for the latest.
+  private let load: (_ position: Int, _ judgement: Int?) throws -> [Attempt]
+  /// By position, those that a pulled log has filled. The others are loaded one cell at a time.
+  package private(set) var changedAttempts: [Int: [Attempt]] = [:]
 
-  /// Refuses plans that ask what the stored timelines cannot answer.
   package init(
     _ run: RunRecord, plans: [Plan],
     attempts load: @escaping (_ position: Int, _ judgement: Int?) throws -> [Attempt]
   ) throws {
     self.run = run
-    attempts = try run.cells.indices.map { try run.whole(load($0, nil), at: $0) }
-    original = { try load($0, 1) }
-    planned = try zip(run.cells, attempts).map { stored, attempts in
+    self.load = load
+    planned = try run.cells.map { stored in
       let phone = run.phones.first { $0.name == stored.key.phone }.flatMap { PhoneDetails($0.facts) }
       // A phone that could never be opened has no details, but its driver is named after its platform.
       let driver = run.phones.first { $0.name == stored.key.phone }?.facts["driver"]
@@ -38,7 +36,6 @@ package struct Rejudgement {
       var cell = Cell(
         plan: plan, scenario: scenario, phone: stored.key.phone, details: phone, trials: stored.plannedTrials)
       cell.skipReason = stored.verdict == .skipped ? stored.reason : nil
-      if let recorded = attempts.first?.timeline.probes { try Self.check(cell, against: recorded) }
       return cell
     }
   }
@@ -64,45 +61,26 @@ package struct Rejudgement {
     }
   }
 
-  package var cells: [CellRecord] {
+  /// Refuses plans that ask what the stored timelines cannot answer.
+  package func judge() throws -> (cells: [CellRecord], warnings: [String]) {
     var scoreboard = RunScoreboard(planned)
-    for (position, attempts) in attempts.enumerated() { scoreboard.judge.replay(attempts, at: position) }
-    return scoreboard.records
-  }
-
-  package var changedAttempts: [Int: [Attempt]] { imported.reduce(into: [:]) { $0[$1] = attempts[$1] } }
-
-  package var warnings: [String] { patternWarnings + olderImportWarnings }
-
-  /// Results of format 1 do not say where a pulled log began, so a lost beginning cannot be held against
-  /// new rules. Their pulled lines are known by having no time of arrival.
-  private var olderImportWarnings: [String] {
-    let phones = attempts.indices.filter { position in
-      attempts[position].lazy.map(\.timeline).contains { timeline in
-        timeline.pulledLog == nil
-          && timeline.events.contains { $0.lane == .app && $0.arrived == nil && !$0.isOmissionNote }
+    var warnings: [String] = []
+    for (position, cell) in planned.enumerated() {
+      let attempts = try changedAttempts[position] ?? run.whole(load(position, nil), at: position)
+      if let recorded = attempts.first?.timeline.probes { try Self.check(cell, against: recorded) }
+      scoreboard.judge.replay(attempts, at: position)
+      if changedAttempts[position] == nil,
+        attempts.contains(where: { $0.timeline.isOutdated(by: cell.plan.app) })
+      {
+        warnings.append("The patterns have changed, but without --log the events stay as they were recorded.")
       }
-    }.map { planned[$0].phone }
-    return phones.uniqued.map {
-      "An older blerig read the pulled log of \($0.quoted), and did not record where that log begins. If you have changed a limit, give the log again with --log."
-    }
-  }
-
-  /// Stored events were matched by the patterns of their day, and only a log can be matched again.
-  private var patternWarnings: [String] {
-    func isOutdated(_ event: Event, in app: App) -> Bool {
-      guard let text = event.text, !event.isOmissionNote, !text.hasSuffix("…") else { return false }
-      let matching = app.events.filter { (try? $0.pattern.search(text.withoutColors)) != nil }
-      if event.lane == .app { return !matching.contains { $0.name == event.name } }
-      return event.phoneKind == .log && matching.contains { ($0.process ?? event.source) == event.source }
-    }
-    let isStale = attempts.indices.filter { !imported.contains($0) }.contains { position in
-      attempts[position].contains {
-        $0.timeline.events.contains { isOutdated($0, in: planned[position].plan.app) }
+      if attempts.contains(where: \.timeline.hasOlderImport) {
+        warnings.append(
+          "An older blerig read the pulled log of \(cell.phone.quoted), and did not record where that log begins. If you have changed a limit, give the log again with --log."
+        )
       }
     }
-    return isStale
-      ? ["The patterns have changed, but without --log the events stay as they were recorded."] : []
+    return (scoreboard.records, warnings.uniqued)
   }
 
   /// Replaces the app's events on one phone with those of the file. Gives the reader's warnings.
@@ -115,9 +93,9 @@ package struct Rejudgement {
     for plan in planned.map(\.plan.name).uniqued {
       let positions = planned.indices.filter { planned[$0].phone == name && planned[$0].plan.name == plan }
       guard let app = positions.first.map({ planned[$0].plan.app }) else { continue }
-      for position in positions { attempts[position] = try original(position) }
+      for position in positions { changedAttempts[position] = try run.whole(load(position, 1), at: position) }
       var windows = positions.flatMap { position in
-        attempts[position].enumerated().map { PulledLogSlice(position, $0, $1.timeline) }
+        changedAttempts[position, default: []].enumerated().map { PulledLogSlice(position, $0, $1.timeline) }
       }
       windows.sort { $0.span.lowerBound < $1.span.lowerBound }
       guard let first = windows.first?.span.lowerBound, let last = windows.last?.span.upperBound else {
@@ -167,13 +145,32 @@ package struct Rejudgement {
         for index in windows.indices { windows[index].add(gap) }
       }
       for window in windows {
-        attempts[window.position][window.index].timeline = window.timeline(
+        changedAttempts[window.position]?[window.index].timeline = window.timeline(
           covered: summary.covers, isWhole: summary.format == "herald")
       }
-      imported.formUnion(positions)
       warnings += summary.warnings
     }
     return warnings.uniqued
+  }
+}
+
+extension Timeline {
+  /// Results of format 1 do not say where a pulled log began, so a lost beginning cannot be held against
+  /// new rules. Their pulled lines are known by having no time of arrival.
+  fileprivate var hasOlderImport: Bool {
+    pulledLog == nil && events.contains { $0.lane == .app && $0.arrived == nil && !$0.isOmissionNote }
+  }
+
+  /// Stored events were matched by the patterns of their day, and only a log can be matched again.
+  fileprivate func isOutdated(by app: App) -> Bool {
+    events.contains { event in
+      guard let text = event.text, event.lane == .app || event.phoneKind == .log, !event.isOmissionNote,
+        !text.hasSuffix("…")
+      else { return false }
+      let matching = app.events.filter { (try? $0.pattern.search(text.withoutColors)) != nil }
+      if event.lane == .app { return !matching.contains { $0.name == event.name } }
+      return matching.contains { ($0.process ?? event.source) == event.source }
+    }
   }
 }
 
