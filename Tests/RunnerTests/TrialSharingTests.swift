@@ -34,6 +34,12 @@ import Testing
     #expect(run.duration == alone.duration)
   }
 
+  @Test func aStumbleBreaksASampleThatTheLongRowOnlyAwaits() throws {
+    let start = "{wait: 10s}, {start: tag}, {await: {until: app.detected, timeout: 60s}}"
+    let run = try Rehearsal.run(rows(start: start), rig: rig(phones: ["stumbles: 100%"]))
+    #expect(sharedTrials(run) == [1, 2, 3] && run.verdicts.first == .fail)
+  }
+
   @Test func itRunsTheTrialsThatItStillLacks() throws {
     let run = try Rehearsal.run(rows(short: "trials: 5", long: "trials: 2"), rig: rig())
     #expect(sharedTrials(run) == [1, 2] && run.samples().map(\.trial) == [1, 2, 3, 4, 5])

@@ -15,6 +15,8 @@ import Roles
     let trial: Int
     /// The app's events whose patterns have already matched a line on this phone.
     let provenEvents: Set<String>
+    /// The scenarios of the cells that will take their next trial from this one.
+    let takers: [Scenario]
   }
 
   struct Outcome {
@@ -114,6 +116,7 @@ import Roles
       updates.post(.event(phone: $0.handset.spec.name, $1))
     }
     runner.fader = fader
+    runner.takers = requests.flatMap(\.takers)
     radios.leaks = sentry?.post
     sentry?.post.onLeak = { [unowned runner] in runner.fault(.witness, since: runner.origin, $0) }
     defer { sentry?.post.onLeak = nil }

@@ -5,20 +5,25 @@ import Records
 import Rigs
 
 extension AttemptRunner {
-  /// Tells a simulated phone with `stumbles` if a sample begins with the first of these steps. One begins at a
-  /// stimulus that is measured, and at a `count` that starts by itself. An `await` is no sample.
-  func announceSample(before steps: ArraySlice<Step>) {
+  /// Tells a simulated phone with `stumbles` if a sample of any of these scenarios begins with this step. The
+  /// first is the one that runs. The others share its steps, and may measure what it only awaits.
+  func announceSample(beforeStep index: Int, of scenarios: [Scenario]) {
     let listeners = active.compactMap(\.handset.beginSample)
-    guard !listeners.isEmpty, let first = steps.first else { return }
-    var probes: [Probe] = []
-    switch first {
-    case .wait, .mark: return
-    case .probe(let step):
-      guard step.probe.kind == .count, !isFresh else { return }
-      probes = [step.probe]
-    default: probes = Self.probes(answeringStimulusBefore: steps.dropFirst())
-    }
+    guard !listeners.isEmpty else { return }
+    let begun = scenarios.compactMap { samples(begunBy: $0.steps.dropFirst(index)) }
+    guard !begun.isEmpty else { return }
+    let probes = begun.joined()
     for begin in listeners { begin(probes.map(\.length).max(), probes.contains { $0.kind == .count }) }
+  }
+
+  /// A sample begins at a stimulus that is measured, and at a `count` that starts by itself. An `await` is no
+  /// sample. Gives nil if the first step leaves the last sample running.
+  private func samples(begunBy steps: ArraySlice<Step>) -> [Probe]? {
+    switch steps.first {
+    case nil, .wait, .mark: nil
+    case .probe(let step): step.probe.kind == .count && !isFresh ? [step.probe] : nil
+    default: Self.probes(answeringStimulusBefore: steps.dropFirst())
+    }
   }
 
   private static func probes(answeringStimulusBefore steps: ArraySlice<Step>) -> [Probe] {

@@ -29,6 +29,8 @@ import Roles
   /// The set-up is over, and `origin` is final.
   private(set) var hasBegun = false
   var fader: Fader?
+  /// The scenarios that share this attempt's first steps.
+  var takers: [Scenario] = []
   var onBegin: () -> Void = {}
 
   /// `live` sees each event from the start of the steps on.
@@ -98,7 +100,7 @@ import Roles
     onBegin()
     for (index, step) in scenario.steps.enumerated() {
       guard !isOver else { break }
-      announceSample(before: scenario.steps[index...])
+      announceSample(beforeStep: index, of: [scenario] + takers)
       try await perform(step)
     }
     try await radios.conclude()

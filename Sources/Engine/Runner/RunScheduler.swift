@@ -156,7 +156,10 @@ import Records
       let requests = trial.lost.map {
         AttemptLauncher.Request(
           cell: scoreboard.cells[$0], trial: scoreboard.nextTrial(at: $0),
-          provenEvents: scoreboard.provenEvents(at: $0))
+          provenEvents: scoreboard.provenEvents(at: $0),
+          takers: scoreboard.sharing.takers(from: $0).filter(scoreboard.isOpen).map {
+            scoreboard.cells[$0].scenario
+          })
       }
       let outcome =
         number <= given.count
