@@ -13,7 +13,14 @@ package struct RunScoreboard: Sendable {
   package init(_ cells: [Cell]) {
     self.cells = cells
     sharing = TrialSharing(cells)
-    judge = Scoreboard(cells.map(\.spec))
+    // Thousands of cells can have the same patterns, so they share one copy.
+    var patterns: Set<[String: String]> = []
+    judge = Scoreboard(
+      cells.map { cell in
+        var spec = cell.spec
+        spec.patterns = patterns.insert(spec.patterns).memberAfterInsert
+        return spec
+      })
     for (position, cell) in cells.enumerated() {
       if let reason = cell.skipReason { judge.skip(position, because: reason) }
     }

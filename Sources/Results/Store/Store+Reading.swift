@@ -39,19 +39,19 @@ extension Store {
   ) throws
     -> Timeline?
   {
-    try database.rows(
+    let texts = try database.rows(
       """
       SELECT length(CAST(timeline AS BLOB)), timeline FROM raw_attempt
       WHERE run = ? AND cell_position = ? AND trial = ? AND number = ? AND judgement <= ?
       ORDER BY judgement DESC LIMIT 1
       """, run, position, trial, attempt, judgement ?? .max
-    ) { row -> Timeline? in
-      guard row.integer() <= limit else { return nil }
-      guard let json = try database.parse(row.text()), let timeline = Timeline(json: json) else {
-        throw Row.Unreadable(what: "a timeline that cannot be read, in trial \(trial) of run \(run)")
-      }
-      return timeline
-    }.first ?? nil
+    ) { $0.integer() <= limit ? $0.text() : nil }
+    // It is parsed only now that SQLite has freed its own copies, since it can be megabytes long.
+    guard let text = texts.first ?? nil else { return nil }
+    guard let timeline = try database.parse(text).flatMap(Timeline.init(json:)) else {
+      throw database.damaged("it holds a timeline that cannot be read, in trial \(trial) of run \(run)")
+    }
+    return timeline
   }
 
   package func judgements(of run: Int) throws -> [Judgement] {

@@ -33,8 +33,8 @@ package final class Store {
     locks = RunLocks(folder: folder)
     let format = try database.format(among: migrations)
     guard create || format > 0 else { throw Self.noRuns(in: folder) }
-    // A run seldom reads a page twice, so the usual 2 MB of cache would only fill.
-    if create { try database.script("PRAGMA cache_size = -256") }
+    // A page is seldom read twice, so the usual 2 MB of cache would only fill.
+    try database.script("PRAGMA cache_size = -256")
     if create { try database.checkIntegrity() }
     if !create, format < migrations.count {
       isPreviewing = try database.preview(from: format, through: migrations)
