@@ -21,6 +21,8 @@ from usb_dongle import UsbLink
 # Private to the namespace, so runs never collide. The scripts in inside/ use the same numbers.
 HCI_PORT, JOB_PORT, STDOUT_PORT, STDERR_PORT = 7402, 7405, 7406, 7407
 FIRST_DONGLE_PORT, FIRST_WEDGE_PORT = 7410, 7430
+# That of a second Rootcanal, which stands for a shield box.
+BOX_HCI_PORT = 7452
 
 
 async def listen(port: int) -> asyncio.Queue[tuple[StreamReader, StreamWriter]]:
@@ -29,11 +31,11 @@ async def listen(port: int) -> asyncio.Queue[tuple[StreamReader, StreamWriter]]:
     return accepted
 
 
-async def run_dongle(index: int, power_on: asyncio.Lock) -> None:
+async def run_dongle(index: int, hci_port: int, power_on: asyncio.Lock) -> None:
     """Gives each plug a fresh controller. Rootcanal hands out its lowest free address, so
     swapping one controller at a time keeps a dongle's address across replugs."""
     async with power_on:
-        controller, to_controller = await connect_controller()
+        controller, to_controller = await connect_controller(hci_port)
     plugs = await listen(FIRST_DONGLE_PORT + index)
     link = None
 
@@ -55,13 +57,13 @@ async def run_dongle(index: int, power_on: asyncio.Lock) -> None:
         async with power_on:
             to_controller.close()
             await asyncio.sleep(0.1)  # Rootcanal frees the address on a later tick
-            controller, to_controller = await connect_controller()
+            controller, to_controller = await connect_controller(hci_port)
 
 
-async def connect_controller() -> tuple[StreamReader, StreamWriter]:
+async def connect_controller(hci_port: int) -> tuple[StreamReader, StreamWriter]:
     while True:
         try:
-            return await asyncio.open_connection("127.0.0.1", HCI_PORT)
+            return await asyncio.open_connection("127.0.0.1", hci_port)
         except ConnectionRefusedError:  # still starting
             await asyncio.sleep(0.05)
 
@@ -89,14 +91,14 @@ async def run_job(options: argparse.Namespace) -> int:
     return int(status)
 
 
-def rootcanal_command() -> list[str]:
+def rootcanal_command(hci_port: int) -> list[str]:
     binary = os.environ.get("ROOTCANAL")
     if not binary:
         package = importlib.util.find_spec("rootcanal")
         if not package or not package.origin:
             raise FileNotFoundError("pip install rootcanal==1.10.0, or set ROOTCANAL to its binary")
         binary = str(Path(package.origin).parent / "bin/linux-x86_64/rootcanal")
-    ports = {"test": 7401, "hci": HCI_PORT, "link": 7403, "link_ble": 7404}
+    ports = {"test": hci_port - 1, "hci": hci_port, "link": hci_port + 1, "link_ble": hci_port + 2}
     return [binary, *(f"--{name}_port={port}" for name, port in ports.items())]
 
 
@@ -138,7 +140,10 @@ async def run_process(name: str, command: list[str], out: Path) -> None:
 
 async def run(options: argparse.Namespace) -> int:
     options.out.mkdir(parents=True, exist_ok=True)
-    rootcanal = rootcanal_command()
+    rootcanals = {"rootcanal": rootcanal_command(HCI_PORT)}
+    if options.boxed:
+        rootcanals["rootcanal-box"] = rootcanal_command(BOX_HCI_PORT)
+    ports = [HCI_PORT] * (options.dongles - options.boxed) + [BOX_HCI_PORT] * options.boxed
     stop: asyncio.Queue[int] = asyncio.Queue()
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         asyncio.get_running_loop().add_signal_handler(number, stop.put_nowait, 128 + number)
@@ -146,9 +151,9 @@ async def run(options: argparse.Namespace) -> int:
     work = [
         run_job(options),
         stop.get(),
-        run_process("rootcanal", rootcanal, options.out),
+        *(run_process(name, command, options.out) for name, command in rootcanals.items()),
         run_process("guest", qemu_command(options), options.out),
-        *(run_dongle(index, power_on) for index in range(options.dongles)),
+        *(run_dongle(index, port, power_on) for index, port in enumerate(ports)),
     ]
     tasks = [asyncio.create_task(item) for item in work]
     done, _ = await asyncio.wait(tasks, timeout=options.timeout, return_when="FIRST_COMPLETED")
@@ -162,6 +167,7 @@ def main() -> int:
     parser = argparse.ArgumentParser(prog="run-in-guest")
     parser.add_argument("image", help=argparse.SUPPRESS)
     parser.add_argument("--dongles", type=int, choices=range(16), default=2, metavar="0..15")
+    parser.add_argument("--boxed", type=int, default=0, help="how many of them hear only each other")
     parser.add_argument("--out", type=Path, default=Path("guest-out"), help="writable folder")
     parser.add_argument("--timeout", type=float, default=600, help="seconds, boot included")
     parser.add_argument("command", nargs="+", metavar="COMMAND")

@@ -45,6 +45,13 @@ def test_an_android_is_rebooted_and_gets_its_permissions_back(bench):
     assert (rebooted["boots"], rebooted["pid"], rebooted["lit"], rebooted["revoked"]) == (1, None, False, [])
 
 
+def test_an_iphone_is_rebooted_and_gets_its_developer_image_back(bench):
+    bench.add("I", "ios")
+    assert [cell["verdict"] for cell in bench.run(states="rebooted")] == ["pass"]
+    (phone,) = bench.sightings("I")
+    assert (phone["boots"], phone["pid"], phone["mounted"]) == (1, None, True)
+
+
 def test_a_run_on_an_emulator_is_labelled_and_never_mixed_with_real_phones(bench):
     bench.add("E", "android", properties={**FRESH["properties"], "ro.boot.qemu": "1"})
     assert bench.run()[0]["verdict"] == "pass"

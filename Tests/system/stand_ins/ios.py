@@ -103,6 +103,8 @@ def develop(phone, words):
 
 
 def answer(phone, words):
+    if time.time() < phone.state.get("back", 0):
+        complain(f"Device not found: {phone.name}")
     if phone.fails("untrusted"):
         complain("Waiting for user dialog approval")
     phone.log(88, "lockdownd", "handle_get_value")
@@ -126,6 +128,9 @@ def answer(phone, words):
             if phone.fails("offline"):
                 complain("failed to query DeveloperDiskImage versions")
             phone["mounted"] = True
+        case ("diagnostics", "restart"):
+            phone.state |= {"boots": phone.state.get("boots", 0) + 1, "pid": None, "front": False}
+            phone.state |= {"mounted": False, "lit": True, "locked": True, "back": time.time() + 2}
         case ("apps", "install", path):
             if phone.fails("other key"):
                 complain("ApplicationVerificationFailed: A valid provisioning profile was not found")
