@@ -18,9 +18,6 @@ package struct Bay: Equatable, Sendable {
 }
 
 extension Rig {
-  /// The file divides the rig into bays.
-  package var hasBays: Bool { bays.contains { $0.name != nil } }
-
   package func bay(ofPhone name: String) -> Bay? { bays.first { $0.phones.contains(name) } }
   package func bay(ofDongle name: String) -> Bay? { bays.first { $0.dongles.contains(name) } }
 

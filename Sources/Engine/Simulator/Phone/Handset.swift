@@ -63,7 +63,10 @@ import EventLoop
     didSet {
       guard isStalled != oldValue else { return }
       refresh()
-      guard !isStalled else { return stallBegan = Loop.now }
+      if isStalled {
+        stallBegan = Loop.now
+        return
+      }
       // A stall uses up none of the app's time in the background, so that it costs one sample and no later ones.
       if runsUntil > stallBegan { runsUntil += Loop.now - stallBegan }
       let held = stalledEvents
