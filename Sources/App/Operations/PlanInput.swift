@@ -33,7 +33,7 @@ package struct PlanInput: Sendable {
     // Beside a plan of the user's own, a shipped plan's variable may still be a slip for one of theirs.
     loader.variablesOfOtherPlans = { plans in
       let areShipped = plans.flatMap(\.files).allSatisfy {
-        $0.kind != .plan || ShippedFiles.texts.contains($0.text)
+        $0.kind != .plan || ShippedFiles.hasFile(withText: $0.text)
       }
       return areShipped ? ShippedFiles.variables : []
     }

@@ -1,4 +1,5 @@
 import Basics
+import Glibc
 import YAML
 
 /// The plans and rigs that came with this blerig.
@@ -11,17 +12,26 @@ package enum ShippedFiles {
     }.map(Files.absolute)
   }
 
-  /// Everybody can read these, so they are no secret.
-  static let words = Set(
-    lines.flatMap { $0.split { " ,[]{}'\"".utf8.contains($0) } }.map { String(decoding: $0, as: UTF8.self) })
+  /// Everybody can read these files, so a word of theirs is no secret.
+  static func hasWord(_ word: String) -> Bool {
+    !word.utf8.contains { $0 == 0 || $0 == 10 } && strstr(wordLines, "\n\(word)\n") != nil
+  }
+
+  static func hasFile(withText text: String) -> Bool { files.contains(Bytes(text.utf8)) }
+
   static let comments = Set(
     lines.map { $0.drop { $0 != UInt8(ascii: "#") } }.map { String(decoding: $0, as: UTF8.self) })
 
-  static let texts = Set(files.map { String(decoding: $0, as: UTF8.self) })
-
   static let variables = Set(
-    texts.flatMap { Node(parsing: $0, file: "", problems: Problems())["vars"]?.entries?.map(\.key) ?? [] })
+    files.map { Node(parsing: String(decoding: $0, as: UTF8.self), file: "", problems: Problems()) }
+      .flatMap { $0["vars"]?.entries?.map(\.key) ?? [] })
 
+  /// A C string with a word on each line. A set of them would take 3 ms of every launch to build.
+  private static let wordLines: [CChar] = {
+    var forms = (0...UInt8.max).map(CChar.init(bitPattern:))
+    for separator in " ,[]{}'\"".utf8 { forms[Int(separator)] = 10 }
+    return [10] + files.flatMap { $0.map { forms[Int($0)] } + [10] } + [0]
+  }()
   private static let lines = files.flatMap { $0.split(separator: 10) }
   private static let files: [Bytes] = {
     func read(_ path: String) -> [Bytes] {

@@ -32,7 +32,7 @@ struct UserValues: Sendable {
   private var (doubtful, keys): (Set<String>, Set<String>) = ([], [])
 
   init(files: [SourceFile], settings: [String]) {
-    shipped = Set(files.filter { ShippedFiles.texts.contains($0.text) }.map(\.path))
+    shipped = Set(files.filter { ShippedFiles.hasFile(withText: $0.text) }.map(\.path))
     var documents: [Node] = []
     for file in files {
       let document = Node(parsing: file.text, file: file.path, problems: Problems())
@@ -47,7 +47,7 @@ struct UserValues: Sendable {
 
     secrets = keys.union(doubtful.filter { !isVouchedFor($0) })
     secrets.formUnion(
-      secrets.flatMap(\.randomParts).filter { !isVouchedFor($0) && !ShippedFiles.words.contains($0) })
+      secrets.flatMap(\.randomParts).filter { !isVouchedFor($0) && !ShippedFiles.hasWord($0) })
   }
 
   func isHarmless(_ text: String) -> Bool {
@@ -136,7 +136,7 @@ struct UserValues: Sendable {
       words.insert(text)
     case .key:
       // Such as `key: stored`, in a `match`.
-      let isWord = text.allSatisfy(\.isLetter) && ShippedFiles.words.contains(text) && source != .setting
+      let isWord = text.allSatisfy(\.isLetter) && ShippedFiles.hasWord(text) && source != .setting
       if isWord || found.isEmpty { fitting.insert(text) } else { keys.formUnion(found) }
     default:
       let unfit = found.filter { !isShipped && !Self.fits($0, as: use, from: source) }
@@ -149,8 +149,8 @@ struct UserValues: Sendable {
   }
 
   private static func fits(_ text: String, as use: ValueUse, from source: Source) -> Bool {
-    let isShippedWord = source != .setting && ShippedFiles.words.contains(text)
     if text.isPlainlyHarmless { return true }
+    let isShippedWord = source != .setting && ShippedFiles.hasWord(text)
     // An API token can look like a UUID, and a password like an everyday word.
     if use == .argument { return text.isOption || (isShippedWord && !text.allSatisfy(\.isLetter)) }
     let isTwoBytes = source == .written && text.count <= 4 && text.allSatisfy(\.isHexDigit)
