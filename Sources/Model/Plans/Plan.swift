@@ -133,15 +133,18 @@ package struct Scenario: Sendable {
   /// The variables that it uses whose values come from an app file or a `--set`.
   package var usersVariables: Set<String> = []
   /// With loops unrolled.
-  package var steps: [Step] = []
+  package var steps: [Step] = [] {
+    didSet {
+      measurements = steps.compactMap {
+        if case .measurement(let measurement) = $0 { measurement } else { nil }
+      }
+    }
+  }
+  package private(set) var measurements: [MeasurementStep] = []
   /// By measure. The first that fits applies.
   package var expectations: [String: [Expectation]] = [:]
   /// The failures that the app's team has accepted.
   package var accepted: [Acceptance] = []
-
-  package var measurements: [MeasurementStep] {
-    steps.compactMap { if case .measurement(let measurement) = $0 { measurement } else { nil } }
-  }
 
   /// Every state that a trial enters.
   package var states: [PhoneState] {

@@ -6,6 +6,8 @@
 typedef SWIFT_CALL void (*Enqueue)(void *job);
 extern SWIFT_CALL void (*swift_task_enqueueGlobal_hook)(void *job, Enqueue to_pool);
 
+_Thread_local void *blerig_thread_loop;
+
 static int (*taker)(void *job);
 
 static SWIFT_CALL void offer(void *job, Enqueue to_pool) {

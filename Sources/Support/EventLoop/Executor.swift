@@ -5,22 +5,19 @@ import Glibc
 /// The thread's job queue, timers and descriptors. It is Sendable only because executors must be:
 /// nothing but its own thread touches it.
 final class Executor: SerialExecutor, @unchecked Sendable {
-  private static let key = {
-    var key = pthread_key_t()
-    pthread_key_create(&key, nil)
-    blerig_offer_jobs { Executor.take(unsafeBitCast($0, to: UnownedJob.self)) ? 1 : 0 }
-    return key
-  }()
+  private static let takesJobs: Void = blerig_offer_jobs {
+    Executor.take(unsafeBitCast($0, to: UnownedJob.self)) ? 1 : 0
+  }
 
   static var current: Executor {
-    guard let pointer = pthread_getspecific(key) else { preconditionFailure("a task has left its loop") }
+    guard let pointer = blerig_loop() else { preconditionFailure("a task has left its loop") }
     return Unmanaged<Executor>.fromOpaque(pointer).takeUnretainedValue()
   }
 
   /// Keeps a loop's task on its thread while it is outside the `Loop` actor, as when it awaits another task.
   /// An executor preference would do that too, but takes a lock at every `await`.
   private static func take(_ job: UnownedJob) -> Bool {
-    guard pthread_getspecific(key) != nil else { return false }
+    guard blerig_loop() != nil else { return false }
     current.jobs.append(job)
     return true
   }
@@ -75,9 +72,10 @@ final class Executor: SerialExecutor, @unchecked Sendable {
 
   /// Makes this the thread's loop, calls `start`, and runs until `isDone`.
   func run(start: () -> Void, until isDone: () -> Bool) throws {
-    let outer = pthread_getspecific(Self.key)
-    pthread_setspecific(Self.key, Unmanaged.passUnretained(self).toOpaque())
-    defer { pthread_setspecific(Self.key, outer) }
+    Self.takesJobs
+    let outer = blerig_loop()
+    blerig_set_loop(Unmanaged.passUnretained(self).toOpaque())
+    defer { blerig_set_loop(outer) }
     start()
     while true {
       runJobs()

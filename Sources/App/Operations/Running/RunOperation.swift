@@ -32,11 +32,11 @@ package struct RunOperation: Sendable {
   package enum Update: Sendable {
     case hold(RigHold.Update)
     /// The rig is open, and the run has its id. There is no `estimate` in virtual time.
-    case began(RunRecord, RunStanding, estimate: TimeSpan?)
+    indirect case began(RunRecord, RunStanding, estimate: TimeSpan?)
     case trialBegan(RunStanding)
     case stepsBegan(phone: String)
     case event(phone: String, Event)
-    case cellEnded(CellRecord, RunStanding)
+    indirect case cellEnded(CellRecord, RunStanding)
     /// A bay has nothing more to run. A rig with no `bays` does not give this.
     case bayEnded(RunStanding)
     case warning(String)

@@ -113,9 +113,9 @@ import Roles
       sentry?.post.notice(event, on: subject.name)
       updates.post(.event(phone: subject.name, event))
     }
-    let kinds = SafeguardKind.allCases.filter { !options.leftOut.contains($0.rawValue) }
+    let safeguards = SafeguardKind.makeAll(for: attempt, in: bay, leavingOut: options.leftOut)
     var runner = AttemptRunner(
-      attempt: attempt, safeguards: kinds.compactMap { $0.make(in: bay) },
+      attempt: attempt, safeguards: safeguards.map(\.safeguard),
       performer: StepPerformer(attempt, fader: bay.fader), takers: requests.flatMap(\.takers)
     ) { [updates] in
       for member in members { updates.post(.stepsBegan(phone: member.name)) }

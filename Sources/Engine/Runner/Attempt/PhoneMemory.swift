@@ -17,6 +17,8 @@ import Roles
     var logsLinkEnds: Bool?
     /// How often it has been watched after a launch since it first met a role.
     var watches = 0
+    /// How many watches in a row, with no restart before them, had no late report of an earlier role.
+    var quietWatches = 0
     /// How long after the last launch the phone began to advertise, where that was late.
     var advertDelay: TimeSpan?
     /// The lookout heard the phone advertise in the last attempt.
@@ -106,10 +108,11 @@ import Roles
   /// Call it once the checks are over. They may have found a fault, and lines may have come meanwhile.
   func learnAfterChecks(from timeline: Timeline, ids: ReportedIDs) {
     guard ids.firstStart != nil else { return }
-    earlierIDs.formUnion(ids.idsOfRoles)
+    let reported = ids.idsOfRoles
+    earlierIDs.formUnion(reported)
     // One late report is plausible. If the app waited for the new role and then named the old, that is its way.
     let earlier = Set(timeline.precautions?.earlierIDs ?? [])
-    if !ids.idsOfRoles.isEmpty, ids.idsOfRoles.isSubset(of: earlier), ids.addresses.isDisjoint(with: earlier),
+    if !reported.isEmpty, reported.isSubset(of: earlier), ids.addresses.isDisjoint(with: earlier),
       timeline.faults.isEmpty, !timeline.unanswered.isEmpty
     {
       app.keepsIDs = true

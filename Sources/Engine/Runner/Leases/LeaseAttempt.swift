@@ -31,7 +31,7 @@ import Roles
   init(_ attempt: AttemptContext, on subject: PhoneAttempt, in bay: BayDevices, scene: Scene) {
     (self.attempt, self.subject, self.bay, self.scene) = (attempt, subject, bay, scene)
     scenario = attempt.scenario
-    safeguards = SafeguardKind.allCases.compactMap { kind in kind.make(in: bay).map { (kind, $0) } }
+    safeguards = SafeguardKind.makeAll(for: attempt, in: bay)
     performer = StepPerformer(attempt, fader: bay.fader)
     doubtsOtherApps = subject.memory.addresses.isDueForCheck && subject.handset.phone.wayToStop != nil
   }

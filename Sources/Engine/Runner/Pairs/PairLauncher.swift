@@ -107,9 +107,9 @@ import Rigs
       label: label, options: options
     ) { [updates] in updates.post(.event(phone: $0.name, $1)) }
     meeting.begin(attempt)
-    let kinds = SafeguardKind.allCases.filter { !options.leftOut.contains($0.rawValue) }
+    let safeguards = SafeguardKind.makeAll(for: attempt, in: places[0].bay, leavingOut: options.leftOut)
     let runner = AttemptRunner(
-      attempt: attempt, safeguards: kinds.compactMap { $0.make(in: places[0].bay) },
+      attempt: attempt, safeguards: safeguards.map(\.safeguard),
       performer: StepPerformer(attempt, fader: nil), takers: []
     ) { [updates] in
       for seat in seats { updates.post(.stepsBegan(phone: seat.subject.name)) }

@@ -48,7 +48,7 @@ import Roles
     for wait: Wait, before position: Int, on board: RunScoreboard, needsOperator: (Int) -> Bool
   ) -> Int? {
     let waiting = cells[position]
-    guard waiting.mayChangeOrder else { return nil }
+
     var list = candidates.removeValue(forKey: waiting.phone) ?? listCandidates(on: waiting.phone)
     defer { candidates[waiting.phone] = list }
     var (fallback, searched): (Int?, Int) = (nil, 0)
@@ -95,7 +95,7 @@ import Roles
 
 extension Cell {
   /// Its trials neither rest on what the last one left, nor mind which that was.
-  fileprivate var mayChangeOrder: Bool { scenario.sharesTrials && scenario.restartsApp && pairing == nil }
+  var mayChangeOrder: Bool { scenario.sharesTrials && scenario.restartsApp && pairing == nil }
 }
 
 extension CellRecord {

@@ -215,9 +215,10 @@ import Records
 
   /// Runs other cells' trials while this one's would only idle. Gives their length by the plans' estimate.
   private func fillWait(before position: Int) async throws -> TimeSpan {
+    guard fillers != nil, scoreboard.cells[position].mayChangeOrder else { return .zero }
     let (cell, doneBefore) = (scoreboard.cells[position], done)
     var hasFilled = false
-    while fillers != nil, !needsOperator(at: position),
+    while !needsOperator(at: position),
       let wait = Fillers.Wait(
         before: cell, awaitsExit: launcher.awaitsRegionExit(cell), hasFilled: hasFilled),
       let filler = fillers?.take(for: wait, before: position, on: scoreboard, needsOperator: needsOperator)

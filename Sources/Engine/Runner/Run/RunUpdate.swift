@@ -10,9 +10,9 @@ package enum RunUpdate: Sendable {
   /// An event has been added to the timeline of the attempt that is running on this phone.
   case event(phone: String, Event)
   /// One trial of the cell at `position` is over. `cell` has the verdict so far.
-  case trialEnded(position: Int, attempts: [Attempt], cell: CellRecord)
+  indirect case trialEnded(position: Int, attempts: [Attempt], cell: CellRecord)
   /// No more trials of this cell will run. If its control runs later, this comes after the control.
-  case cellEnded(CellRecord)
+  indirect case cellEnded(CellRecord)
   /// This bay has nothing more to run. Nil on a rig with no `bays`.
   case bayEnded(String?)
   /// A cell of the scoreboard has got its `reference`.

@@ -51,7 +51,6 @@ enum SafeguardKind: String, CaseIterable {
   case bondCheck = "BondCheck"
   case hangUp = "HangUp"
   case attenuatorCheck = "AttenuatorCheck"
-
   case bystanderCheck = "BystanderCheck"
   /// It ends here, since the checks after it take no times.
   case hostWatch = "HostWatch"
@@ -71,13 +70,24 @@ enum SafeguardKind: String, CaseIterable {
   case leakWatch = "LeakWatch"
   case freshStart = "FreshStart"
 
-  /// Nil where the bay has no use for it.
-  @Loop func make(in bay: BayDevices) -> (any Safeguard)? {
+  /// Those that the attempt has a use for. Only the search for wrong verdicts leaves one out.
+  @Loop static func makeAll(
+    for attempt: AttemptContext, in bay: BayDevices, leavingOut names: Set<String> = []
+  )
+    -> [(kind: Self, safeguard: any Safeguard)]
+  {
+    allCases.compactMap { kind in
+      !names.isEmpty && names.contains(kind.rawValue)
+        ? nil : kind.make(for: attempt, in: bay).map { (kind, $0) }
+    }
+  }
+
+  @Loop private func make(for attempt: AttemptContext, in bay: BayDevices) -> (any Safeguard)? {
     switch self {
     case .regionWait: RegionWait()
     case .lookout: Lookout(bay)
     case .stimulusSpread: StimulusSpread()
-    case .neighbourWatch: NeighbourWatch()
+    case .neighbourWatch: NeighbourWatch(bay.dongles)
     case .bondCheck: BondCheck()
     case .hangUp: HangUp()
     case .freshStart: FreshStart()
@@ -89,13 +99,13 @@ enum SafeguardKind: String, CaseIterable {
     case .attenuatorCheck: bay.fader.map(AttenuatorCheck.init)
     case .lifeCheck: LifeCheck(bay.phones)
     case .airCheck: DongleAirCheck(bay)
-    case .bystanderCheck: BystanderCheck(bay.phones)
+    case .bystanderCheck: attempt.bystanders.isEmpty ? nil : BystanderCheck(bay.phones)
     case .hostWatch: HostWatch(bay.lateness)
     case .foreignBeaconCheck: ForeignBeaconCheck(bay.phones)
     case .wakeCheck: WakeCheck(bay.phones)
     case .logLevelCheck: LogLevelCheck()
     case .stoppedPhoneCheck: StoppedPhoneCheck(bay.phones)
-    case .pathCheck: PathCheck(bay.phones)
+    case .pathCheck: attempt.meeting == nil ? nil : PathCheck(bay.phones)
     case .leakWatch: bay.sentry.map(LeakWatch.init)
     }
   }

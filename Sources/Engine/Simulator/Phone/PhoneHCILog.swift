@@ -100,12 +100,12 @@ import EventLoop
 
   /// Nil cancels it.
   func setConnecting(to address: Address?) {
-    guard address != wanted else { return }
+    defer { wanted = address }
+    guard address != wanted, isFollowed else { return }
     if wanted != nil {
       command(0x200E, [])
       event(0x3E, [0x0A, 0x02] + Bytes(repeating: 0, count: 29))
     }
-    wanted = address
     guard let address else { return }
     let timing = slots(Behaviour.connecting.period) + slots(Behaviour.connecting.window)
     command(

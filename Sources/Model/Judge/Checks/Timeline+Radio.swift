@@ -20,8 +20,12 @@ extension Timeline {
   /// Until when the samples need the phone's Bluetooth to have worked, or nil if they show that themselves. Its loss
   /// looks like silence, or like an app that drops a link.
   package var radioNeededUntil: TimeSpan? {
-    (silences.compactMap(\.deadline) + answers.compactMap { $0?.isDroppedByPeer == true ? $0?.at : nil })
-      .max()
+    zip(measurements, answers).flatMap { measurement, answer in
+      [
+        answer == nil || measurement.kind == .count ? measurement.deadline : nil,
+        answer?.isDroppedByPeer == true ? answer?.at : nil,
+      ].compactMap(\.self)
+    }.max()
   }
 
   /// Those that connected while the phone's Bluetooth was off.

@@ -9,11 +9,12 @@ final class Evidence {
 
   let timeline: Timeline
   /// Recorded and derived.
-  let faults: [Fault]
+  private(set) lazy var faults = timeline.allFaults(under: rules)
   let ids: ReportedIDs
   let ties: PeerTies
   /// The app's crashes, launches and restarts, earliest first.
-  private let lifecycle: [Event]
+  private lazy var lifecycle = timeline.lifecycle
+  private let rules: [Rule]
   private let named: [EventName: EventList]
   /// By the app's event, the lines that could not be used.
   private let lost: [String: EventList]
@@ -23,11 +24,9 @@ final class Evidence {
   private var taken: [Measurement.RepeatKey: Set<Int>] = [:]
 
   init(_ timeline: Timeline, rules: [Rule]) {
-    self.timeline = timeline
-    faults = timeline.allFaults(under: rules)
+    (self.timeline, self.rules) = (timeline, rules)
     ids = ReportedIDs(timeline)
     ties = timeline.peers.map { PeerTies($0, events: timeline.events) } ?? PeerTies(Peers())
-    lifecycle = timeline.lifecycle
     var named: [EventName: [Entry]] = [:]
     var lost: [String: [Entry]] = [:]
     for (id, event) in timeline.events.enumerated() {

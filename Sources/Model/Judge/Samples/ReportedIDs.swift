@@ -41,7 +41,7 @@ package struct ReportedIDs {
   private static let launchTime = TimeSpan.seconds(5)
 
   /// The addresses that the roles have had, in lower case.
-  package private(set) var addresses: Set<String> = []
+  package var addresses: Set<String> { Set(firstAirings.keys) }
   /// The app's events that have been seen to carry one of those, now or in an earlier attempt.
   package private(set) var logsAddresses: Set<String>
   package var openLinks: Int { links.openLinks }
@@ -156,7 +156,6 @@ package struct ReportedIDs {
     switch event.roleKind {
     case .onAir:
       guard let address = event.fields["address"]?.lowerCase else { return }
-      addresses.insert(address)
       rolesOnAir.insert(event.source)
       firstAirings[address] = firstAirings[address] ?? event.at
       airings += 1
@@ -238,7 +237,7 @@ package struct ReportedIDs {
     guard let id = event.reportedID, Self.isAddress(id), let firstStart else { return false }
     return precautions?.policy != .ignored && !measurement.asksForID
       && standing(of: event, for: measurement) == .unknown
-      && firstReports[Report(event: event.name, id: id)].map { $0 < firstStart } == true
+      && firstReports[Report(like: event)].map { $0 < firstStart } == true
   }
 
   /// The ids that the app logged only once a role had started.
@@ -249,8 +248,8 @@ package struct ReportedIDs {
   }
 
   package func isOurs(_ id: String) -> Bool {
-    if addresses.contains(id) { return true }
-    return id.hasPrefix("xx:") && addresses.contains { ShownValue.text(id, is: $0) == true }
+    if firstAirings[id] != nil { return true }
+    return id.hasPrefix("xx:") && firstAirings.keys.contains { ShownValue.text(id, is: $0) == true }
   }
 
   static func isAddress(_ id: String) -> Bool {

@@ -21,11 +21,11 @@ struct RawLog {
   /// Throws at most once, and keeps nothing after that.
   mutating func flush() throws {
     guard !pending.isEmpty, let path = path.take() else { return }
-    defer { pending = [] }
+    defer { pending.removeAll(keepingCapacity: true) }
+    if written == 0 { try Files.makeFolder(Files.folder(of: path)) }
     written += pending.count
     guard written <= Self.limit else { throw RigFault("\(path.printable) has reached 1 GiB") }
     let action = "write \(path.printable)"
-    try Files.makeFolder(Files.folder(of: path))
     let descriptor = try systemCall(action) { open(path, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0o666) }
     defer { close(descriptor) }
     try Files.writeAll(pending, to: descriptor, action: action)

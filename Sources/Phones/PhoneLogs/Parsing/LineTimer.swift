@@ -21,8 +21,8 @@ package struct LineTimer {
   package var hostClockShift = TimeSpan.zero
   package private(set) var opened: UnixTime
   /// The newest stamp delivered, and the lines that bore it.
-  private var newest: (time: UnixTime, entries: [LogEntry: Int])?
-  /// What `newest` was when the stream was restarted.
+  private var newest: (time: UnixTime, entries: [LogEntry])?
+  /// What `newest` was when the stream was restarted, with how often each line is still to come again.
   private var replay: (time: UnixTime, entries: [LogEntry: Int])?
 
   package init(clock: PhoneClock?, opened: UnixTime) {
@@ -30,7 +30,9 @@ package struct LineTimer {
     self.opened = opened
   }
 
-  package mutating func streamRestarted() { replay = newest }
+  package mutating func streamRestarted() {
+    replay = newest.map { ($0.time, Dictionary($0.entries.map { ($0, 1) }, uniquingKeysWith: +)) }
+  }
 
   /// After a step, earlier stamps say nothing of what is new.
   package mutating func clockStepped(at time: UnixTime) { (opened, newest, replay) = (time, nil, nil) }
@@ -64,8 +66,8 @@ package struct LineTimer {
         return false
       }
     }
-    if newest.map({ time > $0.time }) ?? true { newest = (time, [:]) }
-    if newest?.time == time, newest?.entries.count ?? 0 < 10_000 { newest?.entries[entry, default: 0] += 1 }
+    if newest.map({ time > $0.time }) ?? true { newest = (time, []) }
+    if newest?.time == time, newest?.entries.count ?? 0 < 10_000 { newest?.entries.append(entry) }
     return true
   }
 }

@@ -29,6 +29,11 @@ int blerig_memory_file(void);
 /// made it. `take` returns 0 to leave it to the pool. Call it once.
 void blerig_offer_jobs(int (*take)(void *job));
 
+/// This thread's event loop, or null. Every `await` asks for it.
+extern _Thread_local void *blerig_thread_loop;
+static inline void *blerig_loop(void) { return blerig_thread_loop; }
+static inline void blerig_set_loop(void *loop) { blerig_thread_loop = loop; }
+
 /// The terminal's width, or 0 if `descriptor` is no terminal.
 int blerig_columns(int descriptor);
 

@@ -8,6 +8,9 @@ import Records
 /// An app reports each device once, so only an app that has just been restarted shows its neighbours. The
 /// watch therefore comes after the restart, and its length is taken from the rest.
 ///
+/// Where the app runs on, the watch also shows that it has stopped reporting the last trial's roles. The time
+/// since those fell silent counts toward it.
+///
 /// Some apps log a peer that they remember whenever they are launched. The first time that a line comes in the
 /// watch, the watch goes on as a control. A line that does not come again is talk at launch, and harmless.
 @Loop final class NeighbourWatch: Safeguard {
@@ -20,23 +23,32 @@ import Records
   private static let controlLasts = TimeSpan.minutes(10)
 
   private let began = Loop.now
+  /// When the last role fell silent.
+  private let silent: Instant
   private var restEnd = Loop.now
   /// Nil for no watch.
-  private var length: TimeSpan?
+  private var length: (afterLaunch: TimeSpan, withNone: TimeSpan)?
   /// By phone.
   private var ends: [String: Instant] = [:]
   /// The phones whose app had met a role before this watch.
   private var learning: Set<String> = []
   private var hasMeasured = false
 
+  init(_ pool: DonglePool) { silent = pool.dongles.compactMap(\.playedUntil).max() ?? began }
+
   func adjust(rest: inout TimeSpan, of attempt: AttemptContext) {
     guard attempt.scenario.canBeWatched, !attempt.exposed.isEmpty else { return }
+    let restarts = attempt.scenario.restartsApp && attempt.exposed.contains(where: \.handset.phone.canRestart)
     // An app remembers a peer only once it has met one, so it takes a few launches to learn what it says at one.
-    let isLearning = attempt.exposed.contains {
-      !$0.memory.app.launchTalk.isEmpty || ($0.memory.app.answered != nil && $0.memory.app.watches < 2)
+    let isLearning = attempt.exposed.map(\.memory.app).contains { app in
+      restarts
+        ? !app.launchTalk.isEmpty || (app.answered != nil && app.watches < 2)
+        : app.answered != nil && app.quietWatches < 2
     }
     let watch = isLearning ? Self.usual : max(Self.shortest, min(attempt.restLength, Self.usual))
-    (rest, length) = (rest - watch, watch)
+    let unlaunched = max(watch - (began - silent), min(watch, rest), Self.shortest / 2)
+    length = (watch, unlaunched)
+    rest -= restarts ? watch : unlaunched
   }
 
   func afterRest(_ attempt: AttemptContext) { restEnd = Loop.now }
@@ -45,8 +57,14 @@ import Records
     guard let length, subject.policy == .required else { return }
     let (memory, launch) = (subject.memory, subject.launch ?? Loop.now)
     defer { ends[subject.name] = Loop.now }
-    try await attempt.changed.wait(until: launch + length) { !subject.isActive }
-    guard subject.launch != nil else { return }
+    let end = launch + (subject.launch == nil ? length.withNone : length.afterLaunch)
+    try await attempt.changed.wait(until: end) { !subject.isActive }
+    guard subject.launch != nil else {
+      if memory.app.answered != nil {
+        memory.app.quietWatches = reports(of: subject).isEmpty ? memory.app.quietWatches + 1 : 0
+      }
+      return
+    }
     if memory.app.answered != nil { learning.insert(subject.name) }
     let unknown = Set(reports(of: subject).map(\.name)).subtracting(memory.app.launchTalk)
     var isTested = unknown.isEmpty
@@ -83,7 +101,7 @@ import Records
   func beforeSteps(_ attempt: AttemptContext) {
     for subject in attempt.subjects {
       let isRestarted = subject.timeline.events.contains { $0.phoneKind == .restarted }
-      let watched = isRestarted ? restEnd : max(restEnd, began + Self.shortest / 2)
+      let watched = isRestarted ? restEnd : max(restEnd, silent + Self.shortest / 2)
       let end = ends[subject.name]
       subject.timeline.precautions?.setUpBegins = restEnd - attempt.origin
       subject.timeline.precautions?.watchEnds = end.map { $0 - attempt.origin }
