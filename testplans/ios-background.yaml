@@ -255,6 +255,9 @@ scenarios:
       - wait: $settle
       - start: iphone
       - measure: {name: detect, until: app.detected, timeout: $long-timeout}
+      - stop: iphone
+      - phone: foreground
+      - ask: In the app, turn beacon ranging back on.
     expect:
       detect: {never: true, control: overflow-among-others}
 
@@ -631,6 +634,8 @@ scenarios:
       - start: [listener, next-listener]
       - count: {name: old-bit, of: listener.heard, for: 10s}
       - count: {name: new-bit, of: next-listener.heard, for: 10s}
+      - phone: foreground
+      - ask: Have the app advertise its first service UUID again.
     expect:
       old-bit: [{when: {os: 14..}, at-least: 1}, {observe: true}]
       new-bit: [{when: {os: 14..}, at-most: 0}, {observe: true}]

@@ -35,6 +35,15 @@ import Testing
     #expect(stale.seeing(at: 23).sample(rule(within: 10))?.outcome == .invalid)
   }
 
+  @Test func whatAHeldUpPhoneHandsOverAtOnceIsNoAnswer() {
+    let before = [-12, -10.6, -9.3, -7.9].reduce(playing(detected, [(-30, .start), (0, .rotate)])) {
+      $0.seeing(at: $1)
+    }
+    #expect(before.seeing(at: 0.7).sample(rule(within: 10))?.time == .milliseconds(700))
+    let backlog = [0.7, 0.701, 0.702].reduce(before) { $0.seeing(at: $1) }
+    #expect(backlog.sample(rule(within: 10))?.outcome == .missed)
+  }
+
   @Test func aValueWithNoLinkToCarryItAnswersNothing() {
     let value = EventName(source: "app", name: "value")
     func role(_ name: String) -> EventName { EventName(source: "tag", name: name) }

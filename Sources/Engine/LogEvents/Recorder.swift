@@ -30,6 +30,9 @@ package struct Recorder {
 
   package init(_ timeline: Timeline) {
     self.timeline = timeline
+    // Enough for a short trial, so that neither has to grow.
+    self.timeline.events.reserveCapacity(32)
+    kinds.reserveCapacity(24)
     folder = LineFolder(timeline.measurements)
     // In a pair, each phone's lines are the other's `partner` events.
     let asked = timeline.measurements.compactMap(\.event)

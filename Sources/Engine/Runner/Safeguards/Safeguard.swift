@@ -101,7 +101,7 @@ enum SafeguardKind: String, CaseIterable {
     case .airCheck: DongleAirCheck(bay)
     case .bystanderCheck: attempt.bystanders.isEmpty ? nil : BystanderCheck(bay.phones)
     case .hostWatch: HostWatch(bay.lateness)
-    case .foreignBeaconCheck: ForeignBeaconCheck(bay.phones)
+    case .foreignBeaconCheck: ForeignBeaconCheck(bay)
     case .wakeCheck: WakeCheck(bay.phones)
     case .logLevelCheck: LogLevelCheck()
     case .stoppedPhoneCheck: StoppedPhoneCheck(bay.phones)

@@ -270,6 +270,12 @@ import EventLoop
     case .stopRanging:
       userAllowsRanging = flaws.contains(.ignoresRangingSwitch)
       updateRanging()
+    case .resumeRanging:
+      userAllowsRanging = true
+      updateRanging()
+    case .restoreBackgroundMode: phone.hasBackgroundMode = !flaws.contains(.noBackgroundMode)
+    case .advertiseFirstService:
+      if hasStarted { settings.services.first.map(phone.peripheral.advertise) }
     case .dropBackgroundMode: phone.hasBackgroundMode = flaws.contains(.keepsBackgroundMode)
     case .advertiseNextService:
       if flaws.contains(.restartsAdvertising) { phone.peripheral.stopAdvertising() }

@@ -7,7 +7,10 @@ import EventLoop
   /// Each is known by a phrase. Any other prompt is only acknowledged.
   enum Action: String, CaseIterable {
     case stopRanging = "ranging off"
+    case resumeRanging = "ranging back on"
     case dropBackgroundMode = "no background mode"
+    case restoreBackgroundMode = "usual build back"
+    case advertiseFirstService = "advertise its first service"
     case advertiseNextService = "advertise its next service"
     case disconnect = "disconnect"
   }

@@ -7,6 +7,8 @@ struct LineTimes {
   static let reportDelay = TimeSpan.milliseconds(1200)
   /// Android's longest scan interval is 10.24 s.
   private static let longestPause = TimeSpan.seconds(12)
+  /// One advertiser cannot send three packets in this time.
+  private static let backlog = TimeSpan.milliseconds(20)
   private static let step = TimeSpan.seconds(1)
 
   /// In order.
@@ -33,6 +35,10 @@ struct LineTimes {
     guard end - first >= 2 else { return false }
     let (last, pauses) = (times[end - 1], pauses(among: first..<end))
     if moment - last < max(Self.reportDelay * 3, min((pauses.max() ?? .zero) * 2, Self.longestPause)) {
+      return true
+    }
+    // A phone that was held up hands over at once what it had kept back.
+    if last - times[first] > Self.step, end + 2 < times.count, times[end + 2] - times[end] < Self.backlog {
       return true
     }
     // Batches may be any time apart, and then the next one comes when it is due.

@@ -10,6 +10,7 @@ extension Timeline {
   /// Notes each device as the phone whose connection to a role is in the phone's own log. If a role had two
   /// connections at about that time, it notes neither.
   package mutating func creditOSLinks() {
+    guard events.contains(where: { $0.osKind == .connected }) else { return }
     // A crowd's strangers go by their role's name in the phone's log.
     let links = events.filter(\.isConnection).sorted { $0.at < $1.at }
     // The device that connected at the same moment may be among those that were left out.

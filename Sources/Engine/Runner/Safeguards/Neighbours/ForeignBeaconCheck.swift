@@ -6,14 +6,14 @@ import Host
 import Roles
 
 /// A phone cannot enter or leave a region in which somebody else's beacon stays. So after such an event did not
-/// come, the role's dongle listens for one. The app is stopped meanwhile, since it may send such a beacon itself.
+/// come, the dongles listen for one: all of them, since one may be deaf. The app is stopped meanwhile, since it may send such a beacon itself.
 @Loop final class ForeignBeaconCheck: Safeguard {
   /// One that comes and goes needs the long wait. The lookout has heard it by the next attempt.
   private static let patience = (long: TimeSpan.seconds(65), short: TimeSpan.seconds(3))
 
-  private let phones: PhonePool
+  private let bay: BayDevices
 
-  init(_ phones: PhonePool) { self.phones = phones }
+  init(_ bay: BayDevices) { self.bay = bay }
 
   func afterAttempt(_ attempt: AttemptContext) async throws {
     guard attempt.scenario.restartsApp,
@@ -28,7 +28,10 @@ import Roles
           [.entered, .exited, .launched].contains(timeline.meaning(of: $0.event)) && $0.stimulus != nil
         }), let way = subject.handset.phone.wayToStop
       else { continue }
-      phones.listen(to: subject.member)
+      bay.phones.listen(to: subject.member)
+      let others = bay.dongles.working.filter {
+        $0.controller.fault == nil && $0.dongle.sharesAir(with: part.dongle)
+      }
       let isDue =
         timeline.unanswered.contains { timeline.meaning(of: $0.event) == .entered }
         && subject.memory.awaitedBeacon.map { Loop.now - $0 > .hours(1) } != false
@@ -36,7 +39,7 @@ import Roles
       do {
         guard
           let address = try await listen(
-            for: role, on: part.controller, stopping: subject.handset.phone, way,
+            for: role, on: ([part] + others).map(\.controller), stopping: subject.handset.phone, way,
             upTo: isDue ? Self.patience.long : Self.patience.short)
         else { continue }
 
@@ -51,7 +54,7 @@ import Roles
 
   /// Gives the address of a beacon like the role.
   private func listen(
-    for role: RoleSpec, on controller: Controller, stopping phone: Phone, _ way: Phone.Stop,
+    for role: RoleSpec, on controllers: [Controller], stopping phone: Phone, _ way: Phone.Stop,
     upTo patience: TimeSpan
   )
     async throws -> String?
@@ -61,15 +64,18 @@ import Roles
     try await phone.stop(way)
     let listened = await Result(running: {
       try await Loop.sleep(for: .seconds(1))
-      try await controller.scan(active: false) { report, _ in
-        if AdvertisingData(report.data).iBeacon?.uuid == role.regionUUID {
-          heard = report.address.description
-          changed.signal()
+      for controller in controllers {
+        if controller.isScanning { _ = try await controller.stopScanning() }
+        try await controller.scan(active: false) { report, _ in
+          if AdvertisingData(report.data).iBeacon?.uuid == role.regionUUID {
+            heard = report.address.description
+            changed.signal()
+          }
         }
       }
       _ = try await changed.wait(upTo: patience) { heard != nil }
     })
-    await Loop.shielded { _ = try? await controller.silence() }
+    await Loop.shielded { for controller in controllers { _ = try? await controller.silence() } }
     try await phone.undoStop(way)
     try listened.get()
     return heard

@@ -129,11 +129,11 @@ import Records
         || (!listener.isPoor && (listener.hasHeardLately || !attempt.radios.isFaded))
     else { return }
     let isBeacon = attempt.plan.phoneMayBeBeacon
-    let advertises =
-      attempt.plan.app.advertises || isBeacon || attempt.scenario.roles.contains { $0.gives(.heard) }
+    let advertises = attempt.plan.app.advertises || attempt.scenario.roles.contains { $0.gives(.heard) }
     let memory = attempt.subjects[0].memory
     var expected = Sightings.Expectation(
-      phones: advertises ? attempt.subjects.count : 0, areBeacons: isBeacon,
+      phones: advertises || isBeacon ? attempt.subjects.count : 0, areBeacons: isBeacon,
+      offerServices: advertises,
       usualDelay: memory.app.advertDelay,
       wereHeard: memory.app.wasHeard, stepsBegan: attempt.origin, isFaded: attempt.scenario.deepestFade != nil
     )

@@ -24,6 +24,8 @@ struct Sightings {
     /// How many of them advertise.
     var phones: Int
     var areBeacons = false
+    /// False if a beacon is all that they send.
+    var offerServices = true
     /// How long after its launch the app last began to advertise, where that was late.
     var usualDelay: TimeSpan?
     /// They were heard in the last attempt. Otherwise a neighbour could take a phone's place, and meet no rival.
@@ -151,7 +153,9 @@ struct Sightings {
         && own.contains { $0.last <= new.first && new.first - $0.last <= period + .seconds(1) }
       // A phone's beacon comes from the address of its other advertisements, if it has any.
       let mayBePhone =
-        !new.isBeacon || expected.areBeacons || others.contains { $0.address == new.address && !$0.isBeacon }
+        new.isBeacon
+        ? expected.areBeacons || others.contains { $0.address == new.address && !$0.isBeacon }
+        : expected.offerServices
       if mayBePhone, present.count < phones, followsLaunch || replacesOne {
         own.append(new)
       } else {

@@ -75,3 +75,20 @@ def test_an_unlisted_companion_does_not_reconnect_for_the_app(blerig, phone):
     bench = blerig.write("rig.yaml", rig(["legacy", "extended"], {"phone": phone}))
     blerig("run", SMOKE, "--rig", bench, "--only", "reconnect", "--seed", 1, status=3)
     assert [cell["verdict"] for cell in blerig.report()["cells"]] == ["error"]
+
+
+def test_a_deaf_dongle_does_not_hide_the_beacon_that_keeps_the_phone_in_its_region(blerig):
+    phone = {"neighbours": ["beacon"], "quirks": ["silent-first-entry"]}
+    bench = blerig.write("rig.yaml", rig(["extended deaf", "legacy"], {"phone": phone}))
+    app = blerig.write("app.yaml", "vars: {advertises: false, sends-beacon: true}")
+    blerig("run", *PLANS, "--with", app, "--only", "locked-region", "--rig", bench, "--seed", 1, status=3)
+    [cell] = blerig.report()["cells"]
+    assert cell["verdict"] == "error" and "beacon" in cell["reason"]
+
+
+def test_an_app_that_sends_only_a_beacon_is_not_taken_for_the_iphone_next_door(blerig):
+    bench = blerig.write("rig.yaml", rig(["extended", "legacy"], {"phone": {"neighbours": ["iphone"]}}))
+    events = "app: {events: {detected: 'didDiscover: '}}"
+    app = blerig.write("app.yaml", f"vars: {{advertises: false, sends-beacon: true}}\n{events}")
+    blerig("run", *PLANS, "--with", app, "--only", "foreground-scan", "--rig", bench, "--seed", 1, status=3)
+    assert [cell["verdict"] for cell in blerig.report()["cells"]] == ["error"]
