@@ -19,7 +19,7 @@ import Records
   private var listener: ListeningDongle?
   private var hasSwept = false
   private var setUpBegan = Loop.now
-  private var task: Task<Void, Never>?
+  private var sweeps: Sweeps?
   private var sightings = Sightings(marks: [])
 
   init(_ bay: BayDevices) { self.bay = bay }
@@ -54,7 +54,7 @@ import Records
   /// Records the neighbours so far, while a lease's roles play on. False if that needs them to be silent.
   func lookNow(in attempt: AttemptContext) async throws -> Bool {
     guard listener != nil else { return true }
-    guard task != nil else { return false }
+    guard sweeps != nil else { return false }
     await stopSweeping()
     startSweeping(sharesRadio: !isSpare)
     try await Loop.sleep(for: isSpare ? Self.lastLook : Self.lastLook * 2)
@@ -69,7 +69,7 @@ import Records
 
   func afterRestart(of subject: PhoneAttempt, in attempt: AttemptContext) {
     setUpBegan = Loop.now
-    if task == nil { startSweeping(sharesRadio: false) }
+    if sweeps == nil { startSweeping(sharesRadio: false) }
   }
 
   func beforeSteps(_ attempt: AttemptContext) async {
@@ -184,34 +184,24 @@ import Records
     let role = zip(attempt.scenario.roles, attempt.assignment.players).first {
       $1.dongle === listener?.part.dongle
     }?.0
-    if task == nil, role?.advertises == true { startSweeping(sharesRadio: true) }
+    if sweeps == nil, role?.advertises == true { startSweeping(sharesRadio: true) }
   }
 
   private func startSweeping(sharesRadio: Bool) {
     guard let listener else { return }
     sightings.listen(sharesRadio ? .partly : .fully, from: Loop.now)
-    task = Loop.spawn { [self] in
-      repeat {
-        // Cancelling a command half-way would leave the controller in an unknown state.
-        await Loop.shielded { [self] in
-          let began: Void? = try? await listener.part.controller.sweep(sharesRadio: sharesRadio) {
-            [self] report, time in
-            bay.air.received[listener.name] = time
-            bay.sentry?.post.hear(report.address.description, at: time)
-            sightings.add(report, at: time)
-          }
-          hasSwept = hasSwept || began != nil
-        }
-      } while (try? await Loop.sleep(for: Self.period)) != nil
+    sweeps = Sweeps(on: listener.part.controller, sharesRadio: sharesRadio) { [self] report, time in
+      bay.air.received[listener.name] = time
+      bay.sentry?.post.hear(report.address.description, at: time)
+      sightings.add(report, at: time)
     }
   }
 
   private func stopSweeping() async {
-    guard let task = task.take(), let controller = listener?.part.controller else { return }
-    task.cancel()
-    await task.value
+    guard let sweeps = sweeps.take() else { return }
     sightings.listen(nil, from: Loop.now)
-    await Loop.shielded { try? await controller.endSweep() }
+    await sweeps.stop()
+    hasSwept = hasSwept || sweeps.haveBegun
   }
 }
 

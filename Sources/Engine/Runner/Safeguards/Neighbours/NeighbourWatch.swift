@@ -66,7 +66,9 @@ import Records
       return
     }
     if memory.app.answered != nil { learning.insert(subject.name) }
-    let unknown = Set(reports(of: subject).map(\.name)).subtracting(memory.app.launchTalk)
+    let reported = reports(of: subject)
+    guard !reported.isEmpty else { return }
+    let unknown = Set(reported.map(\.name)).subtracting(memory.app.launchTalk)
     var isTested = unknown.isEmpty
     if !unknown.isEmpty, memory.app.keptTalking.map({ Loop.now - $0 > Self.controlLasts }) != false {
       let isCutShort = try await attempt.changed.wait(until: launch + Self.control) {
