@@ -125,7 +125,6 @@ extension Loop {
   @Loop package static func all<Item: Sendable, Value: Sendable>(
     _ items: [Item], _ body: @escaping @Loop (Item) async throws -> Value
   ) async -> [Result<Value, any Error>] {
-    if items.count == 1 { return [await Result(running: { try await body(items[0]) })] }
     let tasks = items.map { item in spawn { await Result(running: { try await body(item) }) } }
     return await withTaskCancellationHandler {
       var results: [Result<Value, any Error>] = []

@@ -99,7 +99,8 @@ import Roles
   func each<Value: Sendable>(
     _ subjects: [PhoneAttempt], _ body: @escaping @Loop (PhoneAttempt) async throws -> Value
   ) async throws -> [Value] {
-    try await Loop.all(subjects, body).map { try $0.get() }
+    if subjects.count == 1 { return [try await body(subjects[0])] }
+    return try await Loop.all(subjects, body).map { try $0.get() }
   }
 
   /// Dongles for playing some roles again once the steps are over, with new identities. A role that has bonded stays

@@ -158,12 +158,13 @@ import Roles
       hadPeer: parts.contains(where: \.hadPeer))
     stimulus.isGradual = step == .fade
     stimulus.isHeldOff = parts.contains(where: \.isHeldOff)
+    let (before, after) = (identities, radios.identities)
     if step == .start || step == .rotate, attempt.subjects.first?.ids.openLinks == 0 {
       stimulus.retired = roles.compactMap { role in
-        identities[role]?["address"].flatMap { $0 == radios.identities[role]?["address"] ? nil : $0 }
+        before[role]?["address"].flatMap { $0 == after[role]?["address"] ? nil : $0 }
       }
     }
-    identities = radios.identities
+    identities = after
     isFresh = true
     let source = roles.joined(separator: ", ")
     attempt.add(

@@ -2,7 +2,7 @@ import Basics
 import Records
 
 /// Holds an event of the app's against what else may have caused it: a neighbour, or an earlier trial.
-struct AppEventCheck: SampleCheck {
+final class AppEventCheck: SampleCheck {
   /// A phone may report a device this long after it has gone, as it does the exit from a region.
   private static let lateReport = TimeSpan.seconds(60)
 

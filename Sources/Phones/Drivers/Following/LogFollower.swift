@@ -35,7 +35,7 @@ import PhoneLogs
   var isForRun = false
   private let changed = Condition()
   private let oneAtATime = Turnstile()
-  private var raw: RawLog
+  private let raw: RawLog
   private var reader: LogReader?
   private var stream: (any LogStream)?
   /// Rises when a stream is given up, so that its last callbacks are ignored.
@@ -291,7 +291,7 @@ import PhoneLogs
     onEvent?(isPreparing ? .warning("between trials, \(cause)") : .gap(since: since, cause: cause))
   }
 
-  private func keepRaw(_ action: (inout RawLog) throws -> Void) {
-    do { try action(&raw) } catch { onEvent?(.warning("the rest of its log is not kept: \(error)")) }
+  private func keepRaw(_ action: (RawLog) throws -> Void) {
+    do { try action(raw) } catch { onEvent?(.warning("the rest of its log is not kept: \(error)")) }
   }
 }

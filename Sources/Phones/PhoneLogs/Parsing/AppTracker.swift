@@ -39,9 +39,10 @@ package struct AppTracker {
 
   private mutating func readActivityManager(_ entry: LogEntry, package: String, user: Int) -> String? {
     guard let tag = entry.process, tag.hasPrefix("am_") || tag == "ActivityManager" else { return nil }
-    let fields = entry.message.dropFirst().dropLast().utf8.split(separator: UInt8(ascii: ",")).map {
-      String(Substring($0))
-    }
+    let fields = entry.message.utf8.dropFirst().dropLast().split(separator: UInt8(ascii: ","), maxSplits: 4)
+      .prefix(4).map {
+        String(Substring($0))
+      }
     switch tag {
     case "am_proc_start":
       guard fields.count >= 4, let pid = Int(fields[1]) else { return nil }
