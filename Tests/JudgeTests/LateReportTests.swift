@@ -52,6 +52,9 @@ import Testing
     #expect(ended.seeing(at: 2, event: value).sample()?.outcome == .invalid)
     let again = ended.seeing(at: 1, event: role("connected")).with { $0.precautions?.policy = .shielded }
     #expect(again.seeing(at: 2, event: value).sample()?.outcome == .invalid)
+    let leftOut = Event(omitting: Event(at: .seconds(-4), lane: .role, source: "tag", name: "own-event"))
+    let incomplete = again.with { $0.events.append(leftOut) }
+    #expect(incomplete.seeing(at: 2, event: value).sample()?.time == .seconds(2))
     for carrier in ["subscribed", "sent", "written", "own-event"] {
       #expect(
         again.seeing(at: 1.5, event: role(carrier)).seeing(at: 2, event: value).sample()?.time == .seconds(2))

@@ -24,8 +24,9 @@ struct LinkHistory {
     case .connected: changes.append((event.at, openLinks + 1))
     case .disconnected: changes.append((event.at, openLinks - 1))
     case .note:
-      guard let kind = event.omission.flatMap({ RoleEventKind(rawValue: $0.name) }) else { return }
-      if kind == .connected || kind == .disconnected || Self.carriers.contains(kind) {
+      guard let name = event.omission?.name else { return }
+      let kind = RoleEventKind(rawValue: name)
+      if kind.map({ $0 == .connected || $0 == .disconnected || Self.carriers.contains($0) }) != false {
         cut = min(cut, event.at)
       }
     case let kind?: if Self.carriers.contains(kind) { requests.append(event.at) }

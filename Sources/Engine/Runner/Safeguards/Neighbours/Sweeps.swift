@@ -18,6 +18,8 @@ import Records
     on controller: Controller, sharesRadio: Bool, heard: @escaping @Loop (AdvertisingReport, Instant) -> Void
   ) {
     task = Loop.spawn { [self] in
+      // A step that is due sends its commands first.
+      await Task.yield()
       repeat {
         if (try? await controller.sweep(sharesRadio: sharesRadio, heard)) != nil { haveBegun = true }
       } while await !changed.insist(upTo: Precautions.Neighbour.period, on: { shouldStop })
