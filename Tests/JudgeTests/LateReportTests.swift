@@ -41,7 +41,11 @@ import Testing
     }
     #expect(before.seeing(at: 0.7).sample(rule(within: 10))?.time == .milliseconds(700))
     let backlog = [0.7, 0.701, 0.702].reduce(before) { $0.seeing(at: $1) }
-    #expect(backlog.sample(rule(within: 10))?.outcome == .missed)
+    #expect(backlog.sample(rule(within: 10))?.outcome == .invalid)
+    // This app always logs three lines for a discovery.
+    let threes = [-29, -25, 0.7].flatMap { [$0, $0 + 0.001, $0 + 0.002] }
+    let usual = threes.reduce(playing(detected, [(-30, .start), (0, .rotate)])) { $0.seeing(at: $1) }
+    #expect(usual.sample(rule(within: 10))?.time == .milliseconds(700))
   }
 
   @Test func aValueWithNoLinkToCarryItAnswersNothing() {

@@ -14,7 +14,7 @@ package enum ShippedFiles {
 
   /// Everybody can read these files, so a word of theirs is no secret.
   static func hasWord(_ word: String) -> Bool {
-    !word.utf8.contains { $0 == 0 || $0 == 10 } && strstr(wordLines, "\n\(word)\n") != nil
+    !word.isEmpty && !word.utf8.contains { $0 == 0 || $0 == 10 } && strstr(wordLines, "\n\(word)\n") != nil
   }
 
   static func hasFile(withText text: String) -> Bool { files.contains(Bytes(text.utf8)) }

@@ -2,7 +2,8 @@ import Basics
 import Drivers
 import EventLoop
 
-/// Stands in for the person whom an `ask` step prompts. What it does lasts until the app is restarted.
+/// Stands in for the person whom an `ask` step prompts. What it does lasts until it is asked to undo that,
+/// or the app is restarted.
 @Loop final class User: Operator {
   /// Each is known by a phrase. Any other prompt is only acknowledged.
   enum Action: String, CaseIterable {

@@ -37,13 +37,17 @@ struct LineTimes {
     if moment - last < max(Self.reportDelay * 3, min((pauses.max() ?? .zero) * 2, Self.longestPause)) {
       return true
     }
-    // A phone that was held up hands over at once what it had kept back.
-    if last - times[first] > Self.step, end + 2 < times.count, times[end + 2] - times[end] < Self.backlog {
-      return true
-    }
     // Batches may be any time apart, and then the next one comes when it is due.
     guard pauses.count >= 2, end < times.count else { return false }
     return [pauses[1], times[end] - last].allSatisfy { ($0 - pauses[0]).magnitude < Self.step }
+  }
+
+  /// Whether the first lines after `moment` came at once, though those since `start` had come one by one. A phone that
+  /// was held up hands over in this way what it had kept back.
+  func hasBacklog(since start: TimeSpan, at moment: TimeSpan) -> Bool {
+    let (first, end) = (times.firstIndexOfTail { $0 > start }, latest.firstIndexOfTail { $0 >= moment })
+    return end - first >= 3 && end + 2 < times.count && times[end - 1] - times[end - 3] >= Self.backlog
+      && times[end + 2] - times[end] < Self.backlog
   }
 
   /// The last pauses of over a second, the latest first. It goes back a second at a time, however dense the lines are.

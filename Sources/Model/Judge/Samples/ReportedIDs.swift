@@ -137,10 +137,16 @@ package struct ReportedIDs {
   /// may then be about packets from before, as on Android, which reports each one. So a line counts only once they
   /// have gone on coming for a while.
   package func wasAlreadyComing(_ event: Event, for measurement: Measurement) -> Bool {
+    standingOfFirstLines(like: event, for: measurement) != nil
+  }
+
+  /// Nil unless they were already coming. A backlog may have the answer in it.
+  private func standingOfFirstLines(like event: Event, for measurement: Measurement) -> Standing? {
     guard measurement.kind != .count, !measurement.namesRole, let stimulus = measurement.stimulus,
-      let previous = advertChanges[stimulus.end]
-    else { return false }
-    return reports[Report(like: event)]?.wasComing(since: previous, at: stimulus.opens) == true
+      let previous = advertChanges[stimulus.end], let times = reports[Report(like: event)]
+    else { return nil }
+    if times.wasComing(since: previous, at: stimulus.opens) { return .earlier }
+    return times.hasBacklog(since: previous, at: stimulus.opens) ? .doubtful : nil
   }
 
   /// An app that logs this line whenever it is launched has done so once among these, if it was launched just before.
@@ -171,10 +177,10 @@ package struct ReportedIDs {
       let stimulus = measurement.stimulus,
       let firstStart, stimulus.end >= firstStart
     else { return .unknown }
-    if wasAlreadyComing(event, for: measurement),
+    if let standing = standingOfFirstLines(like: event, for: measurement),
       lines(like: event, from: stimulus.opens).first.map({ event.at - $0 < LineTimes.reportDelay }) != false
     {
-      return .earlier
+      return standing
     }
     if linesSinceLaunch(like: event).first == event.at { return .earlier }
     // A phone may hand an app the last link's value long after that link has ended.

@@ -88,6 +88,7 @@ import PhoneLogs
     await task?.value
     await endStream()
     keepRaw { try $0.flush() }
+    raw.close()
   }
 
   func prepare() async throws {

@@ -13,7 +13,10 @@ final class RawLog {
 
   init(path: String?) { self.path = path }
 
-  deinit { if let file { close(file) } }
+  deinit { close() }
+
+  /// The next `flush` opens it again.
+  func close() { if let file = file.take() { Glibc.close(file) } }
 
   func append(_ bytes: Bytes) throws {
     guard path != nil else { return }

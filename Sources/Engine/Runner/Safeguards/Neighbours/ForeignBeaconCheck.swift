@@ -6,7 +6,8 @@ import Host
 import Roles
 
 /// A phone cannot enter or leave a region in which somebody else's beacon stays. So after such an event did not
-/// come, the dongles listen for one: all of them, since one may be deaf. The app is stopped meanwhile, since it may send such a beacon itself.
+/// come, the dongles listen for one: all of them, since one may be deaf. The app is stopped meanwhile, since it
+/// may send such a beacon itself.
 @Loop final class ForeignBeaconCheck: Safeguard {
   /// One that comes and goes needs the long wait. The lookout has heard it by the next attempt.
   private static let patience = (long: TimeSpan.seconds(65), short: TimeSpan.seconds(3))
@@ -37,11 +38,11 @@ import Roles
         && subject.memory.awaitedBeacon.map { Loop.now - $0 > .hours(1) } != false
       if isDue { subject.memory.awaitedBeacon = Loop.now }
       do {
-        guard
-          let address = try await listen(
-            for: role, on: ([part] + others).map(\.controller), stopping: subject.handset.phone, way,
-            upTo: isDue ? Self.patience.long : Self.patience.short)
-        else { continue }
+        let heard = try await listen(
+          for: role, on: ([part] + others).map(\.controller), stopping: subject.handset.phone, way,
+          upTo: isDue ? Self.patience.long : Self.patience.short)
+        try await bay.sentry?.listen(around: attempt.assignment)
+        guard let address = heard else { continue }
 
         subject.fault(
           .neighbour, since: attempt.origin,
@@ -64,16 +65,26 @@ import Roles
     try await phone.stop(way)
     let listened = await Result(running: {
       try await Loop.sleep(for: .seconds(1))
+      var listeners: [Controller] = []
       for controller in controllers {
-        if controller.isScanning { _ = try await controller.stopScanning() }
-        try await controller.scan(active: false) { report, _ in
-          if AdvertisingData(report.data).iBeacon?.uuid == role.regionUUID {
-            heard = report.address.description
-            changed.signal()
+        do {
+          if controller.isScanning { _ = try await controller.stopScanning() }
+          try await controller.scan(active: false) { [bay] report, time in
+            bay.sentry?.post.hear(report.address.description, at: time)
+            if AdvertisingData(report.data).iBeacon?.uuid == role.regionUUID {
+              heard = report.address.description
+              changed.signal()
+            }
           }
-        }
+          listeners.append(controller)
+        } catch is RigFault {}
       }
       _ = try await changed.wait(upTo: patience) { heard != nil }
+      // A hung dongle says nothing, so one must answer at the end.
+      for listener in listeners where heard == nil {
+        do { return try await listener.ping() } catch is RigFault {}
+      }
+      if heard == nil { throw RigFault("no dongle was able to listen") }
     })
     await Loop.shielded { for controller in controllers { _ = try? await controller.silence() } }
     try await phone.undoStop(way)

@@ -8,8 +8,8 @@ import Records
 /// An app reports each device once, so only an app that has just been restarted shows its neighbours. The
 /// watch therefore comes after the restart, and its length is taken from the rest.
 ///
-/// Where the app runs on, the watch also shows that it has stopped reporting the last trial's roles. The time
-/// since those fell silent counts toward it.
+/// Where the app runs on, the watch also shows that it has stopped reporting the last trial's roles. Once two full
+/// watches have shown that, the time since the roles fell silent counts toward it.
 ///
 /// Some apps log a peer that they remember whenever they are launched. The first time that a line comes in the
 /// watch, the watch goes on as a control. A line that does not come again is talk at launch, and harmless.
@@ -27,7 +27,9 @@ import Records
   private let silent: Instant
   private var restEnd = Loop.now
   /// Nil for no watch.
-  private var length: (afterLaunch: TimeSpan, withNone: TimeSpan)?
+  private var length: TimeSpan?
+  /// The apps run on, and have shown that they stop reporting a role as soon as it is silent.
+  private var isKnownQuiet = false
   /// By phone.
   private var ends: [String: Instant] = [:]
   /// The phones whose app had met a role before this watch.
@@ -38,17 +40,20 @@ import Records
 
   func adjust(rest: inout TimeSpan, of attempt: AttemptContext) {
     guard attempt.scenario.canBeWatched, !attempt.exposed.isEmpty else { return }
-    let restarts = attempt.scenario.restartsApp && attempt.exposed.contains(where: \.handset.phone.canRestart)
-    // An app remembers a peer only once it has met one, so it takes a few launches to learn what it says at one.
-    let isLearning = attempt.exposed.map(\.memory.app).contains { app in
-      restarts
-        ? !app.launchTalk.isEmpty || (app.answered != nil && app.watches < 2)
-        : app.answered != nil && app.quietWatches < 2
+    isKnownQuiet = attempt.exposed.allSatisfy { subject in
+      guard !attempt.scenario.restartsApp || !subject.handset.phone.canRestart else { return false }
+      let names = wantedNames(of: subject)
+      return !names.isEmpty && names.allSatisfy { subject.memory.app.quietWatches[$0, default: 0] >= 2 }
     }
-    let watch = isLearning ? Self.usual : max(Self.shortest, min(attempt.restLength, Self.usual))
-    let unlaunched = max(watch - (began - silent), min(watch, rest), Self.shortest / 2)
-    length = (watch, unlaunched)
-    rest -= restarts ? watch : unlaunched
+    // An app remembers a peer only once it has met one, so it takes a few launches to learn what it says at one.
+    let isLearning = attempt.exposed.contains {
+      !$0.memory.app.launchTalk.isEmpty || ($0.memory.app.answered != nil && $0.memory.app.watches < 2)
+    }
+    let watch =
+      isKnownQuiet
+      ? max(Self.shortest - (began - silent), min(rest, Self.usual), Self.shortest / 2)
+      : isLearning ? Self.usual : max(Self.shortest, min(attempt.restLength, Self.usual))
+    (rest, length) = (rest - watch, watch)
   }
 
   func afterRest(_ attempt: AttemptContext) { restEnd = Loop.now }
@@ -57,14 +62,8 @@ import Records
     guard let length, subject.policy == .required else { return }
     let (memory, launch) = (subject.memory, subject.launch ?? Loop.now)
     defer { ends[subject.name] = Loop.now }
-    let end = launch + (subject.launch == nil ? length.withNone : length.afterLaunch)
-    try await attempt.changed.wait(until: end) { !subject.isActive }
-    guard subject.launch != nil else {
-      if memory.app.answered != nil {
-        memory.app.quietWatches = reports(of: subject).isEmpty ? memory.app.quietWatches + 1 : 0
-      }
-      return
-    }
+    try await attempt.changed.wait(until: launch + length) { !subject.isActive }
+    guard subject.launch != nil else { return learnQuiet(of: subject, inFullWatch: length >= Self.usual) }
     if memory.app.answered != nil { learning.insert(subject.name) }
     let reported = reports(of: subject)
     guard !reported.isEmpty else { return }
@@ -81,13 +80,29 @@ import Records
     }
   }
 
-  /// The events since the restart that some step waits for.
-  private func reports(of subject: PhoneAttempt) -> [Event] {
+  private func learnQuiet(of subject: PhoneAttempt, inFullWatch isFull: Bool) {
+    let reported = Set(reports(of: subject).map(\.name))
+    for name in wantedNames(of: subject) {
+      if reported.contains(name) {
+        subject.memory.app.quietWatches[name] = 0
+      } else if isFull, subject.isActive, subject.memory.app.lastAnswers.contains(name) {
+        subject.memory.app.quietWatches[name, default: 0] += 1
+      }
+    }
+  }
+
+  /// The app's events that some step waits for.
+  private func wantedNames(of subject: PhoneAttempt) -> Set<String> {
     let timeline = subject.timeline
     let names = timeline.measurements.lazy.compactMap(\.event).filter {
       $0.isApp && ![.launched, .restored, .entered, .exited].contains(timeline.meaning(of: $0))
     }
-    let wanted = Set(names.map(\.name))
+    return Set(names.map(\.name))
+  }
+
+  /// Those that have come since the restart.
+  private func reports(of subject: PhoneAttempt) -> [Event] {
+    let (timeline, wanted) = (subject.timeline, wantedNames(of: subject))
     return timeline.events.filter {
       $0.lane == .app && wanted.contains($0.name) && $0.at >= restEnd - subject.origin
     }
@@ -103,7 +118,7 @@ import Records
   func beforeSteps(_ attempt: AttemptContext) {
     for subject in attempt.subjects {
       let isRestarted = subject.timeline.events.contains { $0.phoneKind == .restarted }
-      let watched = isRestarted ? restEnd : max(restEnd, silent + Self.shortest / 2)
+      let watched = isRestarted ? restEnd : max(restEnd, (isKnownQuiet ? silent : began) + Self.shortest / 2)
       let end = ends[subject.name]
       subject.timeline.precautions?.setUpBegins = restEnd - attempt.origin
       subject.timeline.precautions?.watchEnds = end.map { $0 - attempt.origin }
@@ -128,6 +143,12 @@ import Records
   /// iOS reports a neighbour only once too, so a line is talk only if the air was clear.
   func afterAttempt(_ attempt: AttemptContext) {
     for subject in attempt.exposed {
+      if subject.launch == nil {
+        subject.memory.app.lastAnswers = Set(
+          subject.timeline.events.filter { $0.lane == .app && $0.at > .zero }.map(\.name))
+      } else {
+        subject.memory.app.lastAnswers = []
+      }
       guard let precautions = subject.timeline.precautions else { continue }
       if precautions.neighbours?.isEmpty == false {
         subject.timeline.precautions?.launchTalk = []

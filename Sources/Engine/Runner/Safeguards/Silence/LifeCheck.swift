@@ -29,9 +29,12 @@ import Roles
           100
         ).map { $0.text ?? "" },
         in: subject.memory)
-      guard timeline.faults.allSatisfy({ $0.since > .zero }), let end = endOfSilence(in: timeline),
-        written.allSatisfy({ $0.at < end })
+      guard timeline.faults.allSatisfy({ $0.since > .zero }), let end = endOfSilence(in: timeline)
       else { continue }
+      if showLaunch(written.filter { $0.at >= end }, on: subject) {
+        subject.timeline.precautions?.wasUnresponsive = true
+      }
+      guard written.allSatisfy({ $0.at < end }) else { continue }
       do {
         try await askForLife(of: subject, in: attempt, lastLine: written.map(\.at).max() ?? launch.at)
       } catch let fault as RigFault {
@@ -46,6 +49,17 @@ import Roles
       memory.app.launchLines.contains($0) && !memory.app.foregroundLines.contains($0)
     }
     memory.app.launchLines = launchLines
+  }
+
+  /// A later step that opens the app launches it if it had died, and its lines then show no life during the silence.
+  private func showLaunch(_ later: [Event], on subject: PhoneAttempt) -> Bool {
+    let (app, states) = (subject.memory.app, subject.timeline.events.filter { $0.enteredState != nil })
+    guard let next = later.map(\.at).min(),
+      let firstLine = app.firstLine ?? app.launchLines.first(where: { !app.foregroundLines.contains($0) }),
+      let opening = states.lastIndex(where: { $0.at - $0.bound <= next }), opening > 0,
+      states[opening].enteredState == .foreground, states[opening - 1].enteredState?.endsApp == false
+    else { return false }
+    return later.contains { $0.text == firstLine && $0.at - states[opening].at < Self.patience }
   }
 
   /// The silence of a role matters only if the phone was not on the air at all.

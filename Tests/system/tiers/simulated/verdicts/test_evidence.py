@@ -1,6 +1,8 @@
 """Faults that the search for wrong verdicts has found, each in the smallest rig that shows it."""
 
 import json
+import sqlite3
+from contextlib import closing
 
 import pytest
 from conftest import ROOT
@@ -94,3 +96,37 @@ def test_an_iphone_app_that_holds_no_link_is_not_asked_to_keep_sight_of_its_part
     options = ["--only=pair-soak", "--set=holds-links=false", "--set=soak=5min", "--seed=1"]
     blerig("run", ROOT / "testplans/pairs.yaml", "--rig", rig, *options, status=None)
     assert {cell["verdict"] for cell in blerig.report()["cells"] if "iphone" in cell["phone"]} == {"skipped"}
+
+
+def test_a_later_step_that_opens_a_dead_app_does_not_vouch_for_its_silence(blerig):
+    role = {"advertise": {"service": SERVICE, "flags": 6, "raw": "02ff4c"}}
+    steps = [
+        {"phone": "background"},
+        {"start": "r"},
+        {"wait": "20s"},
+        {"stop": "r"},
+        {"measure": {"name": "m", "until": "app.identified", "timeout": "20s"}},
+        {"phone": "foreground"},
+        {"wait": "2s"},
+    ]
+    plan = own_plan(blerig, role, steps, {"m": {"never": True}}, {"identified": "identified: "})
+    phone = {"platform": "android", "quirks": ["only-commands"]}
+    outcomes = {}
+    for flaws in ([], ["trusts-advert-length"]):
+        cell = run(blerig, plan, "s", "--seed", 1, flaws=flaws, **phone)
+        outcomes[bool(flaws)] = {sample["outcome"] for sample in cell["measures"]["m"]["samples"]}
+    assert outcomes == {False: {"missed"}, True: {"not-reached"}}
+
+
+def test_an_app_that_runs_on_is_watched_in_full_only_until_it_has_shown_itself_quiet(blerig):
+    steps = [{"start": "r"}, {"measure": {"name": "m", "until": "app.detected", "timeout": "10s"}}]
+    role = {"advertise": {"service": SERVICE}}
+    plan = own_plan(blerig, role, steps, {"m": {"within": "10s"}}, {"detected": "didDiscover: "})
+    written = json.loads((blerig.folder / plan).read_text())
+    written["scenarios"]["s"] |= {"restart": False, "trials": 6}
+    blerig.write(plan, json.dumps(written))
+    assert run(blerig, plan, "s", "--seed", 1, platform="android")["verdict"] == "pass"
+    with closing(sqlite3.connect(blerig.folder / "results/blerig.sqlite")) as database:
+        rows = database.execute("SELECT timeline FROM raw_attempt ORDER BY trial").fetchall()
+    watches = [json.loads(timeline)["precautions"] for (timeline,) in rows]
+    assert [round(watch["watch-ends"] - watch["set-up-begins"]) for watch in watches] == [2, 5, 5, 1, 1, 1]
