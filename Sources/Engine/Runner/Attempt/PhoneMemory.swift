@@ -17,11 +17,6 @@ import Roles
     var logsLinkEnds: Bool?
     /// How often it has been watched after a launch since it first met a role.
     var watches = 0
-    /// By event, how many full watches in a row were without it, though it had come in the attempt before and the
-    /// app had run on.
-    var quietWatches: [String: Int] = [:]
-    /// The events that it logged in the last attempt, if it was not restarted for that.
-    var lastAnswers: Set<String> = []
     /// How long after the last launch the phone began to advertise, where that was late.
     var advertDelay: TimeSpan?
     /// The lookout heard the phone advertise in the last attempt.

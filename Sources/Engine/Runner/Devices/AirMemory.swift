@@ -9,4 +9,11 @@ import EventLoop
   var received: [String: Instant] = [:]
   /// Those that listened for neighbours, and could not hear another dongle.
   var poorListeners: Set<String> = []
+
+  /// A dongle that has heard something is taken to hear for this long.
+  private static let hearingLasts = TimeSpan.minutes(30)
+
+  func hasHeardLately(_ dongle: Dongle) -> Bool {
+    received[dongle.name].map { Loop.now - $0 <= Self.hearingLasts } == true
+  }
 }

@@ -174,7 +174,6 @@ import Roles
       _ = try? await self.assignment.witness?.controller.silence()
     }
     for part in assignment.all { part.controller.onFault = nil }
-    for part in assignment.players { part.dongle.playedUntil = Loop.now }
   }
 
   /// A hung dongle says nothing, so each is asked: every second at first, less often in a long trial.

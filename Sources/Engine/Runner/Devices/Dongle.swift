@@ -17,8 +17,6 @@ import Rigs
   var isHearingSettled = false
   /// It has passed an air test in this run.
   var hasPassedAirTest = false
-  /// When a role last fell silent on it.
-  var playedUntil: Instant?
   private var isStale = false
   private var facts: Facts
 

@@ -87,7 +87,7 @@ enum SafeguardKind: String, CaseIterable {
     case .regionWait: RegionWait()
     case .lookout: Lookout(bay)
     case .stimulusSpread: StimulusSpread()
-    case .neighbourWatch: NeighbourWatch(bay.dongles)
+    case .neighbourWatch: NeighbourWatch()
     case .bondCheck: BondCheck()
     case .hangUp: HangUp()
     case .freshStart: FreshStart()

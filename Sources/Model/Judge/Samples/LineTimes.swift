@@ -30,9 +30,9 @@ struct LineTimes {
   }
 
   /// Whether the line had come again and again since `start`, and had not ceased by `moment`.
-  func wasComing(since start: TimeSpan, at moment: TimeSpan) -> Bool {
+  func wasComing(since start: TimeSpan, at moment: TimeSpan, atLeast count: Int) -> Bool {
     let (first, end) = (times.firstIndexOfTail { $0 > start }, latest.firstIndexOfTail { $0 >= moment })
-    guard end - first >= 2 else { return false }
+    guard end - first >= count else { return false }
     let (last, pauses) = (times[end - 1], pauses(among: first..<end))
     if moment - last < max(Self.reportDelay * 3, min((pauses.max() ?? .zero) * 2, Self.longestPause)) {
       return true

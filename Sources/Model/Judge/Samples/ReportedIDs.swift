@@ -55,8 +55,9 @@ package struct ReportedIDs {
   private var firstReports: [Report: TimeSpan] = [:]
   /// When each of the app's events came. The id is empty where the line has none.
   private var reports: [Report: LineTimes] = [:]
-  /// The ends of the `start` and `rotate` steps, each with the end of the stimulus before it.
-  private var advertChanges: [TimeSpan: TimeSpan] = [:]
+  /// The ends of the `start` and `rotate` steps, each with the end of the stimulus before it, and of the last one that
+  /// changed what was on the air.
+  private var advertChanges: [TimeSpan: (stimulus: TimeSpan, onAir: TimeSpan)] = [:]
   /// The ends of the `start` steps that added a new device to those that had played, and whether one of those was
   /// still on the air.
   private var newcomers: [TimeSpan: Bool] = [:]
@@ -64,7 +65,7 @@ package struct ReportedIDs {
   /// When each address first came on the air.
   private var firstAirings: [String: TimeSpan] = [:]
   private var startedRoles: Set<String> = []
-  private var lastStimulus: TimeSpan?
+  private var last: (stimulus: TimeSpan, onAir: TimeSpan)?
   /// When the steps launched the app, or the system did.
   private var launches: [TimeSpan] = []
   private var isAppEnded = false
@@ -113,8 +114,9 @@ package struct ReportedIDs {
     if event.lane == .app {
       reports[Report(event: event.name, id: id ?? ""), default: LineTimes()].add(event)
     } else if event.isStimulus {
-      if event.stepKind == .start || event.stepKind == .rotate { advertChanges[event.at] = lastStimulus }
-      lastStimulus = event.at
+      if event.stepKind == .start || event.stepKind == .rotate { advertChanges[event.at] = last }
+      let changesAir = [.start, .rotate, .stop, .vanish].contains(event.stepKind)
+      last = (event.at, changesAir ? event.at : last?.onAir ?? event.at)
     } else if let state = event.enteredState, state != .bluetoothOff {
       if isAppEnded, !state.endsApp { launches.append(event.at - event.bound) }
       isAppEnded = state.endsApp
@@ -145,8 +147,13 @@ package struct ReportedIDs {
     guard measurement.kind != .count, !measurement.namesRole, let stimulus = measurement.stimulus,
       let previous = advertChanges[stimulus.end], let times = reports[Report(like: event)]
     else { return nil }
-    if times.wasComing(since: previous, at: stimulus.opens) { return .earlier }
-    return times.hasBacklog(since: previous, at: stimulus.opens) ? .doubtful : nil
+    // Other steps may cause a line each, so it takes more lines to show a stream that has gone on through them.
+    if times.wasComing(since: previous.stimulus, at: stimulus.opens, atLeast: 2)
+      || times.wasComing(since: previous.onAir, at: stimulus.opens, atLeast: 5)
+    {
+      return .earlier
+    }
+    return times.hasBacklog(since: previous.onAir, at: stimulus.opens) ? .doubtful : nil
   }
 
   /// An app that logs this line whenever it is launched has done so once among these, if it was launched just before.

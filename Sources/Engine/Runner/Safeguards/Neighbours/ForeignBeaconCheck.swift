@@ -39,7 +39,7 @@ import Roles
       if isDue { subject.memory.awaitedBeacon = Loop.now }
       do {
         let heard = try await listen(
-          for: role, on: ([part] + others).map(\.controller), stopping: subject.handset.phone, way,
+          for: role, on: [part] + others, stopping: subject.handset.phone, way,
           upTo: isDue ? Self.patience.long : Self.patience.short)
         try await bay.sentry?.listen(around: attempt.assignment)
         guard let address = heard else { continue }
@@ -55,40 +55,53 @@ import Roles
 
   /// Gives the address of a beacon like the role.
   private func listen(
-    for role: RoleSpec, on controllers: [Controller], stopping phone: Phone, _ way: Phone.Stop,
+    for role: RoleSpec, on parts: [DongleAssignment.Part], stopping phone: Phone, _ way: Phone.Stop,
     upTo patience: TimeSpan
   )
     async throws -> String?
   {
     var heard: String?
+    var listeners: [DongleAssignment.Part] = []
     let changed = Condition()
     try await phone.stop(way)
     let listened = await Result(running: {
       try await Loop.sleep(for: .seconds(1))
-      var listeners: [Controller] = []
-      for controller in controllers {
+      for part in parts {
         do {
-          if controller.isScanning { _ = try await controller.stopScanning() }
-          try await controller.scan(active: false) { [bay] report, time in
+          if part.controller.isScanning { _ = try await part.controller.stopScanning() }
+          try await part.controller.scan(active: false) { [bay] report, time in
+            bay.air.received[part.dongle.name] = time
             bay.sentry?.post.hear(report.address.description, at: time)
             if AdvertisingData(report.data).iBeacon?.uuid == role.regionUUID {
               heard = report.address.description
               changed.signal()
             }
           }
-          listeners.append(controller)
+          listeners.append(part)
         } catch is RigFault {}
       }
       _ = try await changed.wait(upTo: patience) { heard != nil }
-      // A hung dongle says nothing, so one must answer at the end.
-      for listener in listeners where heard == nil {
-        do { return try await listener.ping() } catch is RigFault {}
-      }
-      if heard == nil { throw RigFault("no dongle was able to listen") }
     })
-    await Loop.shielded { for controller in controllers { _ = try? await controller.silence() } }
+    await Loop.shielded { for part in parts { _ = try? await part.controller.silence() } }
     try await phone.undoStop(way)
     try listened.get()
-    return heard
+    guard heard == nil else { return heard }
+    guard try await canHear(listeners.filter { $0.controller.fault == nil }) else {
+      throw RigFault("no dongle that listened is known to hear")
+    }
+    return nil
+  }
+
+  /// Nothing can test a bay's only dongle, so that is trusted.
+  private func canHear(_ listeners: [DongleAssignment.Part]) async throws -> Bool {
+    if listeners.contains(where: { bay.dongles.dongles.count == 1 || bay.air.hasHeardLately($0.dongle) }) {
+      return true
+    }
+    for listener in listeners {
+      for speaker in listeners where speaker.dongle !== listener.dongle {
+        if try await listener.hears(speaker) { return true }
+      }
+    }
+    return false
   }
 }

@@ -3,9 +3,6 @@ import EventLoop
 
 /// The dongle on which the `Lookout` listens. A spare one is best, unless it has failed more often than a role's.
 @Loop struct ListeningDongle {
-  /// A dongle that has heard something is taken to hear for this long.
-  private static let hearingLasts = TimeSpan.minutes(30)
-
   let part: DongleAssignment.Part
   let isSpare: Bool
   private let bay: BayDevices
@@ -27,7 +24,7 @@ import EventLoop
   /// It has failed the test below.
   var isPoor: Bool { bay.air.poorListeners.contains(name) }
 
-  var hasHeardLately: Bool { bay.air.received[name].map { Loop.now - $0 <= Self.hearingLasts } == true }
+  var hasHeardLately: Bool { bay.air.hasHeardLately(part.dongle) }
 
   /// A dongle that has not heard what it should have may have missed a neighbour too. These are the dongles that can
   /// then test it. `heard` are the addresses that it heard in the attempt.

@@ -8,9 +8,6 @@ import Records
 /// An app reports each device once, so only an app that has just been restarted shows its neighbours. The
 /// watch therefore comes after the restart, and its length is taken from the rest.
 ///
-/// Where the app runs on, the watch also shows that it has stopped reporting the last trial's roles. Once two full
-/// watches have shown that, the time since the roles fell silent counts toward it.
-///
 /// Some apps log a peer that they remember whenever they are launched. The first time that a line comes in the
 /// watch, the watch goes on as a control. A line that does not come again is talk at launch, and harmless.
 @Loop final class NeighbourWatch: Safeguard {
@@ -23,36 +20,23 @@ import Records
   private static let controlLasts = TimeSpan.minutes(10)
 
   private let began = Loop.now
-  /// When the last role fell silent.
-  private let silent: Instant
   private var restEnd = Loop.now
   /// Nil for no watch.
   private var length: TimeSpan?
-  /// The apps run on, and have shown that they stop reporting a role as soon as it is silent.
-  private var isKnownQuiet = false
   /// By phone.
   private var ends: [String: Instant] = [:]
   /// The phones whose app had met a role before this watch.
   private var learning: Set<String> = []
   private var hasMeasured = false
 
-  init(_ pool: DonglePool) { silent = pool.dongles.compactMap(\.playedUntil).max() ?? began }
-
   func adjust(rest: inout TimeSpan, of attempt: AttemptContext) {
     guard attempt.scenario.canBeWatched, !attempt.exposed.isEmpty else { return }
-    isKnownQuiet = attempt.exposed.allSatisfy { subject in
-      guard !attempt.scenario.restartsApp || !subject.handset.phone.canRestart else { return false }
-      let names = wantedNames(of: subject)
-      return !names.isEmpty && names.allSatisfy { subject.memory.app.quietWatches[$0, default: 0] >= 2 }
-    }
     // An app remembers a peer only once it has met one, so it takes a few launches to learn what it says at one.
+    // One that is never restarted keeps the usual watch: a shorter one could fall between its stray lines each time.
     let isLearning = attempt.exposed.contains {
       !$0.memory.app.launchTalk.isEmpty || ($0.memory.app.answered != nil && $0.memory.app.watches < 2)
     }
-    let watch =
-      isKnownQuiet
-      ? max(Self.shortest - (began - silent), min(rest, Self.usual), Self.shortest / 2)
-      : isLearning ? Self.usual : max(Self.shortest, min(attempt.restLength, Self.usual))
+    let watch = isLearning ? Self.usual : max(Self.shortest, min(attempt.restLength, Self.usual))
     (rest, length) = (rest - watch, watch)
   }
 
@@ -63,7 +47,7 @@ import Records
     let (memory, launch) = (subject.memory, subject.launch ?? Loop.now)
     defer { ends[subject.name] = Loop.now }
     try await attempt.changed.wait(until: launch + length) { !subject.isActive }
-    guard subject.launch != nil else { return learnQuiet(of: subject, inFullWatch: length >= Self.usual) }
+    guard subject.launch != nil else { return }
     if memory.app.answered != nil { learning.insert(subject.name) }
     let reported = reports(of: subject)
     guard !reported.isEmpty else { return }
@@ -80,29 +64,13 @@ import Records
     }
   }
 
-  private func learnQuiet(of subject: PhoneAttempt, inFullWatch isFull: Bool) {
-    let reported = Set(reports(of: subject).map(\.name))
-    for name in wantedNames(of: subject) {
-      if reported.contains(name) {
-        subject.memory.app.quietWatches[name] = 0
-      } else if isFull, subject.isActive, subject.memory.app.lastAnswers.contains(name) {
-        subject.memory.app.quietWatches[name, default: 0] += 1
-      }
-    }
-  }
-
-  /// The app's events that some step waits for.
-  private func wantedNames(of subject: PhoneAttempt) -> Set<String> {
+  /// The events since the restart that some step waits for.
+  private func reports(of subject: PhoneAttempt) -> [Event] {
     let timeline = subject.timeline
     let names = timeline.measurements.lazy.compactMap(\.event).filter {
       $0.isApp && ![.launched, .restored, .entered, .exited].contains(timeline.meaning(of: $0))
     }
-    return Set(names.map(\.name))
-  }
-
-  /// Those that have come since the restart.
-  private func reports(of subject: PhoneAttempt) -> [Event] {
-    let (timeline, wanted) = (subject.timeline, wantedNames(of: subject))
+    let wanted = Set(names.map(\.name))
     return timeline.events.filter {
       $0.lane == .app && wanted.contains($0.name) && $0.at >= restEnd - subject.origin
     }
@@ -118,7 +86,7 @@ import Records
   func beforeSteps(_ attempt: AttemptContext) {
     for subject in attempt.subjects {
       let isRestarted = subject.timeline.events.contains { $0.phoneKind == .restarted }
-      let watched = isRestarted ? restEnd : max(restEnd, (isKnownQuiet ? silent : began) + Self.shortest / 2)
+      let watched = isRestarted ? restEnd : max(restEnd, began + Self.shortest / 2)
       let end = ends[subject.name]
       subject.timeline.precautions?.setUpBegins = restEnd - attempt.origin
       subject.timeline.precautions?.watchEnds = end.map { $0 - attempt.origin }
@@ -143,12 +111,6 @@ import Records
   /// iOS reports a neighbour only once too, so a line is talk only if the air was clear.
   func afterAttempt(_ attempt: AttemptContext) {
     for subject in attempt.exposed {
-      if subject.launch == nil {
-        subject.memory.app.lastAnswers = Set(
-          subject.timeline.events.filter { $0.lane == .app && $0.at > .zero }.map(\.name))
-      } else {
-        subject.memory.app.lastAnswers = []
-      }
       guard let precautions = subject.timeline.precautions else { continue }
       if precautions.neighbours?.isEmpty == false {
         subject.timeline.precautions?.launchTalk = []

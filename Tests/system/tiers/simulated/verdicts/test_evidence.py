@@ -1,8 +1,6 @@
 """Faults that the search for wrong verdicts has found, each in the smallest rig that shows it."""
 
 import json
-import sqlite3
-from contextlib import closing
 
 import pytest
 from conftest import ROOT
@@ -118,15 +116,11 @@ def test_a_later_step_that_opens_a_dead_app_does_not_vouch_for_its_silence(bleri
     assert outcomes == {False: {"missed"}, True: {"not-reached"}}
 
 
-def test_an_app_that_runs_on_is_watched_in_full_only_until_it_has_shown_itself_quiet(blerig):
-    steps = [{"start": "r"}, {"measure": {"name": "m", "until": "app.detected", "timeout": "10s"}}]
-    role = {"advertise": {"service": SERVICE}}
-    plan = own_plan(blerig, role, steps, {"m": {"within": "10s"}}, {"detected": "didDiscover: "})
-    written = json.loads((blerig.folder / plan).read_text())
-    written["scenarios"]["s"] |= {"restart": False, "trials": 6}
-    blerig.write(plan, json.dumps(written))
-    assert run(blerig, plan, "s", "--seed", 1, platform="android")["verdict"] == "pass"
-    with closing(sqlite3.connect(blerig.folder / "results/blerig.sqlite")) as database:
-        rows = database.execute("SELECT timeline FROM raw_attempt ORDER BY trial").fetchall()
-    watches = [json.loads(timeline)["precautions"] for (timeline,) in rows]
-    assert [round(watch["watch-ends"] - watch["set-up-begins"]) for watch in watches] == [2, 5, 5, 1, 1, 1]
+@pytest.mark.parametrize("step", [{"exec": ["true"]}, {"phone": "foreground"}])
+def test_a_step_just_before_a_rotation_does_not_hide_the_lines_that_were_coming(blerig, step):
+    measure = {"measure": {"name": "m", "until": "app.detected", "timeout": "10s"}}
+    steps = [{"start": "r"}, {"wait": "5s"}, step, {"rotate": "r"}, measure]
+    role = {"advertise": {"service": SERVICE, "interval": "20ms"}}
+    plan = own_plan(blerig, role, steps, {"m": {"within": "200ms"}}, {"detected": "didDiscover: "})
+    cell = run(blerig, plan, "s", "--seed", 1, habits=["reports-every-packet"])
+    assert {sample["outcome"] for sample in cell["measures"]["m"]["samples"]} == {"invalid"}
