@@ -147,6 +147,7 @@ import Records
     if found.count > (own.isEmpty ? expected.phones : 0) { memory.neighbourShowed = Loop.now }
     expected.isWary = memory.hasHadNeighbour
     if expected.isWary { (own, found) = sorted() }
+    if let end = endOfOwnBeacon(in: attempt) { found += own.filter { $0.isBeacon && $0.last > end } }
     if let launch = attempt.subjects[0].launch, let first = found.first {
       memory.app.advertDelay = first.first - launch
     }
@@ -166,6 +167,18 @@ import Records
   }
 
   func end(_ attempt: AttemptContext) async { await stopSweeping() }
+
+  /// An iPhone sends a beacon only in the foreground, so one that goes on is somebody else's, and may keep the phone
+  /// inside the region. Nil if the phone may still be sending, or the row is not about a region.
+  private func endOfOwnBeacon(in attempt: AttemptContext) -> Instant? {
+    let subject = attempt.subjects[0]
+    guard attempt.subjects.count == 1, subject.member.platform == .ios,
+      attempt.scenario.roles.contains(where: \.isBeacon),
+      let change = subject.timeline.events.last(where: { $0.enteredState != nil }),
+      change.enteredState != .foreground
+    else { return nil }
+    return subject.origin + change.at + Self.period
+  }
 
   /// When the phone may have begun to advertise, give or take the app's start-up.
   private func launches(of subject: PhoneAttempt) -> [ClosedRange<Instant>] {

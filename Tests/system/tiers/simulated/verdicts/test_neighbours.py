@@ -93,3 +93,11 @@ def test_an_app_that_sends_only_a_beacon_is_not_taken_for_the_iphone_next_door(b
     app = blerig.write("app.yaml", f"vars: {{advertises: false, sends-beacon: true}}\n{events}")
     blerig("run", *PLANS, "--with", app, "--only", "foreground-scan", "--rig", bench, "--seed", 1, status=3)
     assert [cell["verdict"] for cell in blerig.report()["cells"]] == ["error"]
+
+
+def test_a_beacon_that_goes_on_in_the_background_is_not_the_iphones_own(blerig):
+    phone = {"neighbours": ["beacon"], "quirks": ["only-commands", "silent-first-entry"]}
+    bench = blerig.write("rig.yaml", rig(["extended", "legacy"], {"phone": phone}))
+    app = blerig.write("app.yaml", "vars: {advertises: false, sends-beacon: true}")
+    blerig("run", *PLANS, "--with", app, "--only", "background-region", "--rig", bench, "--seed", 1, status=3)
+    assert [cell["verdict"] for cell in blerig.report()["cells"]] == ["error"]
